@@ -1,7 +1,7 @@
 """The flags that commands share."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,13 @@ workers_flag = click.option(
 timeout_flag = click.option(
     "--timeout", type=click.FloatRange(min=0), metavar="SECONDS", help="Stop after this long."
 )
-_output_flag = click.option("--output", "file", type=FILE, help="Write the answer to a file.")
+checkpoint_flag = click.option(
+    "--checkpoint", type=FILE, help="Save the work here, and resume from it."
+)
+decimal_flag = click.option(
+    "--decimal", type=click.Choice(["point", "comma"]), help="Where the file does not show it."
+)
+_output_flag = click.option("--output", "_file", type=FILE, help="Write the answer to a file.")
 
 _SWITCHES = {
     "all": "Print every solution, one a line.",
@@ -50,7 +56,7 @@ _SEARCH_FLAGS = [
     timeout_flag,
     click.option("--max-depth", type=AT_LEAST_0, metavar="N", help="The deepest a search may go."),
     click.option("--max-memory", type=click.IntRange(min=1), metavar="MIB", help="For --merge."),
-    click.option("--checkpoint", type=FILE, help="Save the work here, and resume from it."),
+    checkpoint_flag,
     click.option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler's workers."),
     click.option("--device", type=click.Choice(["cpu", "cuda"]), help="Count on a GPU with cuda."),
     click.option("--trace", is_flag=True, help="Draw each step and retreat."),
@@ -61,14 +67,21 @@ _SEARCH_FIELDS = (
 )
 
 
-def output_flags(command: Command) -> Command:
-    """Adds `--json`, `--output` and `--picture`, and passes them on as `output`."""
+def answer_flags(command: Command) -> Command:
+    """Adds `--json` and `--output`, and passes them on as `output`."""
 
     @functools.wraps(command)
-    def with_output(json: bool, file: Path | None, picture: Path | None, **others: Any) -> None:
-        command(output=Output(json, file, picture), **others)
+    def with_output(
+        json: bool, _file: Path | None, picture: Path | None = None, **others: Any
+    ) -> None:
+        command(output=Output(json, _file, picture), **others)
 
-    return json_flag(_output_flag(picture_flag(with_output)))
+    return json_flag(_output_flag(with_output))
+
+
+def output_flags(command: Command) -> Command:
+    """As `answer_flags`, with `--picture`."""
+    return answer_flags(picture_flag(command))
 
 
 def search_flags(command: Command) -> Command:
@@ -89,10 +102,16 @@ def search_flags(command: Command) -> Command:
 def _question(asked: list[str], fields: dict[str, Any]) -> str | None:
     if fields["sample"] is not None:
         asked.append("sample")
+    question = one_question(asked)
+    if fields["limit"] is None:
+        return question
+    if question not in (None, "all", "count"):
+        raise click.UsageError(f"--limit goes with --all or --count, not with --{question}")
+    return question or "all"
+
+
+def one_question(asked: Sequence[str]) -> str | None:
+    """The name of the only flag that asks something, if any does."""
     if len(asked) > 1:
         raise click.UsageError(f"ask one question: --{asked[0]} or --{asked[1]}")
-    if fields["limit"] is not None:
-        if asked not in ([], ["all"], ["count"]):
-            raise click.UsageError(f"--limit goes with --all or --count, not with --{asked[0]}")
-        return asked[0] if asked else "all"
     return asked[0] if asked else None

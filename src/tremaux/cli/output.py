@@ -1,6 +1,7 @@
 """Where answers go, and how a solution is shown."""
 
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -49,8 +50,7 @@ class Output:
     _stream: TextIO | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
-        if self.file and not self.file.parent.is_dir():
-            raise InputError(f"{self.file}: there is no folder {self.file.parent}")
+        check_targets(self.file, self.picture)
         if self.picture:
             from tremaux import drawing
 
@@ -82,6 +82,18 @@ class Output:
             from tremaux import drawing
 
             drawing.save(drawing.as_picture(drawn()), self.picture)
+
+
+def check_targets(*targets: Path | None) -> None:
+    """Raise now what would otherwise be raised when a long search has found its answer."""
+    files = [target for target in targets if target and str(target) != "-"]
+    for number, file in enumerate(files):
+        if not file.parent.is_dir():
+            raise InputError(f"{file}: there is no folder {file.parent}")
+        if not os.access(file if file.exists() else file.parent, os.W_OK):
+            raise InputError(f"{file} cannot be written")
+        if os.path.realpath(file) in map(os.path.realpath, files[:number]):
+            raise InputError(f"{file} is named twice, but the outputs need different files")
 
 
 def as_json(record: dict[str, Any]) -> str:

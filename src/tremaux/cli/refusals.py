@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from tremaux.cli.output import check_targets
 from tremaux.cli.search import Search
 from tremaux.cli.status import note
 from tremaux.errors import InputError
@@ -39,7 +40,8 @@ def refuse(flags: Iterable[str], mode: str, reason: str) -> None:
 
 
 def protect(sources: Iterable[str | Path | None], *targets: Path | None) -> None:
-    """Refuse to write over a file that is being read."""
+    """Before any work: refuse a target that cannot be written, is named twice, or is being read."""
+    check_targets(*targets)
     written = [target for target in targets if target and str(target) != "-" and target.exists()]
     for source in filter(None, sources if written else ()):
         for target in written:

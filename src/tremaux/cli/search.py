@@ -12,7 +12,7 @@ import click
 
 from tremaux import questions
 from tremaux.cli.listing import Listing
-from tremaux.cli.output import Output, View, as_json
+from tremaux.cli.output import Output, View, as_json, check_targets
 from tremaux.cli.status import not_found, note
 from tremaux.cli.trace import trace
 from tremaux.engines.folds import Collect
@@ -72,10 +72,7 @@ class Search:
         return client
 
     def __post_init__(self) -> None:
-        files = [self.checkpoint, self.output.file, self.output.picture]
-        named = [file.resolve() for file in files if file]
-        if len(set(named)) < len(named):
-            raise click.UsageError("--checkpoint, --output and --picture need different files")
+        check_targets(self.checkpoint, self.output.file, self.output.picture)
 
     def answer(self, problem: Problem, view: View) -> None:
         if self.output.picture and self.question == "estimate":

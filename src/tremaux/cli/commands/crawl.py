@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tremaux.cli.flags import FILE, json_flag, timeout_flag
+from tremaux.cli.flags import FILE, answer_flags, checkpoint_flag, timeout_flag
 from tremaux.cli.output import Output, as_json
 from tremaux.cli.refusals import protect
 from tremaux.cli.status import not_found, note
@@ -61,23 +61,19 @@ class ProgressLine:
 @click.option("--concurrency", type=int, metavar="N", help="Requests at once. Default: 8.")
 @click.option("--request-timeout", type=float, metavar="SECONDS", help="Default: 30.")
 @timeout_flag
-@click.option("--checkpoint", type=FILE, help="Save the crawl here, and resume from it.")
-@json_flag
-@click.option("--output", "file", type=FILE, help="Write the answer to a file.")
+@checkpoint_flag
+@answer_flags
 @click.option("-q", "--quiet", is_flag=True, help="Print no summary and no progress.")
-def command(
-    start: str, graph: Path | None, json: bool, file: Path | None, quiet: bool, **flags: Any
-) -> None:
-    """Visit every page of a site once: list them, search them or check their links.
+def command(start: str, graph: Path | None, output: Output, quiet: bool, **flags: Any) -> None:
+    """List the pages of a site, search them or check their links.
 
     START is a URL, an HTML file or a folder. The crawl stays on its host and below its folder.
     Exit status 1 means that --grep found nothing, or that --broken found something.
     """
     from tremaux.crawl import crawl, export
 
-    options, output, line = _options(**flags), Output(json, file), ProgressLine()
-    protect([start], graph, file)
-    _check_distinct(graph, file, flags["checkpoint"])
+    options, line = _options(**flags), ProgressLine()
+    protect([start], graph, output.file, flags["checkpoint"])
     if graph:
         export.check_target(graph)
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -90,7 +86,7 @@ def command(
             for page in pages:
                 if page.matches or not (is_search or is_check):
                     line.clear()
-                    printed += output.lines(_lines(page, is_search, json))
+                    printed += output.lines(_lines(page, is_search, output.json))
         except Timeout:
             line.clear()
             _conclude(pages.site, output, graph, is_check, quiet)
@@ -122,12 +118,6 @@ def _options(
     pairs = (text.split(":", 1) for text in header)
     flags["headers"] = {name.strip(): value.strip() for name, value in pairs}
     return {name: value for name, value in flags.items() if value is not None}
-
-
-def _check_distinct(*files: Path | None) -> None:
-    named = [Path(name).resolve() for name in files if name]
-    if len(set(named)) < len(named):
-        raise click.UsageError("--graph, --output and --checkpoint need different files")
 
 
 def _lines(page: "Page", is_search: bool, json: bool) -> Iterable[str]:
