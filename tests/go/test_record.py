@@ -75,6 +75,7 @@ def test_odd_komi_is_read_with_a_note(written, komi):
         ("GB2312", "聂卫平", "马晓春"),
         ("GBK", "芈昱廷", "柯洁"),
         ("Shift_JIS", "井山裕太", "代表"),
+        ("Shift_JIS", "guest", "表"),
         ("EUC-KR", "이세돌", "박정환"),
         ("Big5", "周俊勳", "許皓鋐"),
         ("UTF-8", "一力遼", "Müller"),
@@ -93,7 +94,6 @@ def test_names(charset, black, white, declared):
     [
         "(;CA[gb2312]PB[聂卫平])".encode(),
         "(;CA[ISO-8859-1]PB[聂卫平])".encode(),
-        "(;CA[UTF-8]PB[聂卫平])".encode("gb2312"),
         "(;CA[rot13]PB[聂卫平])".encode("gb2312"),
         "(;CA[UTF-16]PB[聂卫平])".encode("gb2312"),
         "(;PB[聂卫平])".encode("utf-16"),
@@ -102,6 +102,18 @@ def test_names(charset, black, white, declared):
 )
 def test_a_wrong_or_needless_charset(data):
     assert one(data).black == "聂卫平"
+
+
+@pytest.mark.parametrize("charset", ["EUC-JP", "ISO-2022-JP", "KOI8-R"])
+def test_any_declared_charset(charset):
+    record = one(f"(;CA[{charset}]PB[Иван];B[aa])".encode(charset))
+    assert (record.black, record.notes) == ("Иван", [])
+
+
+def test_a_name_cut_inside_a_character_spoils_nothing_else():
+    record = one(b"(;CA[UTF-8]PB[%s]PW[%s];B[aa])" % ("古力".encode()[:-1], "常昊".encode()))
+    assert (record.black[0], record.white, moves(record)) == ("古", "常昊", "BA19")
+    assert record.notes == ["some bytes are not utf-8, and were replaced"]
 
 
 def test_setup_anywhere():
@@ -117,6 +129,8 @@ def test_the_rule_set_decides():
     assert one(f"(;RU[japanese]{game}").board().captures == {"B": 1, "W": 1}
     with pytest.raises(IllegalMove, match=r"move 4.*superko"):
         one(f"(;{game}").board()
+    # Ing's rules free a ko after a pass, and allow one round of a longer cycle.
+    assert one(f"(;RU[GOE]{game}").board().move_count == 4
     assert one("(;RU[New Zealand])").rules == Rules("situational", suicide=True)
 
 
