@@ -34,9 +34,11 @@ RULE_SETS = {
     "BGA": Rules("situational"),
     "French": Rules("situational"),
     "NZ": Rules("situational", suicide=True),
-    "Ing": Rules("situational", suicide=True),
     "Tromp-Taylor": Rules("positional", suicide=True),
     "Lenient": Rules("simple", suicide=True),
+    # Ing allows some repetitions, by whether life and death are settled. That takes a judge, so
+    # only what is illegal in every case is refused.
+    "Ing": Rules("simple", suicide=True),
 }
 _SPELLINGS = {
     "Chinese": "chinese|china|cn|中国|中國",
