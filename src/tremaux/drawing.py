@@ -1,7 +1,9 @@
 """Pictures: shapes for boards and text, and saving them as SVG or PNG."""
 
+import re
 from collections.abc import Iterable
 from html import escape
+from importlib.util import find_spec
 from pathlib import Path
 
 import svg
@@ -41,8 +43,9 @@ def label(
 
 def as_picture(drawn: str) -> str:
     """What a `draw` hook returned, as SVG."""
-    if is_svg(drawn):
-        return drawn
+    if is_svg(drawn):  # inside HTML it needs no namespace, so people leave that out
+        namespace = '<svg xmlns="http://www.w3.org/2000/svg"'
+        return re.sub(r"<svg(?=[\s>])(?![^>]*\bxmlns\s*=)", namespace, drawn.strip(), count=1)
     lines = drawn.expandtabs().splitlines() or [""]
     rows = [
         svg.Text(x=12, y=28 + 20 * i, text=_as_text(line), font_family=MONO, font_size=16, fill=INK)
@@ -64,23 +67,33 @@ def check_target(path: Path) -> None:
         raise InputError(f"{path}: there is no folder {path.parent}")
     if path.suffix.lower() == ".png":
         need("resvg_py", "png")
+        _fonts()
 
 
 def save(document: str, path: Path) -> None:
     """Write an SVG document to `path`, as SVG or PNG by its suffix."""
     check_target(path)
-    if path.suffix.lower() == ".svg":
-        path.write_text(document, encoding="utf-8")
-        return
-    # Without a font, resvg drops text silently. Matplotlib, which the extra brings, has one.
-    fonts = Path(need("matplotlib", "png").get_data_path(), "fonts", "ttf")
-    png = need("resvg_py", "png").svg_to_bytes(
-        svg_string=document,
-        skip_system_fonts=True,
-        font_dirs=[str(fonts)],
-        font_family="DejaVu Sans",
-        sans_serif_family="DejaVu Sans",
-        serif_family="DejaVu Serif",
-        monospace_family="DejaVu Sans Mono",
-    )
-    path.write_bytes(bytes(png))
+    path.write_bytes(document.encode() if path.suffix.lower() == ".svg" else _png(document))
+
+
+def _png(document: str) -> bytes:
+    try:
+        png = need("resvg_py", "png").svg_to_bytes(
+            svg_string=document,
+            skip_system_fonts=document.isascii(),  # slow to list, but DejaVu has no Chinese
+            font_dirs=[str(_fonts())],
+            font_family="DejaVu Sans",
+            sans_serif_family="DejaVu Sans",
+            serif_family="DejaVu Serif",
+            monospace_family="DejaVu Sans Mono",
+        )
+    except ValueError as error:
+        raise InputError(f"the picture is not valid SVG: {error}") from None
+    return bytes(png)
+
+
+def _fonts() -> Path:
+    """Without a font, resvg drops text silently. Matplotlib has some, but is slow to import."""
+    spec = find_spec("matplotlib")
+    package = spec.origin if spec else need("matplotlib", "png").__file__
+    return Path(str(package)).parent / "mpl-data" / "fonts" / "ttf"
