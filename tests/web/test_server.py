@@ -10,7 +10,7 @@ from tremaux import web
 from tremaux.web.app import LARGEST_REQUEST
 
 TROUBLE = """
-import threading, uvicorn, tremaux
+import sys, threading, uvicorn, tremaux
 from tremaux import web
 from tremaux.web.app import application
 from tremaux.web.views import hanoi, search
@@ -28,7 +28,7 @@ class Trouble(tremaux.Problem):
                     sum(range(100))
                 except Exception:
                     pass
-        return str(threading.active_count() // (path != (1,)))
+        return sys.exit(3) if path == (1,) else str(threading.active_count())
 
 listener = web.listen(0)
 print(web.address(listener), flush=True)
@@ -123,4 +123,4 @@ def test_an_endless_hook_blocks_nothing_and_is_stopped(serving):
         threads = (time.sleep(0.05) or server.ask("search")[1]["text"] for _ in range(100))
         assert "2" in threads  # the main one, and the one that counts
         status, answer = server.ask("search", at="1")
-        assert (status, answer["error"][:25]) == (500, "ZeroDivisionError in draw")
+        assert (status, answer["error"][:18]) == (500, "SystemExit in draw")

@@ -109,15 +109,35 @@ def test_an_endless_tree_shows_its_last_levels(ask):
         ask(search, Regular(1, -1), **answer["position"], by=1)
 
 
-def test_a_hook_that_raises_can_be_watched_until_then(ask):
+def test_a_search_stops_where_a_hook_raises_and_can_go_round(ask):
     class Faulty(Regular):
-        def reject(self, path):
-            return 1 // (3 - len(path)) < 0
+        start, undo = Ragged.start, Ragged.undo
 
-    answer = settled(ask, search, problem := Faulty(2, 5), by=1)
-    assert answer["progress"]["nodes"].startswith(">")
-    with pytest.raises(ZeroDivisionError):
-        ask(search, problem, **answer["position"], by=1)
+        def step(self, state, choice):
+            state.append(choice)
+            return state if state != [0, 1] else random.choice([])
+
+    problem = Faulty(3, 3)
+    assert settled(ask, search, problem, by=1)["progress"]["nodes"].startswith(">")
+    for move in {"by": 30}, {"at": "0.0.2", "do": "solution"}:
+        answer = ask(search, problem, **move)
+        assert (answer["kind"], answer["path"]) == ("raised", ["0", "1"])
+        assert answer["fault"].startswith("IndexError in step (test_views.py, line ")
+    assert ask(search, problem, **answer["position"], by=1)["text"] == "[0, 2]"
+
+
+def test_a_cost_shows_and_a_draw_may_need_a_whole_solution(ask):
+    class Pair(Regular):
+        def cost(self, path):
+            return sum(path) / 2
+
+        def draw(self, path):
+            return f"{path[0]} and {path[1]}"
+
+    answer = ask(search, Pair(4, 2), at="1")
+    assert (answer["text"], answer["fault"][:18]) == ("(1,)", "IndexError in draw")
+    answer = ask(search, Pair(4, 2), at="1.2")
+    assert (answer["text"], answer["cost"]) == ("1 and 2", "1.5")
 
 
 def test_the_computer_beats_a_player_who_sweeps(ask):

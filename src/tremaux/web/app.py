@@ -16,6 +16,7 @@ from starlette.types import ASGIApp
 
 from tremaux.errors import InputError, TremauxError
 from tremaux.problem import Problem
+from tremaux.web.faults import described
 from tremaux.web.guard import guarded
 from tremaux.web.query import Answer, Query
 from tremaux.web.threads import in_thread
@@ -72,9 +73,7 @@ def _respond(view: str, body: bytes, own: Problem | None) -> Response:
         return _json({"error": str(error)}, 400)
     except (Exception, SystemExit) as error:
         traceback.print_exc()
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        where = f"{place.name} ({Path(place.filename).name}, line {place.lineno})"
-        return _json({"error": f"{type(error).__name__} in {where}: {error}"}, 500)
+        return _json({"error": described(error)}, 500)
 
 
 def _json(answer: Answer, status: int = 200) -> Response:

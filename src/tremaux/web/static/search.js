@@ -14,9 +14,10 @@ const LEADS = {
 };
 const ROOT = { at: "", open: "" };
 
-function verdict({ kind, depth, candidates, next }) {
+function verdict({ kind, depth, candidates, cost, next }) {
   if (next === "solution") return ["seeking", "Searching…"];
-  if (kind === "solution") return [kind, "Solution"];
+  if (kind === "solution") return [kind, cost ? `Solution · cost ${cost}` : "Solution"];
+  if (kind === "raised") return ["dead", "A hook raised"];
   if (kind !== "partial") return ["dead", kind === "dead" ? "Dead end" : "Rejected"];
   return [
     kind,
@@ -52,6 +53,12 @@ export default function search(session) {
   const puzzle = ui.input({ type: "text", class: "puzzle", spellcheck: "false" }, (text) =>
     restart({ puzzle: text }),
   );
+  puzzle.addEventListener("paste", (event) => {
+    const text = event.clipboardData.getData("text").trim();
+    if (!text.includes("\n")) return;
+    event.preventDefault(); // the box would run the rows of a grid together
+    restart({ puzzle: text });
+  });
   const [sizeField, puzzleField] = [ui.field("Size", size), ui.field("Puzzle", puzzle)];
   const seek = ui.button(
     "Next solution",
@@ -60,7 +67,8 @@ export default function search(session) {
   const foldAll = ui.button("Fold all", () => session.send({ open: "" }));
   const [lead, badge, above] = [h("span"), h("span", { role: "status" }), h("span.above")];
   const [picture, text] = [h("img", { alt: "The state at this node" }), h("pre", { tabindex: 0 })];
-  const [path, totals, meter] = [
+  const [fault, path, totals, meter] = [
+    h("p.fault"),
     h("ol.chips", { "aria-label": "Path" }),
     h("dl.figures"),
     h("div.meter"),
@@ -87,6 +95,7 @@ export default function search(session) {
         {},
         h("div.bar", {}, h("h2", {}, "State"), badge),
         h("div.easel", {}, picture, text),
+        fault,
         path,
         totals,
         meter,
@@ -125,6 +134,7 @@ export default function search(session) {
       answer.picture && `data:image/svg+xml,${encodeURIComponent(answer.picture.toWellFormed())}`;
     if (source && source !== picture.getAttribute("src")) picture.src = source;
     text.textContent = answer.text ?? "";
+    fault.textContent = answer.fault ?? "";
     const lines = text.textContent.split("\n");
     text.classList.toggle("prose", lines.length === 1);
     setStyle(text, {
@@ -141,9 +151,11 @@ export default function search(session) {
     path.scrollLeft = path.scrollWidth;
   }
 
-  function drawProgress({ seen, nodes = "…", found, solutions, share = 0 }) {
-    const of = (part, whole) =>
-      part && whole ? [part, h("small", {}, ` of ${whole}`)] : (part ?? whole ?? "…");
+  function drawProgress({ seen, nodes, found, solutions, share = 0 }) {
+    const of = (part, whole) => [
+      part ?? whole ?? "…",
+      whole && h("small", {}, part ? ` of ${whole}` : " in all"),
+    ];
     fill(
       totals,
       ui.figures([
@@ -168,6 +180,7 @@ export default function search(session) {
     seek.textContent = isSeeking() ? "Stop" : "Next solution";
     ui.dim(seek, answer.isLast);
     player.show(!at, answer.isLast);
+    if (answer.kind === "raised" && at !== tree.at) player.pause();
     tree.draw(answer.tree, at, player.beat);
   }
 

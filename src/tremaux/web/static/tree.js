@@ -10,9 +10,10 @@ const GAP = 5;
 const LETTER = 6.4; // a generous width for one character of a label
 const SMALLEST_SCALE = 0.8;
 const LARGEST_SCALE = 1.15;
-const KINDS = { partial: "", dead: "dead end", rejected: "rejected", solution: "solution" };
+const KINDS = { dead: "dead end", rejected: "rejected", raised: "raised", solution: "solution" };
+const ENDS = { solution: "M-4 19l3 3 5-6", raised: "M0 15v4m0 3.5v.1" };
 
-export const childOf = (id, index) => (id ? `${id}.${index}` : String(index));
+const childOf = (id, index) => (id ? `${id}.${index}` : String(index));
 const isFolded = (node) => node.width > 0 && !node.children;
 const fanWidth = (node) =>
   Math.min(14 + 7 * Math.sqrt(node.bulk ?? 0) + 2.2 * Math.min(node.bulk ?? 0, 9), 54);
@@ -107,12 +108,7 @@ function shapes(node) {
   } else if (node.children && node.size) {
     if (node.when === "path") parts.push(s("text", { class: "size", x: 5, y: 28 }, node.size));
   } else if (!node.children && node.kind !== "more") {
-    parts.push(
-      s("path", {
-        class: "end",
-        d: node.kind === "solution" ? "M-4 19l3 3 5-6" : "M-3 16l6 6m0-6l-6 6",
-      }),
-    );
+    parts.push(s("path", { class: "end", d: ENDS[node.kind] ?? "M-3 16l6 6m0-6l-6 6" }));
   }
   return [
     ...parts,

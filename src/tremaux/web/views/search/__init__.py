@@ -1,10 +1,11 @@
 """The search view. Its position is the problem, the node `at`, and the nodes that are `open`."""
 
-import re
+import reprlib
 import time
 
-from tremaux.engines.python import Verdict
+from tremaux.drawing import as_picture
 from tremaux.states import is_svg
+from tremaux.web.faults import described
 from tremaux.web.query import Answer, Query
 from tremaux.web.views.search import exhibits
 from tremaux.web.views.search.cursor import Cursor, trail_of, written
@@ -25,7 +26,7 @@ def answer(query: Query) -> Answer:
     cursor.go(trail_of(query.text("at")))
     is_seeking = action == "solution" and not _seek(cursor)
     _walk(cursor, query.integer("by", 0, -(10**9), 10**9))
-    drawn, is_last = exhibit.draw(cursor), not cursor.can_advance()
+    state, is_last = _state(exhibit, cursor), not cursor.can_advance()
     is_patient = action == "sizes"
     seconds = PATIENT_SECONDS if is_patient else HASTY_SECONDS
     outline = Outline(exhibit, cursor, set(map(trail_of, opened)), seconds, is_patient)
@@ -33,7 +34,7 @@ def answer(query: Query) -> Answer:
     return {
         "position": {**position, "at": written(outline.at), "open": "-".join(opened)},
         "own": None if query.own is None else type(query.own).__name__,
-        **({"picture": _standalone(drawn)} if is_svg(drawn) else {"text": _shortened(drawn)}),
+        **state,
         "kind": outline.fact(outline.at).kind,
         "candidates": f"{outline.fact(outline.at).width:,}",
         "depth": len(outline.at),
@@ -49,23 +50,33 @@ def _walk(cursor: Cursor, steps: int) -> None:
     deadline = time.monotonic() + WALK_SECONDS
     move = cursor.advance if steps > 0 else cursor.back
     for _ in range(abs(steps)):
-        if not move() or time.monotonic() > deadline:
+        if not move() or cursor.fault or time.monotonic() > deadline:
             return
 
 
 def _seek(cursor: Cursor) -> bool:
-    """Whether it has reached the next solution, or the end."""
+    """Whether it has reached the next solution, a hook that raises, or the end."""
     deadline = time.monotonic() + WALK_SECONDS
-    while cursor.advance() and cursor.verdict is not Verdict.SOLUTION:
+    while cursor.advance() and cursor.kind not in ("solution", "raised"):
         if time.monotonic() > deadline:
             return False
     return True
 
 
-def _standalone(picture: str) -> str:
-    """The page shows it as an image, in which no script runs. An image needs the namespace."""
-    return re.sub(
-        r"<svg\b(?![^>]*\bxmlns\s*=)", '<svg xmlns="http://www.w3.org/2000/svg"', picture.strip()
+def _state(exhibit: exhibits.Exhibit, cursor: Cursor) -> Answer:
+    """A `picture`, which the page shows as an image so that no script runs in it, or a `text`."""
+    if cursor.fault:
+        return {"fault": _shortened(described(cursor.fault))}
+    shown = {}
+    try:
+        if cursor.kind == "solution" and "cost" in cursor.hooks.defined:
+            cost = cursor.hooks.problem.cost(cursor.state)
+            shown["cost"] = f"{cost:g}" if isinstance(cost, float) else reprlib.repr(cost)
+        drawn = exhibit.draw(cursor)
+    except Exception as error:  # a `draw` is often written for whole solutions only
+        drawn, shown["fault"] = repr(cursor.state), _shortened(described(error))
+    return shown | (
+        {"picture": as_picture(drawn)} if is_svg(drawn) else {"text": _shortened(drawn)}
     )
 
 

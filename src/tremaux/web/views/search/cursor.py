@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from tremaux.engines.hooks import Hooks
-from tremaux.engines.python import Verdict, Walker
+from tremaux.engines.python import Frame, Verdict, Walker
 from tremaux.engines.tasks import Subtrees
 from tremaux.errors import InputError
 
@@ -25,15 +25,30 @@ def written(trail: Trail) -> str:
 
 
 class Cursor(Walker):
-    """The Python engine's frames, moved by hand. It starts at the root."""
+    """The Python engine's frames, moved by hand. It starts at the root.
+
+    A node at which a hook raises is a leaf with a `fault` and no state.
+    """
 
     def __init__(self, hooks: Hooks) -> None:
         super().__init__(hooks, Subtrees())
-        self.verdicts = [self._visit(hooks.root())]
+        self._restart()
+
+    def _restart(self) -> None:
+        self.frames.clear()
+        self.fault: Exception | None = None
+        self.verdicts = [self._visit(self.hooks.root())]
 
     @property
     def verdict(self) -> Verdict:
         return self.verdicts[-1]
+
+    @property
+    def kind(self) -> str:
+        if self.fault:
+            return "raised"
+        is_dead = self.verdict is Verdict.PARTIAL and not self.width
+        return "dead" if is_dead else self.verdict.name.lower()
 
     @property
     def width(self) -> int:
@@ -47,10 +62,20 @@ class Cursor(Walker):
         if len(self.frames) > DEEPEST:
             raise InputError(f"the page follows a search to a depth of {DEEPEST:,}, and no further")
         frame.next = index + 1
-        self.verdicts.append(self._visit(self.hooks.step(frame.state, frame.choices[index])))
+        try:
+            verdict = self._visit(self.hooks.step(frame.state, frame.choices[index]))
+        except Exception as error:
+            self.fault, verdict = error, Verdict.REJECTED
+            self.frames.append(Frame(None, (), 0, 0))
+        self.verdicts.append(verdict)
 
     def up(self) -> int:
         """Retreat, and return the index of the child that was left."""
+        if self.fault:  # the hook may have left a state half changed
+            *above, index = self.trail()
+            self._restart()
+            self.go(above)
+            return index
         self.frames.pop()
         self.verdicts.pop()
         parent = self.frames[-1]

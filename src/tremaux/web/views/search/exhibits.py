@@ -110,7 +110,8 @@ class _Sudoku(Exhibit):
         return f"r{row}c{column}={self.problem.puzzle.symbols[digit - 1]}"
 
 
-_queens, _subsets, _sudoku = map(functools.lru_cache(maxsize=4), (_Queens, _Subsets, _Sudoku))
+_queens, _subsets = map(functools.lru_cache(maxsize=4), (_Queens, _Subsets))
+_sudoku = functools.lru_cache(maxsize=4)(_Sudoku)
 _own: dict[int, Exhibit] = {}  # by identity: a problem need not be hashable
 
 
@@ -128,6 +129,7 @@ def chosen(query: Query) -> tuple[Exhibit, dict[str, str]]:
         text = query.text("puzzle", PUZZLE)
         if len(text) > LONGEST_PUZZLE:
             raise InputError(f"a puzzle may have at most {LONGEST_PUZZLE:,} characters")
-        return _sudoku(text), {"problem": name, "puzzle": text}
+        exhibit = _sudoku(text)
+        return exhibit, {"problem": name, "puzzle": str(exhibit.problem.puzzle)}
     n = query.integer("n", 8 if name == "queens" else 4, 1, LARGEST_N)
     return (_queens if name == "queens" else _subsets)(n), {"problem": name, "n": str(n)}

@@ -8,11 +8,10 @@ import math
 import time
 from collections.abc import Set
 
-from tremaux.engines.python import Verdict
 from tremaux.web.query import Answer
 from tremaux.web.views.search.cursor import DEEPEST, Cursor, Trail, written
 from tremaux.web.views.search.exhibits import Exhibit, Fact
-from tremaux.web.views.search.sizes import Doubt, Size, brief, measure, total
+from tremaux.web.views.search.sizes import Doubt, Size, brief, lone, measure, total
 
 LEVELS = 40
 PAGE = 16
@@ -68,10 +67,7 @@ class Outline:
             cursor = self.cursor
             cursor.go(trail)
             label = self.exhibit.label(cursor.path()[-1]) if trail else ""
-            kind = cursor.verdict.name.lower()
-            if cursor.verdict is Verdict.PARTIAL and not cursor.width:
-                kind = "dead"
-            self.facts[trail] = Fact(label, kind, cursor.width)
+            self.facts[trail] = Fact(label, cursor.kind, cursor.width)
         return self.facts[trail]
 
     def _recent(self) -> list[Trail]:
@@ -126,17 +122,10 @@ class Outline:
             return below and total([self._itself(trail), below])
         if fact.size is None and (now := time.monotonic()) < self.deadline:
             deadline = now + self.seconds if self.is_patient else self.deadline
-            size = self._measure(trail, deadline)
+            size = measure(self.cursor, trail, deadline)
             if self.is_patient or size.doubt is Doubt.NONE or time.monotonic() < deadline:
                 fact.size = size
         return fact.size
-
-    def _measure(self, trail: Trail, deadline: float) -> Size:
-        try:
-            return measure(self.cursor, trail, deadline)
-        except Exception:  # the user meets it on reaching that node, and can watch the way there
-            self.cursor = Cursor(self.exhibit.hooks)
-            return Size(1, 0, Doubt.CUT_SHORT)
 
     def _children(self, trail: Trail, count: int) -> Size | None:
         """The size of the first `count` children. Those that do not show are like those that do."""
@@ -150,4 +139,4 @@ class Outline:
         return total([*shown, total(sizes).times(count - len(shown), len(sizes))])
 
     def _itself(self, trail: Trail) -> Size:
-        return Size(1, int(self.fact(trail).kind == "solution"))
+        return lone(self.fact(trail).kind)

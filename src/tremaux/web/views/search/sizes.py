@@ -18,7 +18,7 @@ class Doubt(enum.IntEnum):
     NONE = enum.auto()
     ESTIMATED = enum.auto()
     CUT_SHORT = enum.auto()
-    """A probe could not reach the bottom, so there is more."""
+    """The depth limit or a hook that raised hid what lies below, so there is more."""
 
 
 class Size(NamedTuple):
@@ -35,6 +35,11 @@ class Size(NamedTuple):
 def total(sizes: Iterable[Size]) -> Size:
     nodes, solutions, doubts = zip(Size(0, 0), *sizes, strict=True)
     return Size(sum(nodes), sum(solutions), max(doubts))
+
+
+def lone(kind: str) -> Size:
+    """Of one node, without its children."""
+    return Size(1, int(kind == "solution"), Doubt.CUT_SHORT if kind == "raised" else Doubt.NONE)
 
 
 def measure(cursor: Cursor, trail: Trail, deadline: float) -> Size:
@@ -54,7 +59,7 @@ def _count(cursor: Cursor, trail: Trail, most: int, deadline: float) -> Size | N
     solutions = 0
     for nodes in range(1, most):
         solutions += cursor.verdict is Verdict.SOLUTION
-        if cursor.depth == DEEPEST or time.monotonic() > deadline:
+        if cursor.fault or cursor.depth == DEEPEST or time.monotonic() > deadline:
             break
         if not cursor.advance(top=len(trail)):
             return Size(nodes, solutions)
@@ -69,7 +74,8 @@ def _probe(cursor: Cursor, trail: Trail, chance: random.Random) -> Size:
         nodes += weight
         solutions += weight * (cursor.verdict is Verdict.SOLUTION)
         if not cursor.width or cursor.depth == DEEPEST:
-            return Size(nodes, solutions, Doubt.CUT_SHORT if cursor.width else Doubt.ESTIMATED)
+            is_cut = cursor.width or cursor.fault
+            return Size(nodes, solutions, Doubt.CUT_SHORT if is_cut else Doubt.ESTIMATED)
         weight *= cursor.width
         cursor.down(chance.randrange(cursor.width))
 
