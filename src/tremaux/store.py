@@ -7,10 +7,11 @@ which is the content.
 import hashlib
 import json
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from tremaux.errors import InputError
 
@@ -55,6 +56,8 @@ class Store:
         draft = Path(f"{self.path}.new")
         try:
             with draft.open("wb") as file:
+                with suppress(OSError):  # a file that was made private stays so
+                    shutil.copymode(self.path, draft)
                 file.write(json.dumps(header).encode() + b"\n" + body + b"\n")
                 file.flush()
                 os.fsync(file.fileno())
@@ -68,12 +71,17 @@ class Store:
 def read(path: Path) -> tuple[str, int, Any]:
     """The kind, format and content of a file. Reading needs no lock."""
     with path.open("rb") as file:
-        try:
-            header = json.loads(file.readline(_LONGEST_HEADER))
-            kind, version, digest = str(header["tremaux"]), int(header["format"]), header["sha256"]
-        except (ValueError, KeyError, TypeError, RecursionError):
-            raise InputError(f"{path} is not a checkpoint, and is left as it is") from None
-        body = file.read().rstrip(b"\r\n")
+        return parse(file, path)
+
+
+def parse(file: IO[bytes], path: Path) -> tuple[str, int, Any]:
+    """As `read`, of a file that is open."""
+    try:
+        header = json.loads(file.readline(_LONGEST_HEADER))
+        kind, version, digest = str(header["tremaux"]), int(header["format"]), header["sha256"]
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
+        raise InputError(f"{path} is not a checkpoint, and is left as it is") from None
+    body = file.read().rstrip(b"\r\n")
     if _digest(body) != digest:
         raise InputError(f"{path} is damaged: its content does not match its checksum")
     return kind, version, json.loads(body)

@@ -27,6 +27,14 @@ class Coins(tremaux.Problem):
 class Drawn(Coins):
     def draw(self, state):
         return f"<{state[1]}> & coins"
+
+class Faulty(Coins):
+    def candidates(self, state):
+        while self.coins == "hangs":
+            pass
+        raise {"exits": SystemExit(0), "pipe": BrokenPipeError("\\x1b]0;title")}[self.coins]
+
+four = Coins(4)
 """
 
 
@@ -51,6 +59,7 @@ def coins(tmp_path, run):
         ((6, "--shortest"), ["(3, 3)"]),
         ((1, "--sample", 2), ["(1,)", "(1,)"]),
         ((1, "--profile"), ["depth\tnodes\tsolutions", "0\t1\t0", "1\t1\t1"]),
+        ((3, "--layers"), ["distance\tstates", "0\t1", "1\t2", "2\t1", "3\t1"]),
         (
             (1, "--all", "--trace"),
             ["start", "(1, 0)", "  step 1: solution", "  (0, 1)", "  retreat 1"],
@@ -75,7 +84,14 @@ def test_estimate_and_explain(coins):
         ((2, "[3]", "--sample", 1), 1, "no solutions"),
         ((), 2, "amount"),
         (("[1,",), 2, "not a Python literal"),
-        ((4, "--cont"), 2, "--cont"),
+        (("2**3",), 2, "not a Python literal"),
+        (("range(3)",), 2, "not a Python literal"),
+        (("false",), 2, "write False"),
+        ((4, "--cont"), 2, "--count"),
+        ((4, "--layers", "--count"), 2, "one question"),
+        ((4, "--count", "--checkpoint", "-"), 2, "must be a file"),
+        ((4, "--output", "same.svg", "--picture", "same.svg"), 2, "named twice"),
+        ((99, "--tally", "--timeout", 0.05), 124, "found so far"),
         ((4, "--count", "--best"), 2, "one question"),
         ((4, "--engine", "vector"), 2, "keep no order"),
         ((4, "--picture", "board.gif"), 2, ".svg or .png"),
@@ -92,6 +108,32 @@ def test_exit_status(coins, args, status, message):
 
 def test_a_missing_class_lists_those_that_are_there(coins):
     assert "Coins, Drawn" in coins(cls="Coin").err
+
+
+def test_a_problem_needs_no_class(coins, run, tmp_path):
+    assert coins("--count", cls="four").out == "4\n"
+    assert "one of Coins, Drawn" in run("run", tmp_path / "coins.py").err
+    (tmp_path / "one.py").write_text(
+        "import tremaux\nprint('noise')\nclass Letters(tremaux.Problem):\n"
+        " def __init__(self, word): self.word = word\n"
+        " def candidates(self, path): return self.word\n"
+        " def is_solution(self, path): return bool(path)\n"
+    )
+    ran = run("run", tmp_path / "one.py", "TO+GO=OUT", "--count")
+    assert (ran.out, ran.err) == ("9\n", "noise\n")
+
+
+@pytest.mark.parametrize("fault", ["exits", "pipe"])
+def test_no_exception_of_a_hook_passes_for_success(coins, fault):
+    ran = coins(4, fault, "--count", cls="Faulty")
+    assert ran.status == 3 and "in candidates" in ran.err and "\x1b" not in ran.err
+
+
+def test_a_timeout_ends_a_hook_that_never_returns(coins, tmp_path):
+    program = "from tremaux import cli; cli.alarm.GRACE = 0.1; cli.main()"
+    words = ["run", f"{tmp_path}/coins.py:Faulty", "4", "hangs", "--timeout", "0.2"]
+    ran = subprocess.run([sys.executable, "-c", program, *words], capture_output=True, timeout=60)
+    assert ran.returncode == 124 and b"timeout" in ran.stderr
 
 
 def test_bad_input_leaves_an_output_file_alone(coins, tmp_path):

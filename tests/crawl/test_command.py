@@ -117,4 +117,4 @@ def test_text_that_stdout_cannot_encode(folder):
     command = [sys.executable, "-m", "tremaux", "crawl", folder({"index.html": "a 迷路"})]
     narrow = {**os.environ, "PYTHONIOENCODING": "cp1252"}
     printed = subprocess.check_output([*command, "--grep", "a"], env=narrow)
-    assert printed.rstrip().endswith(b": a ??")
+    assert printed.rstrip().endswith(rb": a \u8ff7\u8def")

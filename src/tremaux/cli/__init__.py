@@ -1,6 +1,7 @@
 """The `tremaux` command. Each module of `commands` is one subcommand, loaded when it is named."""
 
 import importlib
+import io
 import os
 import pkgutil
 import sys
@@ -9,8 +10,8 @@ from typing import NoReturn
 
 import click
 
-from tremaux.cli import commands
-from tremaux.cli.status import HookRaised, Status
+from tremaux.cli import alarm, commands
+from tremaux.cli.status import HookRaised, Status, note
 from tremaux.errors import Timeout, TremauxError
 
 
@@ -19,7 +20,11 @@ class _Commands(click.Group):
         return sorted(m.name.replace("_", "-") for m in pkgutil.iter_modules(commands.__path__))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
+        if cmd_name not in (names := self.list_commands(ctx)):
+            import difflib
+
+            for similar in difflib.get_close_matches(cmd_name, names, 1):
+                ctx.fail(f"No such command {cmd_name!r}. Did you mean {similar!r}?")
             return None
         module = importlib.import_module(f"{commands.__name__}.{cmd_name.replace('-', '_')}")
         command: click.Command = module.command
@@ -33,38 +38,63 @@ def tremaux() -> None:
 
 
 def main(args: Sequence[str] | None = None) -> NoReturn:
-    sys.exit(run(args))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # an answer may hold any character
+    alarm.allow()
+    status = run(args)
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:  # it has been dealt with, and would be reported again on the way out
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    sys.exit(status)
 
 
 def run(args: Sequence[str] | None = None) -> int:
     """Run a command line and return its exit status."""
     sys.set_int_max_str_digits(0)  # counts are exact, however long
     try:
-        with tremaux.make_context("tremaux", list(sys.argv[1:] if args is None else args)) as ctx:
-            tremaux.invoke(ctx)
-        sys.stdout.flush()
+        _invoke(list(sys.argv[1:] if args is None else args))
     except click.exceptions.Exit as done:
         return done.exit_code
-    except click.ClickException as error:
-        error.show()
-        return Status.BAD_INPUT
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the last flush fails
+        pass
+    except click.ClickException as error:
+        return _misused(error)
+    except (Timeout, alarm.Overdue) as timeout:
+        return _failed(timeout, Status.TIMEOUT)
     except (KeyboardInterrupt, click.Abort):
         return _failed("interrupted", Status.INTERRUPTED)
-    except Timeout as timeout:
-        return _failed(timeout, Status.TIMEOUT)
     except HookRaised as raised:
-        click.echo(raised.report(), err=True, nl=False)
+        note(raised.report())
         return Status.HOOK_RAISED
     except TremauxError as error:
-        return _failed(error, Status.BAD_INPUT)
+        return _failed(error)
+    except MemoryError:
+        return _failed("out of memory")
     except OSError as error:
-        cause = f"{error.filename}: {error.strerror}" if error.filename else error
-        return _failed(cause, Status.BAD_INPUT)
+        named = f"{error.filename}: " if error.filename else ""
+        return _failed(f"{named}{error.strerror or error}")
     return Status.DONE
 
 
-def _failed(cause: object, status: Status) -> int:
-    click.echo(f"tremaux: {cause}", err=True)
+def _invoke(args: list[str]) -> None:
+    try:
+        with tremaux.make_context("tremaux", args) as ctx:
+            tremaux.invoke(ctx)
+        sys.stdout.flush()
+    finally:
+        alarm.stop()
+
+
+def _misused(error: click.ClickException) -> int:
+    if isinstance(error, click.exceptions.NoArgsIsHelpError):
+        error.show()
+        return Status.BAD_INPUT
+    ctx = error.ctx if isinstance(error, click.UsageError) else None
+    return _failed(error.format_message() + (f"\nSee `{ctx.command_path} --help`." if ctx else ""))
+
+
+def _failed(cause: object, status: Status = Status.BAD_INPUT) -> int:
+    note(f"tremaux: {cause}")
     return status

@@ -7,15 +7,32 @@ from typing import Any
 
 import click
 
+from tremaux.cli import alarm
 from tremaux.cli.output import Output
 from tremaux.cli.search import Search
+from tremaux.deadline import Deadline
 from tremaux.engines.roster import ENGINES
 from tremaux.running.settings import MAX_WORKERS
 
 Command = Callable[..., None]
 
 FILE = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
-AT_LEAST_0 = click.IntRange(min=0)
+AT_LEAST_0, AT_LEAST_1 = click.IntRange(min=0), click.IntRange(min=1)
+AT_LEAST_0.name = AT_LEAST_1.name = "integer"  # or else "x is not a valid integer range"
+
+
+def _timed(_: click.Context, __: click.Parameter, timeout: float | None) -> float | None:
+    if timeout is not None:
+        Deadline(timeout)  # which checks it
+        alarm.start(timeout)
+    return timeout
+
+
+def _resumable(_: click.Context, __: click.Parameter, file: Path | None) -> Path | None:
+    if str(file) == "-":
+        raise click.BadParameter("it is read and written, so it must be a file")
+    return file
+
 
 json_flag = click.option("--json", is_flag=True, help="Print one JSON object a line.")
 picture_flag = click.option("--picture", type=FILE, help="Draw the answer: a .svg or .png file.")
@@ -24,10 +41,10 @@ workers_flag = click.option(
     "--workers", type=click.IntRange(1, MAX_WORKERS), metavar="N", help="Default: every core."
 )
 timeout_flag = click.option(
-    "--timeout", type=click.FloatRange(min=0), metavar="SECONDS", help="Stop after this long."
+    "--timeout", type=float, callback=_timed, metavar="SECONDS", help="Stop after this long."
 )
 checkpoint_flag = click.option(
-    "--checkpoint", type=FILE, help="Save the work here, and resume from it."
+    "--checkpoint", type=FILE, callback=_resumable, help="Save the work here, and resume from it."
 )
 decimal_flag = click.option(
     "--decimal", type=click.Choice(["point", "comma"]), help="Where the file does not show it."
@@ -55,14 +72,16 @@ _SEARCH_FLAGS = [
     seed_flag,
     timeout_flag,
     click.option("--max-depth", type=AT_LEAST_0, metavar="N", help="The deepest a search may go."),
-    click.option("--max-memory", type=click.IntRange(min=1), metavar="MIB", help="For --merge."),
+    click.option(
+        "--max-memory", type=AT_LEAST_1, metavar="MIB", help="For --merge and --shortest."
+    ),
     checkpoint_flag,
     click.option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler's workers."),
     click.option("--device", type=click.Choice(["cpu", "cuda"]), help="Count on a GPU with cuda."),
     click.option("--trace", is_flag=True, help="Draw each step and retreat."),
 ]
 _SEARCH_FIELDS = (
-    *("limit", "sample", "workers", "engine", "merge", "seed", "timeout", "max_depth"),
+    *("limit", "sample", "workers", "engine", "merge", "seed", "max_depth"),
     *("max_memory", "checkpoint", "cluster", "device", "trace"),
 )
 
@@ -88,10 +107,11 @@ def search_flags(command: Command) -> Command:
     """Adds the flags for the question, the run and the output, and passes them on as `search`."""
 
     @functools.wraps(command)
-    def with_search(output: Output, **flags: Any) -> None:
+    def with_search(output: Output, timeout: float | None, **flags: Any) -> None:
         asked = [name for name in _SWITCHES if flags.pop(name)]
         fields = {name: flags.pop(name) for name in _SEARCH_FIELDS}
-        command(search=Search(_question(asked, fields), output, **fields), **flags)
+        with Deadline(timeout) as deadline:
+            command(search=Search(_question(asked, fields), output, deadline, **fields), **flags)
 
     decorated = output_flags(with_search)
     for flag in reversed(_SEARCH_FLAGS):

@@ -1,8 +1,8 @@
 """Answer the question that the shared flags ask, of any problem."""
 
 import sys
-from collections.abc import Callable, Iterable
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +15,7 @@ from tremaux.cli.listing import Listing
 from tremaux.cli.output import Output, View, as_json, check_targets
 from tremaux.cli.status import not_found, note
 from tremaux.cli.trace import trace
+from tremaux.deadline import Deadline
 from tremaux.engines.folds import Collect
 from tremaux.errors import NoSolutions, Timeout
 from tremaux.job import Job
@@ -31,13 +32,13 @@ class Search:
     question: str | None
     """"all", "count", "tally" and so on, or None for the first solution."""
     output: Output
+    deadline: Deadline
     limit: int | None = None
     sample: int | None = None
     workers: int | None = None
     engine: str = "auto"
     merge: bool = False
     seed: int | None = None
-    timeout: float | None = None
     max_depth: int | None = None
     max_memory: int | None = None
     checkpoint: Path | None = None
@@ -46,15 +47,20 @@ class Search:
     trace: bool = False
 
     @property
+    def timeout(self) -> float | None:
+        """What is left of `--timeout`, which reading the input has used too."""
+        return self.deadline.left
+
+    @property
     def options(self) -> questions.Options:
         """The flags for the run, as the keywords of a question."""
         return {
             "workers": self.workers,
             "engine": self.engine,
+            "client": self._client,
             "timeout": self.timeout,
             "max_depth": self.max_depth,
             "checkpoint": self.checkpoint,
-            "client": self._client,
             "device": self.device,
             "max_memory": self.max_memory and self.max_memory * 2**20,
             "progress": sys.stderr.isatty()
@@ -129,12 +135,8 @@ class Search:
         """Print what `counter` returns, or on a timeout say how far it got."""
         if self.output.picture:
             raise click.UsageError("--count has no picture")
-        try:
+        with _noting_partial():
             count = counter()
-        except Timeout as timeout:
-            if timeout.partial is not None:
-                note(f"found so far: {timeout.partial}")
-            raise
         self.output.show(str(count), {"count": count})
 
     def answer_best(self, finder: Callable[[], Solution | None], view: View) -> None:
@@ -149,12 +151,7 @@ class Search:
 
     def show_tally(self, counts: dict[Any, int]) -> None:
         self._table([{"cost": cost, "count": count} for cost, count in counts.items()])
-        if self.output.picture:
-            from tremaux import charts
-
-            self.output.draw(
-                lambda: charts.bars("cost", list(counts), {"solutions": counts.values()})
-            )
+        self._chart("cost", "solutions", counts)
 
     def _first(self, problem: Problem, view: View) -> None:
         self.show_one(questions.first(problem, **self.options), view)
@@ -173,7 +170,8 @@ class Search:
         )
 
     def _tally(self, problem: Problem, view: View) -> None:
-        self.show_tally(questions.tally(problem, self.merge, **self.options))
+        with _noting_partial():
+            self.show_tally(questions.tally(problem, self.merge, **self.options))
 
     def _sample(self, problem: Problem, view: View) -> None:
         assert self.sample is not None
@@ -195,6 +193,12 @@ class Search:
         self._table([{"depth": d, "nodes": n, "solutions": s} for d, (n, s) in rows], heading=True)
         self.output.draw(profile._repr_svg_)
 
+    def _layers(self, problem: Problem, view: View) -> None:
+        with _noting_partial():
+            layers = dict(enumerate(questions.layers(problem, **self.options)))
+        self._table([{"distance": d, "states": n} for d, n in layers.items()], heading=True)
+        self._chart("distance", "states", layers)
+
     def _estimate(self, problem: Problem, view: View) -> None:
         estimate = questions.estimate(problem, self.seed, **self.options)
         lines = [
@@ -212,6 +216,12 @@ class Search:
             cells = [*(rows[:1] if heading else []), *(row.values() for row in rows)]
             self.output.lines("\t".join(map(str, line)) for line in cells)
 
+    def _chart(self, across: str, counted: str, counts: dict[Any, int]) -> None:
+        if self.output.picture:
+            from tremaux import charts
+
+            self.output.draw(lambda: charts.bars(across, list(counts), {counted: counts.values()}))
+
     def _trace(self, problem: Problem) -> None:
         if self.question not in (None, "all"):
             raise click.UsageError(
@@ -220,5 +230,16 @@ class Search:
         if self.checkpoint or self.cluster or self.device == "cuda":
             raise click.UsageError("--trace runs here in Python: no --checkpoint, --cluster or GPU")
         limit = self.limit if self.question else 1
-        if not trace(problem, limit, self.output, self.timeout, self.max_depth):
+        if not trace(problem, limit, self.output, self.deadline, self.max_depth):
             not_found("no solution")
+
+
+@contextmanager
+def _noting_partial() -> Iterator[None]:
+    """On stderr, since part of a count must not pass for the answer."""
+    try:
+        yield
+    except Timeout as timeout:
+        if timeout.partial is not None:
+            note(f"found so far: {timeout.partial}")
+        raise

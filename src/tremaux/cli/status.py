@@ -3,13 +3,14 @@
 import enum
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import NoReturn
 
 import click
 
 from tremaux.errors import TremauxError
 from tremaux.origins import is_users
+from tremaux.phrases import printable
 
 
 class Status(enum.IntEnum):
@@ -23,8 +24,9 @@ class Status(enum.IntEnum):
 
 
 def note(message: str) -> None:
-    """Tell the user something that is not the answer."""
-    click.echo(message, err=True)
+    """Tell the user something that is not the answer. What it quotes cannot steer a terminal."""
+    with suppress(BrokenPipeError):  # the work and its exit status matter more
+        click.echo("\n".join(map(printable, message.split("\n"))), err=True)
 
 
 def not_found(message: str | None = None) -> NoReturn:
@@ -43,7 +45,7 @@ class HookRaised(Exception):
         theirs = [frame for frame in report.stack if is_users(frame.filename)]
         if theirs:
             del report.stack[: report.stack.index(theirs[0])]
-        return "".join(report.format())
+        return "".join(report.format()).rstrip()
 
 
 @contextmanager
@@ -51,10 +53,11 @@ def running_user_code() -> Iterator[None]:
     """Inside, an exception that is not Tremaux's own ends the command with its traceback."""
     try:
         yield
-    except (TremauxError, ConnectionError, click.exceptions.Exit, click.ClickException):
+    except (TremauxError, click.exceptions.Exit, click.ClickException):
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
-        if isinstance(error, OSError) and not any(is_users(frame.filename) for frame in frames):
-            raise  # a full disk, say
+        is_theirs = any(is_users(frame.filename) for frame in frames)
+        if isinstance(error, OSError | MemoryError) and not is_theirs:
+            raise  # a full disk or a closed pipe, say
         raise HookRaised from error

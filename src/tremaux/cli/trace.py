@@ -19,12 +19,12 @@ def trace(
     problem: Problem,
     limit: int | None,
     output: Output,
-    timeout: float | None,
+    deadline: Deadline,
     max_depth: int | None,
 ) -> int:
     """Follow the Python engine until it has met `limit` solutions; return how many it met."""
     require(problem, "is_solution")
-    walker, deadline = Walker(Hooks(problem, max_depth), Subtrees()), Deadline(timeout)
+    walker = Walker(Hooks(problem, max_depth), Subtrees())
     found, path = 0, ()
 
     def tell(event: str, path: tuple[Any, ...], remark: str = "", drawn: str = "") -> None:

@@ -1,7 +1,7 @@
-import io
 import re
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -76,8 +76,6 @@ def command(start: str, graph: Path | None, output: Output, quiet: bool, **flags
     protect([start], graph, output.file, flags["checkpoint"])
     if graph:
         export.check_target(graph)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # a page may hold any character
     if sys.stderr.isatty() and not quiet:
         options["progress"] = line.show
     is_search, is_check, printed = "grep" in options, options["broken"], 0
@@ -136,9 +134,10 @@ def _conclude(
     from tremaux.crawl import summary
 
     broken = site.broken() if is_check else []
-    output.lines([])
-    for dead in broken:
-        output.lines([as_json(dead._asdict())] if output.json else summary.report(dead))
+    with suppress(BrokenPipeError):  # `| head` must not make a failed check pass
+        output.lines([])
+        for dead in broken:
+            output.lines([as_json(dead._asdict())] if output.json else summary.report(dead))
     if graph:
         site.save_graph(graph)
     notes = [] if quiet else list(summary.summary(site))

@@ -46,6 +46,8 @@ def command(n: int, unique: bool, given: tuple[str, ...], search: Search) -> Non
 
     A solution on one line is each column's row, from 1. Row 1 is drawn at the top.
     """
+    if search.question in ("best", "tally"):
+        raise click.UsageError(f"a board has no cost, so --{search.question} does not apply")
     placed = [_square(word) for word in re.split(r"[\s,;]+", " ".join(given)) if word]
     if search.question is None and n > FIRST_IN_ORDER and not search.trace:
         reason = "so large a board is built and not searched. To search it, ask for --limit 1"
