@@ -80,6 +80,14 @@ def test_lanes_agree_with_the_problem():
         assert solves(solution, puzzle) if count else solution is None
 
 
+def test_a_puzzle_gets_the_same_solution_in_a_batch_as_alone():
+    chance = random.Random(3)
+    puzzles = [random_puzzle(chance, 9, chance.uniform(0, 0.4), k % 2) for k in range(120)]
+    alone = [sudoku.solve(puzzle, engine="native") for puzzle in puzzles]
+    assert list(sudoku.solve_all(puzzles)) == alone
+    assert list(sudoku.solve_all(puzzles[::-1])) == alone[::-1]
+
+
 def test_hard_puzzles_keep_their_order_on_two_workers():
     puzzles = sudoku.parse("\n".join(disguised(1500)))
     solutions = list(sudoku.solve_all(puzzles, workers=2))

@@ -1,5 +1,6 @@
 """Answer many puzzles, in order: those of 9 by 9 on SIMD lanes, the rest one by one."""
 
+import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from functools import partial
@@ -14,19 +15,18 @@ from tremaux.puzzles.sudoku.grid import Grid
 from tremaux.puzzles.sudoku.problem import Sudoku
 from tremaux.running import stream
 
-FEWEST_FOR_LANES = 20  # fewer are mostly done before Numba has loaded
-ROUNDS_A_SECOND = 500_000
+FEWEST_FOR_LANES = 20  # fewer are mostly done before LLVM has loaded
+ROUNDS_A_SECOND = 1_000_000
 MOST_IN_A_SLICE = 20_000
-NO_LIMIT = 2**62
 
 Span = list[int]
 """The first puzzle of a task, and the one after its last."""
-Found = tuple[int, bytes]
-"""A count, negative if the lanes gave up; and the cells of the first solution."""
+Found = tuple[int | None, bytes]
+"""As `lanes.search` gives it."""
 
 
 def solve(puzzle: Grid, **options: Unpack[Options]) -> Grid | None:
-    """A solution, or None. Exponential in the blanks, at worst."""
+    """The first solution, or None. Exponential in the blanks, at worst."""
     problem = Sudoku(puzzle)
     solution = questions.first(problem, **options)
     return problem.grid(solution.state) if solution else None
@@ -35,9 +35,9 @@ def solve(puzzle: Grid, **options: Unpack[Options]) -> Grid | None:
 def solve_all(
     puzzles: Iterable[Grid], **options: Unpack[Options]
 ) -> Generator[Grid | None, None, None]:
-    """A solution or None for each puzzle, lazily. A `timeout` is for them all together."""
-    for puzzle, (count, cells), ask in _tried(list(puzzles), 1, False, options):
-        yield ask(solve, puzzle) if count < 0 else puzzle.filled(cells) if count else None
+    """What `solve` gives for each puzzle, lazily. A `timeout` is for them all together."""
+    for puzzle, (count, cells), ask in _tried(list(puzzles), None, False, options):
+        yield ask(solve, puzzle) if count is None else puzzle.filled(cells) if count else None
 
 
 def count_all(
@@ -50,15 +50,15 @@ def count_all(
     """Each puzzle's number of solutions, or `limit` if that is less. As `solve_all`."""
     if limit is not None and not (isinstance(limit, int) and limit >= 0):
         raise InputError(f"limit must be a whole number, 0 or more, not {limit!r}")
-    most = NO_LIMIT if limit is None else min(limit, NO_LIMIT)
+    most = sys.maxsize if limit is None else limit
     for puzzle, (count, _), ask in _tried(list(puzzles), most, merge, options):
-        if count < 0:
+        if count is None:
             count = ask(partial(questions.count, limit=limit), Sudoku(puzzle), merge)
         yield count if limit is None else min(count, limit)
 
 
 def _tried(
-    puzzles: list[Grid], limit: int, merge: bool, options: Options
+    puzzles: list[Grid], limit: int | None, merge: bool, options: Options
 ) -> Iterator[tuple[Grid, Found, Callable[..., Any]]]:
     """Each puzzle, what the lanes made of it, and a way to ask a question in the time left."""
     if options.get("checkpoint") and len(puzzles) > 1:
@@ -75,10 +75,12 @@ def _tried(
     use_lanes = is_plain and not merge and len(nines) >= FEWEST_FOR_LANES
     with closing(_on_lanes(nines, limit, options)) as results:
         for puzzle in puzzles:
-            yield puzzle, next(results) if use_lanes and puzzle.side == 9 else (-1, b""), ask
+            yield puzzle, next(results) if use_lanes and puzzle.side == 9 else (None, b""), ask
 
 
-def _on_lanes(puzzles: list[bytes], limit: int, options: Options) -> Generator[Found, None, None]:
+def _on_lanes(
+    puzzles: list[bytes], limit: int | None, options: Options
+) -> Generator[Found, None, None]:
     with closing(stream(Batch(b"".join(puzzles), limit), settings_of(options))) as results:
         for result in results:
             yield from result
@@ -89,25 +91,20 @@ class Batch(Job[Span, list[Found]]):
 
     ordered = True
 
-    def __init__(self, cells: bytes, limit: int) -> None:
+    def __init__(self, cells: bytes, limit: int | None) -> None:
         self.cells, self.limit = cells, limit
 
     def tasks(self) -> list[Span]:
         return [[0, len(self.cells) // 81]]
 
     def run(self, task: Span, budget: float) -> Slice[Span, list[Found]]:
-        import numpy as np
-
         from tremaux.puzzles.sudoku import lanes
 
         first, end = task
-        size = min(end - first, MOST_IN_A_SLICE)
-        puzzles = np.frombuffer(self.cells, np.uint8, 81 * size, 81 * first).reshape(size, 81)
-        counts, solutions = np.zeros(size, np.int64), np.zeros((size, 81), np.uint8)
-        fuel = 1 + int(budget * ROUNDS_A_SECOND)
-        done, nodes = lanes.search(puzzles, self.limit, fuel, counts, solutions)
-        found = list(zip(counts[:done].tolist(), map(bytes, solutions[:done]), strict=True))
-        return Slice(found, [[first + done, end]] if first + done < end else [], nodes)
+        puzzles = self.cells[81 * first : 81 * min(end, first + MOST_IN_A_SLICE)]
+        found = lanes.search(puzzles, self.limit, 1 + int(budget * ROUNDS_A_SECOND))
+        first += len(found)
+        return Slice(found, [[first, end]] if first < end else [], len(found))
 
     def split(self, task: Span) -> list[Span]:
         """Near the front, since later results have to wait for the earlier."""

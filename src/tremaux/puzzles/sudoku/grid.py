@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from tremaux.errors import InputError
 
@@ -23,6 +23,8 @@ BOXES = {
 SIDES = {side * side: side for side in BOXES}
 """The side for each number of cells."""
 
+_BYTES = bytes(range(256))
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -38,7 +40,7 @@ class Grid:
     def __post_init__(self) -> None:
         if len(self.cells) not in SIDES:
             raise InputError(f"no sudoku has {len(self.cells)} cells")
-        if max(self.cells) > self.side:
+        if self.cells.translate(None, _BYTES[: self.side + 1]):
             raise InputError(f"a sudoku of side {self.side} has no digit {max(self.cells)}")
 
     @classmethod
@@ -63,7 +65,7 @@ class Grid:
 
     def filled(self, cells: Iterable[int]) -> "Grid":
         """Other cells, written as these are."""
-        return replace(self, cells=bytes(cells))
+        return Grid(bytes(cells), self.symbols, self.line, self.is_drawn)
 
     def clash(self) -> str | None:
         """In words, where a digit is given twice, if anywhere."""
@@ -89,12 +91,19 @@ class Grid:
         return rule.join("\n".join(rows[at : at + height]) for at in range(0, side, height))
 
     def __str__(self) -> str:
-        return (" " if len(self.symbols[self.side - 1]) > 1 else "").join(self.words())
+        if len(self.symbols[self.side - 1]) > 1:
+            return " ".join(self.words())
+        return self.cells.translate(_spelling(self.symbols)).decode()
 
     def _repr_svg_(self) -> str:
         from tremaux.puzzles.sudoku.picture import picture
 
         return picture(self)
+
+
+@functools.cache
+def _spelling(symbols: Symbols) -> bytes:
+    return "".join((".", *symbols)).encode().ljust(256)
 
 
 @functools.cache

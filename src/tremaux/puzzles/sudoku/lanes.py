@@ -1,24 +1,26 @@
 """Many 9 by 9 sudokus at once, one on each SIMD lane.
 
 A *band* is three rows, held in 27 bits; a puzzle is a word for each digit and band, with the cells
-that may hold the digit. One round of deduction has no branches, so LLVM runs it on all lanes
-together. Only a guess or a retreat is made lane by lane.
+that may hold the digit. A round of deduction has no branches, so it runs on all lanes together.
+Only a guess or a retreat is made lane by lane.
+
+Rounds go on until they change nothing, which leaves just what `Sudoku.deduced` leaves. So with the
+guesses of `Sudoku.candidates`, the first solution is that of the `Problem`.
 """
 
+from array import array
+from collections.abc import Callable, Iterable
 from typing import Any
 
-import numpy as np
-from numba.cpython.unsafe import numbers
+from tremaux.compiler import raw
+from tremaux.problem import bits
+from tremaux.puzzles.routine import LANES, Routine
+from tremaux.puzzles.sudoku import grid
 
-from tremaux.kernels import jit
-
-Array = Any
 Word = Any
-u32 = np.uint32
-trailing_zeros: Any = numbers.trailing_zeros
+Integers = Any
 
-LANES = 32
-GAVE_UP = -1
+GAVE_UP = 2**61
 PATIENCE = 1 << 15
 """Rounds for one puzzle. It bounds a call's time; the hardest proper puzzles need far fewer."""
 
@@ -27,260 +29,271 @@ PLACED = 27
 """Cells that are the only place in their row for some digit."""
 SINGLE = 30
 """Cells with one digit left."""
-SAVED = 33
-"""The words before this one are put on the stack at a guess."""
 PAIR = 33
 """Cells with two digits left."""
-WERE_PLACED = 36
-STATUS = 39
-WORDS = 40
+NEWS, LOST = 36, 37
+"""Not zero if the last round changed something; and if it met a contradiction."""
+WORDS = 38
 
-BUSY, STALLED, FAILED = 0, 1, 2
+FRAME = 4 * (PAIR + 1)
+"""Bytes on a lane's stack for a guess not yet tried: the words before `PAIR`, and the guess."""
+STACK = FRAME * 81 * 8
+MEMORY = LANES * (4 * WORDS + STACK)
 
 BAND = 0o777_777_777
 ROW_STARTS, BOX_STARTS = 0o001_001_001, 0o111_111_111
 
 
-def _peers() -> Array:
-    """For each cell and band, the cells in the same row, column or box."""
-    row, column = np.divmod(np.arange(81), 9)
-    box = row // 3 * 3 + column // 3
-    sees = (row[:, None] == row) | (column[:, None] == column) | (box[:, None] == box)
-    return (sees.reshape(81, 3, 27) << np.arange(27)).sum(axis=2).astype(u32)
-
-
-PEERS = _peers()
-
-inline = jit(forceinline=True)
-
-
-@inline
 def _rows_of(cells: Word) -> Word:
     """All of each row that has one of `cells`."""
-    low = u32(u32(cells & 0o377_377_377) + 0o377_377_377)
-    tops = u32((low | cells) & 0o400_400_400)
-    return u32((tops << 1) - (tops >> 8))
+    tops = ((cells & 0o377_377_377) + 0o377_377_377 | cells) & 0o400_400_400
+    return (tops << 1) - (tops >> 8)
 
 
-@inline
 def _alone(cells: Word) -> Word:
     """Those of `cells` that are alone in their row. Each row must have one."""
-    return u32(cells & ~_rows_of(u32(cells & (cells - ROW_STARTS))))
+    return cells & ~_rows_of(cells & cells - ROW_STARTS)
 
 
-@inline
 def _next_rows(cells: Word, by: int) -> Word:
-    return u32(cells >> 9 * by) | u32(cells << 27 - 9 * by)
+    return cells >> 9 * by | cells << 27 - 9 * by
 
 
-@inline
 def _within_band(cells: Word) -> Word:
     """A digit takes each row of a band in another box. Keep the cells that allow for that."""
-    thirds = u32((cells | cells >> 1 | cells >> 2) & BOX_STARTS)
-    next_box = u32(thirds >> 3 & 0o011_011_011 | thirds << 6 & 0o100_100_100)
-    last_box = u32(thirds >> 6 & 0o001_001_001 | thirds << 3 & 0o110_110_110)
+    thirds = (cells | cells >> 1 | cells >> 2) & BOX_STARTS
+    next_box = thirds >> 3 & 0o011_011_011 | thirds << 6 & 0o100_100_100
+    last_box = thirds >> 6 & 0o001_001_001 | thirds << 3 & 0o110_110_110
     fit = _next_rows(next_box, 1) & _next_rows(last_box, 2)
     fit |= _next_rows(last_box, 1) & _next_rows(next_box, 2)
-    return u32(cells & u32((fit << 3) - fit))
+    return cells & (fit << 3) - fit
 
 
-@inline
-def _other_columns(cells: Word) -> tuple[Word, Word]:
-    """For each column, whether the next one of its box has any of `cells`; and the one after."""
-    columns = u32(cells | cells >> 9 | cells >> 18)
-    return (
-        u32(columns >> 1 & 0o333 | columns << 2 & 0o444),
-        u32(columns >> 2 & 0o111 | columns << 1 & 0o666),
-    )
-
-
-@inline
-def _within_stacks(cells: Word, one: tuple[Word, Word], other: tuple[Word, Word]) -> Word:
+def _within_stacks(bands: list[Word]) -> list[Word]:
     """Keep the cells that leave the two other bands a column each."""
-    fit = u32(one[0] & other[1] | one[1] & other[0])
-    return u32(cells & u32(fit * ROW_STARTS))
+    columns = [cells | cells >> 9 | cells >> 18 for cells in bands]
+    nexts = [taken >> 1 & 0o333 | taken << 2 & 0o444 for taken in columns]
+    lasts = [taken >> 2 & 0o111 | taken << 1 & 0o666 for taken in columns]
+    fits = [nexts[k - 1] & lasts[k - 2] | lasts[k - 1] & nexts[k - 2] for k in range(3)]
+    return [cells & (fit | fit << 9 | fit << 18) for cells, fit in zip(bands, fits, strict=True)]
 
 
-@inline
 def _narrowed(cells: Word, placed: Word, single: Word) -> Word:
     """Give up the cells that other digits need, and the rest of a row where one cell needs this."""
-    cells = u32(cells & (~placed | _alone(cells)))
-    needed = u32(cells & single)
-    return _within_band(u32(cells & ~_rows_of(needed) | needed))
+    cells &= ~placed | _alone(cells)
+    needed = cells & single
+    return _within_band(cells & ~_rows_of(needed) | needed)
 
 
-@jit()
-def _deduce(words: Array) -> None:
-    """One round, on every lane."""
+def _one_round(words: list[Word]) -> list[Word]:
+    """Narrow each digit in turn, and then count the digits of each cell."""
+    digits: list[Word] = []
+    placed, single = words[PLACED:SINGLE], words[SINGLE:PAIR]
+    news, lost = 0, 0
+    for at in range(0, 27, 3):
+        digits += _within_stacks(list(map(_narrowed, words[at : at + 3], placed, single)))
+        for band, cells in enumerate(digits[at:]):
+            alone = _alone(cells)
+            placed[band] |= alone
+            lost |= cells - 1 >> 31 | cells & single[band] & ~alone  # no place, or two in a row
+    single, pair = [], []
+    for band in range(3):
+        once, twice, thrice = digits[band], 0, 0
+        for cells in digits[band + 3 :: 3]:
+            once, twice, thrice = once | cells, twice | once & cells, thrice | twice & cells
+        lost |= once ^ BAND
+        single.append(twice ^ BAND)
+        pair.append(twice ^ thrice)
+    for old, new in zip(words, digits + placed + single, strict=False):
+        news |= old ^ new
+    return [*digits, *placed, *single, *pair, news, lost]
+
+
+def _get(lane: int, word: int) -> int:
+    return raw.load(lane + 4 * LANES * word, 4)
+
+
+def _set(lane: int, word: int, cells: int) -> None:
+    raw.store(lane + 4 * LANES * word, 4, cells)
+
+
+def _zeros(words: int, word: int) -> int:
+    """A bit for each lane in which that word is zero."""
+    row = words + 4 * LANES * word
+    return raw.matches(row, 2**32 - 1, 0) | raw.matches(row + 32, 2**32 - 1, 0) << 8
+
+
+def _digits_of(lane: int, cell: int) -> int:
+    digits = 0
     for digit in range(9):
-        mine = words[3 * digit * LANES :]
-        for lane in range(LANES):
-            placed, single = PLACED * LANES + lane, SINGLE * LANES + lane
-            a = _narrowed(mine[lane], words[placed], words[single])
-            b = _narrowed(mine[LANES + lane], words[placed + LANES], words[single + LANES])
-            c = _narrowed(
-                mine[2 * LANES + lane], words[placed + 2 * LANES], words[single + 2 * LANES]
-            )
-            in_a, in_b, in_c = _other_columns(a), _other_columns(b), _other_columns(c)
-            a = _within_stacks(a, in_b, in_c)
-            b = _within_stacks(b, in_a, in_c)
-            c = _within_stacks(c, in_a, in_b)
-            mine[lane], mine[LANES + lane], mine[2 * LANES + lane] = a, b, c
-            words[placed] |= _alone(a)
-            words[placed + LANES] |= _alone(b)
-            words[placed + 2 * LANES] |= _alone(c)
+        digits |= (_get(lane, 3 * digit + cell // 27) >> cell % 27 & 1) << digit
+    return digits
 
 
-@jit()
-def _judge(words: Array) -> None:
-    """Count each cell's digits, and set each lane's status.
-
-    A lane that stalls with every cell single is solved: a whole round took nothing from it, so
-    each digit is in every row, column and box.
-    """
-    for lane in range(LANES):
-        news, lost = u32(0), u32(0)
-        for band in range(3):
-            once = twice = thrice = u32(0)
-            for digit in range(9):
-                cells = words[(3 * digit + band) * LANES + lane]
-                thrice = u32(thrice | twice & cells)
-                twice = u32(twice | once & cells)
-                once = u32(once | cells)
-                lost = u32(lost | (cells == 0))
-            at = band * LANES + lane
-            single, placed = u32(BAND & ~twice), words[PLACED * LANES + at]
-            news = u32(news | single ^ words[SINGLE * LANES + at])
-            news = u32(news | placed ^ words[WERE_PLACED * LANES + at])
-            words[WERE_PLACED * LANES + at] = placed
-            lost = u32(lost | once ^ BAND)
-            words[SINGLE * LANES + at], words[PAIR * LANES + at] = single, twice & ~thrice
-        words[STATUS * LANES + lane] = FAILED if lost else BUSY if news else STALLED
+def _rare_guess(lane: int, units: Integers) -> tuple[int, int]:
+    """As `Sudoku.candidates` where no cell has two digits: a cell, and the digits to try there."""
+    for at in range(0, 81, 3):
+        for digit in range(9):
+            places, first = 0, 0
+            for band in range(2, -1, -1):
+                if cells := _get(lane, 3 * digit + band) & units[at + band]:
+                    places, first = places + cells.bit_count(), 27 * band + raw.lowest(cells)
+            if places == 2:
+                return first, 1 << digit
+    fewest, best = 10, 0
+    for cell in range(81):
+        size = _digits_of(lane, cell).bit_count()
+        if 1 < size < fewest:
+            fewest, best = size, cell
+    return best, _digits_of(lane, best)
 
 
-@inline
-def _size(cells: Word) -> Word:
-    """LLVM knows this way to count bits, and makes one instruction of it."""
-    x = np.uint64(cells)
-    x -= x >> np.uint64(1) & np.uint64(0x5555555555555555)
-    x = (x & np.uint64(0x3333333333333333)) + (x >> np.uint64(2) & np.uint64(0x3333333333333333))
-    x = x + (x >> np.uint64(4)) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return np.int64(x * np.uint64(0x0101010101010101) >> np.uint64(56))
-
-
-@inline
-def _cell_to_guess(mine: Array) -> int:
-    """Of the cells with two digits, or else of all open ones, that which sees most open cells."""
-    top, middle, bottom = (
-        ~mine[SINGLE * LANES],
-        ~mine[(SINGLE + 1) * LANES],
-        ~mine[(SINGLE + 2) * LANES],
-    )
-    has_pairs = mine[PAIR * LANES] | mine[(PAIR + 1) * LANES] | mine[(PAIR + 2) * LANES]
+def _pair(lane: int, peers: Integers, in_order: int) -> int:
+    """The first cell with two digits, or -1. One that sees most open cells makes a smaller tree."""
     best = -1
     for band in range(3):
-        cells = (
-            mine[(PAIR + band) * LANES] if has_pairs else u32(BAND & ~mine[(SINGLE + band) * LANES])
-        )
-        while cells:
-            cell = 27 * band + np.int64(trailing_zeros(cells))
-            cells = u32(cells & cells - 1)
-            seen = (
-                _size(PEERS[cell, 0] & top)
-                + _size(PEERS[cell, 1] & middle)
-                + _size(PEERS[cell, 2] & bottom)
-            )
+        for place in bits(_get(lane, PAIR + band)):
+            cell, seen = 27 * band + place, 0
+            if in_order:
+                return cell
+            for other in (0, 1, 2):
+                seen += (peers[3 * cell + other] & ~_get(lane, SINGLE + other)).bit_count()
             best = max(best, seen << 7 | cell)
     return best & 127 if best >= 0 else -1
 
 
-@inline
-def _guess(mine: Array, cell: int, saved: Array) -> None:
-    """Give `cell` one of its digits, and save the puzzle in which it has the others."""
-    band, bit = cell // 27, u32(1 << cell % 27)
-    for word in range(SAVED):
-        saved[word] = mine[word * LANES]
-    chosen = 0
+def _keep(lane: int, cell: int, digits: int) -> None:
+    """Take every other digit from `cell`."""
+    band, place = cell // 27, cell % 27
     for digit in range(9):
         word = 3 * digit + band
-        chosen = word if saved[word] & bit else chosen
-        mine[word * LANES] &= ~bit
-    mine[chosen * LANES] |= bit
-    saved[chosen] ^= bit
-    mine[(SINGLE + band) * LANES] |= bit
-    saved[SINGLE + band] |= bit & mine[(PAIR + band) * LANES]
+        _set(lane, word, _get(lane, word) & ~((~digits >> digit & 1) << place))
+    _set(lane, SINGLE + band, _get(lane, SINGLE + band) | (digits & digits - 1 == 0) << place)
 
 
-@inline
-def _load(mine: Array, puzzle: Array) -> None:
+def _push(lane: int, frame: int, cell: int, digits: int) -> None:
+    for first in range(0, PAIR, 3):  # the compiler unrolls a loop over a tuple
+        for word in (first, first + 1, first + 2):
+            raw.store(frame + 4 * word, 4, _get(lane, word))
+    raw.store(frame + 4 * PAIR, 4, cell << 9 | digits)
+
+
+def _pop(lane: int, frame: int) -> None:
+    for first in range(0, PAIR, 3):
+        for word in (first, first + 1, first + 2):
+            _set(lane, word, raw.load(frame + 4 * word, 4))
+    alternative = raw.load(frame + 4 * PAIR, 4)
+    _keep(lane, alternative >> 9, alternative & 511)
+
+
+def _guess(lane: int, top: int, cell: int, digits: int) -> int:
+    """Try the lowest of `digits`, stack the others, and return the new `top` of the stack."""
+    if digits & digits - 1 == 0:  # the alternative is its other place
+        _push(lane, top, cell, digits ^ 511)
+        top += FRAME
+    while digits & digits - 1:
+        highest = 1 << digits.bit_length() - 1
+        _push(lane, top, cell, highest)
+        top, digits = top + FRAME, digits ^ highest
+    _keep(lane, cell, digits)
+    return top
+
+
+def _load(lane: int, cells: int) -> None:
     for band in range(3):
         blank = 0
-        for cell in range(27):
-            blank |= (puzzle[27 * band + cell] == 0) << cell
+        for place in range(27):
+            blank |= (raw.load(cells + 27 * band + place, 1) == 0) << place
         for digit in range(9):
-            mine[(3 * digit + band) * LANES] = blank
-        for cell in range(27):
-            given = np.int64(puzzle[27 * band + cell])
-            if given:
-                mine[(3 * (given - 1) + band) * LANES] |= 1 << cell
-        mine[(PLACED + band) * LANES], mine[(SINGLE + band) * LANES] = 0, BAND ^ blank
+            _set(lane, 3 * digit + band, blank)
+        for place in bits(BAND ^ blank):
+            word = 3 * (raw.load(cells + 27 * band + place, 1) - 1) + band
+            _set(lane, word, _get(lane, word) | 1 << place)
+        _set(lane, PLACED + band, 0)
+        _set(lane, SINGLE + band, BAND ^ blank)
 
 
-@inline
-def _unload(mine: Array, solution: Array) -> None:
+def _unload(lane: int, cells: int) -> None:
     for word in range(27):
-        cells = mine[word * LANES]
-        while cells:
-            solution[27 * (word % 3) + np.int64(trailing_zeros(cells))] = word // 3 + 1
-            cells = u32(cells & cells - 1)
+        for place in bits(_get(lane, word)):
+            raw.store(cells + 27 * (word % 3) + place, 1, word // 3 + 1)
 
 
-@jit()
-def search(
-    puzzles: Array, limit: int, fuel: int, counts: Array, solutions: Array
-) -> tuple[int, int]:
-    """Count the solutions of each row of `puzzles` up to `limit`, and keep its first.
+def _choice(lane: int, units: Integers, peers: Integers, in_order: int) -> tuple[int, int]:
+    cell = _pair(lane, peers, in_order)
+    return (cell, _digits_of(lane, cell)) if cell >= 0 else _rare_guess(lane, units)
 
-    No puzzle is begun after `fuel` rounds. Returns how many were done, and the nodes visited.
-    """
-    words = np.zeros(WORDS * LANES, u32)
-    stacks = np.empty((LANES, 81, SAVED), u32)
-    depths, deadlines = np.zeros(LANES, np.int64), np.zeros(LANES, np.int64)
-    held = np.full(LANES, -1)
-    begun = done = rounds = nodes = 0
-    while not rounds or done < begun:
-        _deduce(words)
-        _judge(words)
+
+def _is_full(lane: int) -> bool:
+    return _get(lane, SINGLE) & _get(lane, SINGLE + 1) & _get(lane, SINGLE + 2) == BAND
+
+
+def _search(
+    deduce: Callable[[int], None],
+    memory: int,
+    cells: int,
+    counts: Integers,
+    units: Integers,
+    peers: Integers,
+    lanes: Integers,
+    limit: int,
+    in_order: int,
+    fuel: int,
+) -> int:
+    """`lanes` holds each lane's puzzle, the top of its stack, and the round to give up in."""
+    begun = running = rounds = 0
+    while running or not rounds:
+        deduce(memory)
         rounds += 1
-        waiting = 0
-        for lane in range(LANES):
-            waiting |= (words[STATUS * LANES + lane] != BUSY) << lane
-        while waiting:
-            lane = trailing_zeros(waiting)
-            waiting &= waiting - 1
-            mine, puzzle = words[lane:], held[lane]
-            if puzzle >= 0:
-                nodes += 1
-                if mine[STATUS * LANES] == STALLED:
-                    cell = _cell_to_guess(mine)
-                    if cell >= 0:
-                        _guess(mine, cell, stacks[lane, depths[lane]])
-                        depths[lane] += 1
+        sound = _zeros(memory, LOST)
+        for k in bits(_zeros(memory, NEWS) | sound ^ 2**LANES - 1):
+            lane, bottom = memory + 4 * k, memory + 4 * WORDS * LANES + STACK * k
+            if running >> k & 1:
+                puzzle, top = lanes[3 * k], lanes[3 * k + 1]
+                if sound >> k & 1:
+                    if not _is_full(lane):
+                        lanes[3 * k + 1] = _guess(lane, top, *_choice(lane, units, peers, in_order))
                         continue
-                    if not counts[puzzle]:
-                        _unload(mine, solutions[puzzle])
+                    if in_order:
+                        _unload(lane, cells + 81 * puzzle)
                     counts[puzzle] += 1
-                if depths[lane] and counts[puzzle] < limit:
-                    if rounds < deadlines[lane]:
-                        depths[lane] -= 1
-                        for word in range(SAVED):
-                            mine[word * LANES] = stacks[lane, depths[lane], word]
+                if top > bottom and counts[puzzle] < limit:
+                    if rounds < lanes[3 * k + 2]:
+                        lanes[3 * k + 1] = top - FRAME
+                        _pop(lane, top - FRAME)
                         continue
                     counts[puzzle] = GAVE_UP
-                held[lane] = -1
-                done += 1
-            if begun < len(puzzles) and rounds <= fuel:
-                _load(mine, puzzles[begun])
-                held[lane], depths[lane], deadlines[lane] = begun, 0, rounds + PATIENCE
-                begun += 1
-    return done, nodes
+                running ^= 1 << k
+            if begun < len(counts) and rounds <= fuel:
+                _load(lane, cells + 81 * begun)
+                lanes[3 * k], lanes[3 * k + 1], lanes[3 * k + 2] = begun, bottom, rounds + PATIENCE
+                begun, running = begun + 1, running | 1 << k
+    return begun
+
+
+def _as_bands(groups: Iterable[Iterable[int]]) -> Integers:
+    masks = [sum(1 << cell for cell in group) for group in groups]
+    return array("q", [mask >> 27 * band & BAND for mask in masks for band in range(3)])
+
+
+_UNITS = _as_bands(grid.units(9))
+_PEERS = _as_bands({c for u in grid.units(9) if cell in u for c in u} for cell in range(81))
+_compiled = Routine(_search, _one_round, WORDS)
+
+
+def search(puzzles: bytes, limit: int | None, fuel: int) -> list[tuple[int | None, bytes]]:
+    """For each puzzle of 81 cells that is begun within `fuel` rounds: a count, and some cells.
+
+    The count stops at `limit`, and is None if the lane gave up. With no `limit` it stops at 1, and
+    the cells are the first solution.
+    """
+    memory, cells = array("B", bytes(MEMORY)), array("B", puzzles)
+    counts, lanes = array("q", [0]) * (len(cells) // 81), array("q", [0]) * (3 * LANES)
+    addresses = memory.buffer_info()[0], cells.buffer_info()[0]
+    most = 1 if limit is None else min(limit, GAVE_UP)
+    done = _compiled(*addresses, counts, _UNITS, _PEERS, lanes, most, limit is None, fuel)
+    solved = cells.tobytes()
+    return [
+        (None if count == GAVE_UP else count, solved[81 * at : 81 * at + 81])
+        for at, count in enumerate(counts[:done])
+    ]
