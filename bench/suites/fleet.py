@@ -37,10 +37,11 @@ def _counts():
     for work, rules in [
         ("10x10", classic),
         ("11x11", fleet.Fleet(height=11, width=11)),
+        ("12x10, with no diagonal to mirror in", fleet.Fleet(height=12)),
         ("10x10, 5,4,3,3,2 touching", touching),
     ]:
         theirs, expected = _in_c(rules)
-        ours, count = timed(lambda rules=rules: fleet.count(rules), repeats=2)
+        ours, count = timed(lambda rules=rules: fleet.count(rules), repeats=3)
         assert count == expected
         detail = f"{ours:.3g} s; C {theirs:.3g} s"
         yield Row(f"`fleet.count` in the library, {work}", theirs / ours, detail=detail)

@@ -86,6 +86,14 @@ def test_counts_between_64_and_84_bits():
     assert odds(fleet).boards == count(fleet) == math.comb(200, 13)
 
 
+@pytest.mark.parametrize("fleet", [Fleet((3, 2, 1), 4, 4), Fleet((3, 2, 2), 3, 3, True)])
+def test_half_the_boards_and_their_mirror_images_are_all(fleet, every_board):
+    boards, found = every_board(fleet), odds(fleet)
+    assert count(fleet) == found.boards == len(boards)
+    for row, column in fleet.cells:
+        assert found.counts[row][column] == sum((row, column) in s for b in boards for s in b)
+
+
 def test_profiles_wider_than_64_bits(every_board):
     fleet = Fleet((8, 7), 9, 8)
     assert count(fleet) == len(every_board(fleet))

@@ -74,8 +74,9 @@ def odds(fleet: Fleet = CLASSIC, shots: Shots = NO_SHOTS, *, timeout: float | No
     afloat = Afloat(fleet, shots)
     if fleet.misfit():
         raise afloat.no_board()
+    is_half = afloat.halve()
     graph = Graph(afloat, Deadline(timeout))
-    *used, boards = exactly(graph, lambda dtype: uses(graph, dtype))
+    *used, boards = exactly(lambda dtype: uses(graph, dtype))
     if not boards:
         raise afloat.no_board()
     counts = [[0] * fleet.width for _ in range(fleet.height)]
@@ -83,7 +84,9 @@ def odds(fleet: Fleet = CLASSIC, shots: Shots = NO_SHOTS, *, timeout: float | No
     for ship, times in [*zip(afloat.placements, used, strict=True), *sunk]:
         for row, column in ship.cells:
             counts[row][column] += times
-    return Odds(fleet, shots, boards, counts)
+            if is_half:
+                counts[column][row] += times
+    return Odds(fleet, shots, boards << is_half, counts)
 
 
 def _percent(chance: Fraction, decimals: int) -> str:

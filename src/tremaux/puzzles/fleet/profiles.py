@@ -12,6 +12,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,6 +68,12 @@ class Layer:
     def size(self) -> int:
         return int(self.targets.shape[1])
 
+    @cached_property
+    def extents(self) -> list[int]:
+        """For each row, how many nodes there are up to the last that has its edge."""
+        counted = np.where(self.targets != NOWHERE, np.arange(1, self.size + 1, dtype=np.int32), 0)
+        return list(counted.max(axis=1).tolist())
+
 
 class Graph:
     """Node 0 is the start, with the stock `stocks - 1`. The last node is the end, with stock 0."""
@@ -90,6 +97,13 @@ class Graph:
     def digit(self, placement: int) -> Digit:
         return self.digits[self.afloat.placements[placement].length]
 
+    def by_length(self, layer: Layer) -> list[tuple[Digit, list[int]]]:
+        """The rows of a layer that have edges of ships, by the ships' digit. The longest lead."""
+        extent = layer.extents.__getitem__
+        rows = filter(extent, range(1, len(layer.targets)))
+        groups = groupby(rows, lambda row: self.digit(layer.placements[row - 1]))
+        return [(digit, sorted(group, key=extent, reverse=True)) for digit, group in groups]
+
     @cached_property
     def most_boards(self) -> int:
         """An upper bound: the count if ships could overlap."""
@@ -98,16 +112,15 @@ class Graph:
 
 
 class _Edges(NamedTuple):
-    """Edges that have not yet reached an open cell."""
+    """Edges, with the profiles that they lead to."""
 
     numbers: Array
     profiles: Array
     stocks: Array
     """A bit for each stock that can arrive by the edge."""
 
-    def only(self, chosen: Array) -> "_Edges":
-        at = np.flatnonzero(chosen)
-        return _Edges(self.numbers[at], self.profiles[at], self.stocks[at])
+    def only(self, at: Array) -> "_Edges":
+        return _Edges(self.numbers.take(at), self.profiles.take(at), self.stocks.take(at))
 
 
 class _Sweep:
@@ -136,41 +149,43 @@ class _Sweep:
         followed = {n: d for n, d in graph.digits.items() if d.unit * d.base <= 64}
         self.followed = math.prod(digit.base for digit in followed.values())
         self.with_ship = {
-            length: sum(1 << stock for stock in range(self.followed) if stock // unit % base)
+            length: (sum(1 << s for s in range(self.followed) if s // unit % base), unit)
             for length, (unit, base) in followed.items()
         }
+        """For each length, the stocks that have such a ship, and the shift that takes one out."""
 
     def layers(self) -> Iterator[Layer]:
         useful = self._useful()
         whole_fleet = np.array([1 << self.followed - 1], np.uint64)
-        edges = _Edges(np.zeros(1, np.int32), np.zeros(1, self.dtype), whole_fleet)
+        arriving: list[list[tuple[Array, ...]]] = [[] for _ in range(self.size + 1)]
+        arriving[0].append(_Edges(np.zeros(1, np.intp), np.zeros(1, self.dtype), whole_fleet))
         # Its pages are claimed only as they are written. Edge 0 leads to the start.
         targets = np.empty(1 + 12 * self.most_nodes, np.int32)
         nodes, used = 0, 1
         for cell in range(self.size):
             self.graph.deadline.check()
-            edges.profiles[:] |= ~(useful[cell] | self.hits) >> cell & self.window
-            is_closed = (edges.profiles & 1).astype(bool)
-            arrived, going = edges.only(~is_closed), [edges.only(is_closed)]
-            if len(arrived.numbers):
-                profiles, stocks, index = _merged(arrived)
-                targets[arrived.numbers] = nodes + index
-                shape = 1 + len(self.starting[cell]), len(profiles)
-                # Layers thin out only near the end, so a large one early on foretells the total.
-                ahead = useful[cell].bit_count() // 4
-                if (
-                    nodes + shape[1] * (1 + ahead) > self.most_nodes
-                    or used + math.prod(shape) > targets.size
-                ):
-                    raise TooLarge.to_count()
-                own = targets[used : used + math.prod(shape)].reshape(shape)
-                own[:] = NOWHERE
-                going += self._leaving(cell, profiles, stocks, used)
-                yield Layer(nodes, self.starting[cell], own)
-                nodes, used = nodes + shape[1], used + own.size
-            edges = _Edges(*map(np.concatenate, zip(*going, strict=True)))
-            edges.profiles[:] >>= 1
-        targets[edges.numbers] = nodes
+            if not arriving[cell]:
+                continue
+            edges = _Edges(*map(np.concatenate, zip(*arriving[cell], strict=True)))
+            arriving[cell].clear()
+            matters = (useful[cell] | self.hits) >> cell & self.window
+            edges.profiles[:] &= matters
+            numbers, index, profiles, stocks = _merged(edges)
+            targets[numbers] = nodes + index
+            shape = 1 + len(self.starting[cell]), len(profiles)
+            # Layers thin out only near the end, so a large one early on foretells the total.
+            foreseen = nodes + shape[1] * (1 + useful[cell].bit_count() // 4)
+            if foreseen > self.most_nodes or used + math.prod(shape) > targets.size:
+                raise TooLarge.to_count()
+            own = targets[used : used + math.prod(shape)].reshape(shape)
+            own[:] = NOWHERE
+            leaving = self._leaving(cell, profiles, stocks, used)
+            for ahead, some in _by_next_open_cell(leaving, self.window & ~matters):
+                arriving[min(cell + ahead, self.size)].append(some)
+            yield Layer(nodes, self.starting[cell], own)
+            nodes, used = nodes + shape[1], used + own.size
+        for numbers, *_ in arriving[-1]:
+            targets[numbers] = nodes
 
     def _useful(self) -> list[int]:
         """For each cell, the mask of the cells of the ships that start there or later."""
@@ -182,28 +197,50 @@ class _Sweep:
                 masks[-1] |= self.fleet.body(self.ships[i])
         return masks[::-1]
 
-    def _leaving(self, cell: int, profiles: Array, stocks: Array, first: int) -> Iterator[_Edges]:
+    def _leaving(self, cell: int, profiles: Array, stocks: Array, first: int) -> _Edges:
         """The edges out of the nodes at `cell`, numbered from `first`."""
-        water = _Edges(np.arange(first, first + len(profiles), dtype=np.int32), profiles, stocks)
-        hits = self.hits >> cell & self.window
-        if not hits & 1:
-            yield water
-        for row, i in enumerate(self.starting[cell], 1):
-            ship = self.ships[i]
-            fits, left = profiles & self.fleet.body(ship) >> cell == 0, stocks
-            if ship.length in self.with_ship:
-                left = (stocks & self.with_ship[ship.length]) >> self.graph.digit(i).unit
-                fits &= left != 0
-            numbers, after, left = water._replace(stocks=left).only(fits)
-            after |= self.fleet.berth(ship) >> cell
-            if self.followed == self.graph.stocks:
-                after[left == 1] &= hits  # after the last ship, only the hits tell profiles apart
-            yield _Edges(numbers + row * len(profiles), after, left)
+        hits, every_stock = self.hits >> cell & self.window, (2**64 - 1, 0)
+        ships = [self.ships[i] for i in self.starting[cell]]
+        masks = [(self.fleet.body(s) >> cell, self.fleet.berth(s) >> cell) for s in ships]
+        takes = [self.with_ship.get(ship.length, every_stock) for ship in ships]
+        # Water is the first row. No stock can leave a hit as water.
+        bodies, berths = np.array([(0, 1), *masks], self.dtype).T[:, :, None]
+        has, units = np.array([(0, 0) if hits & 1 else every_stock, *takes], np.uint64).T[..., None]
+        left = (stocks & has) >> units
+        at = np.flatnonzero((profiles & bodies == 0) & (left != 0))
+        edges = _Edges(at + first, (profiles | berths).take(at), left.take(at))
+        if self.followed == self.graph.stocks:
+            # After the last ship, only the hits tell profiles apart.
+            edges.profiles[np.flatnonzero(edges.stocks == 1)] &= hits | 1
+        return edges
 
 
-def _merged(edges: _Edges) -> tuple[Array, Array, Array]:
-    """The distinct profiles, the stocks that reach each, and each edge's index among them."""
-    profiles, index = np.unique(edges.profiles, return_inverse=True)
-    stocks = np.zeros(len(profiles), np.uint64)
-    np.bitwise_or.at(stocks, index, edges.stocks)
-    return profiles, stocks, index
+def _by_next_open_cell(edges: _Edges, useless: int) -> list[tuple[int, tuple[Array, ...]]]:
+    """How far ahead that cell is, and the edges that lead there, with their profiles from it on."""
+    closed = edges.profiles | useless
+    distances = np.bitwise_count(closed & ~(closed + 1)).astype(np.uint16)
+    edges.profiles[:] >>= distances
+    numbers, profiles, stocks = edges.only(distances.argsort(kind="stable"))
+    bounds = pairwise([0, *np.bincount(distances).cumsum().tolist()])
+    return [
+        (distance, (numbers[start:stop], profiles[start:stop], stocks[start:stop]))
+        for distance, (start, stop) in enumerate(bounds)
+        if start < stop
+    ]
+
+
+def _merged(edges: _Edges) -> tuple[Array, Array, Array, Array]:
+    """The edges' numbers and the node of each; and each node's profile and stocks.
+
+    The nodes with the most room to their right come first, so that a pass can stop early in the
+    row of a ship that lies across.
+    """
+    numbers, profiles, stocks = edges.only(edges.profiles.argsort())
+    is_new = np.concatenate([[True], profiles[1:] != profiles[:-1]])
+    firsts = np.flatnonzero(is_new)
+    profiles, stocks = profiles[firsts], np.bitwise_or.reduceat(stocks, firsts)
+    near = (profiles & 255).astype(np.uint8)
+    order = (near | -near).argsort(kind="stable")
+    place = np.empty_like(order)
+    place[order] = np.arange(len(order))
+    return numbers, place.take(is_new.cumsum() - 1), profiles[order], stocks[order]

@@ -222,9 +222,10 @@ class _Unranking:
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
+        self.table, may_have_wrapped = completions(graph, np.uint64, graph.nodes)
         # A count that wraps is never read: each one on the way to a board is at most the total.
-        fits = graph.most_boards < 2**64 or total(graph) < 2**64
-        self.table = completions(graph, np.uint64 if fits else object, graph.nodes)
+        if may_have_wrapped and total(graph) >= 2**64:
+            self.table = completions(graph, object, graph.nodes).values
         self.total = int(self.table[0, -1])
         if not self.total:
             raise graph.afloat.no_board()

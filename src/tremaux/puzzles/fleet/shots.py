@@ -86,6 +86,18 @@ class Afloat:
 
         return list(filter(agrees, ships)) if hits or closed else ships
 
+    def halve(self) -> bool:
+        """Keep the longest ship from standing upright, if that leaves just half of the boards.
+
+        The other half are then their mirror images in the diagonal. Profiles get a row shorter.
+        """
+        fleet, longest = self.fleet, max(self.lengths, default=1)
+        is_symmetric = fleet.height == fleet.width and not self.shots.fired
+        if not (is_symmetric and longest > 1 and self.lengths[longest] == 1):
+            return False
+        self.placements = [s for s in self.placements if s.length < longest or not s.vertical]
+        return True
+
     def no_board(self) -> DoesNotFit:
         """The error to raise once it is known that there is no board."""
         size = f"{self.fleet.height}x{self.fleet.width}"
