@@ -112,6 +112,7 @@ def test_hints_finish_a_game_from_anywhere(discs, pegs, monkeypatch):
         "Move disk 1 from rod A to rod B\nMove disc 2 from 1 to 3\nmove disk 1 from peg B to peg C",
         "1. 1-2\n2) 1 => 3\nStep 3: 2 3",
         "12\n13\n23",
+        "1. 12\n2. AC\n3: 2 3",
         "# 1 -> 3\n1,2\n1,3\n,\n2,3",
         'To;From;Disc\n2;1;1\n;;\n3;1;2\n"3";"2";1',
         "#,from,to\n1,1,2\n2,1,3\n3,2,3",

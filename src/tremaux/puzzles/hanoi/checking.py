@@ -9,10 +9,14 @@ from typing import NamedTuple
 
 from tremaux.errors import InputError
 from tremaux.puzzles.hanoi.plan import Plan
-from tremaux.puzzles.hanoi.rules import Move, Position, Towers, peg_number
+from tremaux.puzzles.hanoi.rules import IllegalMove, Move, Position, Towers, peg_number
 from tremaux.puzzles.hanoi.solving import TooLarge, solve
 
 LONGEST_LINE = 200
+MOST_KNOWN = 1024
+
+Parsed = tuple[int, int, int | None]
+"""The source, the target, and the disc if it is named."""
 
 _PEG = r"(?:(?:peg|rod|tower|pole|stack)\W*)?\b({}[0-9]{{1,2}}|[a-z])\b"
 _MOVE = re.compile(
@@ -20,6 +24,8 @@ _MOVE = re.compile(
     r"(?:dis[ck]\W*(?P<disc>[0-9]+)?\W+)?(?:from\W+)?"
     rf"{_PEG.format('?P<source>')}[^\w<←]+(?:to\W+)?{_PEG.format('?P<target>')}\W*"
 )
+_NUMBER = re.compile(r"\s*(?:move|step)?\s*[0-9]+[.):]\s", re.IGNORECASE)
+_SEPARATOR = re.compile("[,;|\t]")
 
 
 class Written(NamedTuple):
@@ -31,9 +37,12 @@ class Written(NamedTuple):
     line: int | None = None
 
 
+_written = tuple.__new__  # a third of the time of `Written(...)`
+
+
 @functools.lru_cache(maxsize=1024)
-def parse_move(text: str) -> tuple[int, int, int | None] | None:
-    """The source, the target, and the disc if it is named; or None.
+def parse_move(text: str) -> Parsed | None:
+    """The move that `text` spells, if it is one.
 
     >>> parse_move("1 -> 3"), parse_move("AC"), parse_move("4. Move disk 2 from rod B to rod A")
     ((1, 3, None), (1, 3, None), (2, 1, 2))
@@ -53,28 +62,36 @@ def read_moves(text: str, source: str = "the moves") -> Iterator[Written]:
     Under a header with the words `from` and `to`, the moves are taken from those columns.
     """
     header: list[str] = []
-    has_begun = False
+    known: dict[str, Parsed] = {}  # a long file has few different lines
     for line, raw in enumerate(io.StringIO(text, newline=None), 1):
-        content = raw.partition("#")[0] if has_begun or "to" not in raw.lower() else raw
-        if header:
-            cells = dict(zip(header, _cells(content), strict=False))
-            disc = cells.get("disc") or cells.get("disk") or ""
-            if "from" in cells and "to" in cells:
-                content = f"disc {disc} from {cells['from']} to {cells['to']}"
-        if not raw.lstrip().startswith("# ") and (move := parse_move(content)):
-            has_begun = True
+        if move := known.get(raw):
+            yield _written(Written, (*move, line))
+        elif move := _move_in(raw, header):
+            if len(known) < MOST_KNOWN:
+                known[raw] = move
             yield Written(*move, line)
-        elif not has_begun and _is_header(content):
-            header = _cells(content)
-        elif not _is_remark(raw, has_begun, bool(header)):
+        elif not known and _is_header(raw):
+            header = _cells(raw)
+        elif not _is_remark(raw, bool(known), bool(header)):
             raise InputError(
                 f"{source}, line {line}: {raw.strip()[:40]!r} is not a move. "
                 "Write one move a line, such as 1 -> 3"
             )
 
 
+def _move_in(line: str, header: list[str]) -> Parsed | None:
+    content = line.partition("#")[0]
+    if header:
+        cells = dict(zip(header, _cells(content), strict=False))
+        disc = cells.get("disc") or cells.get("disk") or ""
+        if "from" in cells and "to" in cells:
+            return parse_move(f"disc {disc} from {cells['from']} to {cells['to']}")
+    number = _NUMBER.match(content)  # without which the line may have been seen before
+    return (number and parse_move(content[number.end() :])) or parse_move(content)
+
+
 def _cells(line: str) -> list[str]:
-    cells = re.split("[,;|\t]", line) if re.search("[,;|\t]", line) else line.split()
+    cells = _SEPARATOR.split(line) if _SEPARATOR.search(line) else line.split()
     return [cell.strip(' "\n').lower().removesuffix(".0") for cell in cells]
 
 
@@ -139,11 +156,14 @@ def check(moves: Iterable[Written | Move | tuple[int, int]], plan: Plan) -> Verd
     Solved in 4 moves: 1 more than the optimal 3.
     """
     towers, made = Towers(plan.start, plan.pegs), 0
-    for given in moves:
-        move = Written(*given[1:], given.disc) if isinstance(given, Move) else Written(*given)
-        if reason := towers.refusal(move.source, move.target, move.disc):
-            return Verdict(plan, made, towers.position, move, reason)
-        towers.move(move.source, move.target)
+    for move in moves:
+        if type(move) is not Written:
+            move = Written(*move[1:], move.disc) if isinstance(move, Move) else Written(*move)
+        source, target, disc, _ = move
+        try:
+            towers.shift(source, target, disc)
+        except IllegalMove as illegal:
+            return Verdict(plan, made, towers.position, move, str(illegal))
         made += 1
     return Verdict(plan, made, towers.position)
 

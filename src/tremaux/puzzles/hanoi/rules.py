@@ -90,28 +90,33 @@ class Towers:
 
     def refusal(self, source: int, target: int, disc: int | None = None) -> str | None:
         """Why the move is illegal, or None. If `disc` is given, it must be the one that moves."""
-        for peg in source, target:
-            if peg not in self.stacks:
-                return f"there is no peg {peg}; the pegs are 1 to {len(self.stacks)}"
+        try:
+            here, there = self.stacks[source], self.stacks[target]
+        except KeyError as peg:
+            return f"there is no peg {peg}; the pegs are 1 to {len(self.stacks)}"
         if source == target:
             return "a disc must go to another peg"
-        if not self.stacks[source]:
+        if not here:
             return f"peg {source} is empty"
-        top, below = self.stacks[source][-1], self.stacks[target]
-        if disc not in (None, top):
+        top = here[-1]
+        if disc is not None and disc != top:
             return f"the top disc of peg {source} is {top}, not {disc}"
-        if below and below[-1] < top:
-            return f"disc {top} cannot go on the smaller disc {below[-1]}"
+        if there and there[-1] < top:
+            return f"disc {top} cannot go on the smaller disc {there[-1]}"
         return None
 
     def move(self, source: int, target: int, disc: int | None = None) -> Move:
         """Move the top disc of `source`, or raise `IllegalMove` and change nothing."""
+        return Move(self.shift(source, target, disc), source, target)
+
+    def shift(self, source: int, target: int, disc: int | None = None) -> int:
+        """`move`, in half the time: it returns only the disc."""
         if reason := self.refusal(source, target, disc):
             raise IllegalMove(reason)
         top = self.stacks[source].pop()
         self.stacks[target].append(top)
         self._placed[top - 1] = target
-        return Move(top, source, target)
+        return top
 
     def __str__(self) -> str:
         discs = len(self._placed)
