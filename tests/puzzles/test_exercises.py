@@ -3,6 +3,7 @@ import random
 import pytest
 
 from tremaux.errors import InputError
+from tremaux.puzzles import exercises
 from tremaux.puzzles.exercises import dice_race, direct_ride, retraced_segments
 
 
@@ -38,7 +39,9 @@ def test_direct_ride_against_every_pair_of_visits():
         assert direct_ride(lines, start, end) == min(rides, default=None)
 
 
-def test_retraced_segments_against_a_list_of_segments():
+@pytest.mark.parametrize("long_route", [0, 100])
+def test_retraced_segments_against_a_list_of_segments(long_route, monkeypatch):
+    monkeypatch.setattr(exercises, "LONG_ROUTE", long_route)
     rng = random.Random(0)
     for _ in range(300):
         route, here, walked = "".join(rng.choices("NESW", k=rng.randrange(40))), 0, []
@@ -59,3 +62,5 @@ def test_commands(run, tmp_path):
     ride = "exercise", "direct-ride", "--from", "zoo", "--file", lines, "--to"
     assert run(*ride, "Old Town", "--json").out == '{"stops": 2}\n'
     assert run(*ride, "Dock").status == 1
+    lines.write_text('Zoo,"Park, North",Dock\nZoo "Old Town" Pier')
+    assert run(*ride, "Dock").out == run(*ride, "Pier").out == "2\n"

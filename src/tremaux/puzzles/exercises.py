@@ -1,11 +1,13 @@
-"""Three contest exercises: a simulation, a scan and a set."""
+"""Three contest exercises: a simulation, a scan and a tally."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterable
+from itertools import accumulate, pairwise
 
 from tremaux.errors import InputError
 
 FACES = range(1, 7)
-HEADINGS = {"N": 1j, "E": 1, "S": -1j, "W": -1}
+LONG_ROUTE = 500_000  # steps, from which loading NumPy pays
 
 
 def dice_race(top: int, rounds: Iterable[str], limit: int) -> list[int]:
@@ -23,10 +25,10 @@ def dice_race(top: int, rounds: Iterable[str], limit: int) -> list[int]:
     tosses = _checked_rounds(rounds)
     players = len(tosses[0]) if tosses else 0
     scores, reached = [0] * players, [0] * players
+    sides = {up: [face for face in FACES if face not in (up, 7 - up)] for up in FACES}
     for number, coins in enumerate(tosses, 1):
         for player, coin in enumerate(coins):
-            sides = [face for face in FACES if face not in (top, 7 - top)]
-            top = max(sides) if coin == "h" else min(sides)
+            top = sides[top][-1] if coin == "h" else sides[top][0]
             scores[player] += top
             if scores[player] >= limit and not reached[player]:
                 reached[player] = number
@@ -75,14 +77,28 @@ def retraced_segments(route: Iterable[str], repeats: bool = False) -> int:
     >>> retraced_segments("NSNE"), retraced_segments("NSNE", repeats=True)
     (1, 2)
     """
-    walked: set[complex] = set()
-    retraced: set[complex] = set()
-    at, steps = 0j, 0
-    for steps, heading in enumerate((letter for letter in route if not letter.isspace()), 1):
-        if heading.upper() not in HEADINGS:
-            raise InputError(f"step {steps}: a heading is N, E, S or W, not {heading!r}")
-        step = HEADINGS[heading.upper()]
-        midpoint = at + step / 2  # which is the same both ways
-        (retraced if midpoint in walked else walked).add(midpoint)
-        at += step
-    return steps - len(walked) if repeats else len(retraced)
+    headings = "".join("".join(route).upper().split())
+    if strange := headings.lstrip("NESW"):
+        step = len(headings) - len(strange) + 1
+        raise InputError(f"step {step}: a heading is N, E, S or W, not {strange[0]!r}")
+    # Number the points row by row, in rows longer than any route.
+    row = 2 * len(headings) + 1
+    steps = {"N": row, "E": 1, "S": -row, "W": -1}
+    if len(headings) >= LONG_ROUTE:
+        return _by_sorting(headings, steps, repeats)
+    points = accumulate(map(steps.__getitem__, headings), initial=0)
+    # The sum of its ends names a segment, and is the same both ways.
+    walks = Counter(here + there for here, there in pairwise(points))
+    return len(headings) - len(walks) if repeats else sum(times > 1 for times in walks.values())
+
+
+def _by_sorting(headings: str, steps: dict[str, int], repeats: bool) -> int:
+    """The same sums in an array. At this size, sorting them is far quicker than hashing them."""
+    import numpy as np
+
+    by_letter = np.array([steps.get(chr(code), 0) for code in range(128)], np.int64)
+    moves = by_letter[np.frombuffer(headings.encode(), np.uint8)]
+    sums = 2 * moves.cumsum() - moves
+    sums.sort()
+    is_repeat = np.concatenate([[False], sums[1:] == sums[:-1]])
+    return int(np.count_nonzero(is_repeat if repeats else is_repeat[1:] & ~is_repeat[:-1]))

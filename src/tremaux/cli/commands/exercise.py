@@ -1,5 +1,7 @@
+import csv
 import functools
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +11,13 @@ from tremaux.cli.flags import FILE, Command, json_flag
 from tremaux.cli.output import Output
 from tremaux.cli.refusals import protect
 from tremaux.cli.status import not_found
+from tremaux.errors import InputError
 from tremaux.puzzles import exercises
 from tremaux.textfile import read_text
 
 LARGEST = 2**24
+PUNCTUATION = str.maketrans("", "", ',;"')
+QUOTED = re.compile('"[^"]*"')
 
 file_flag = click.option("--file", type=FILE, help="Read them from a file, one a line.")
 
@@ -47,7 +52,8 @@ def dice_race(
     Each of the ROUNDS has a coin for each player, such as hth. A player tips the die onto its
     highest side face on h, or its lowest on t, and scores that face.
     """
-    reached = exercises.dice_race(top, map("".join, _rows(rounds, file, "rounds")), limit)
+    coins = _text(rounds, file, "rounds").translate(PUNCTUATION).split("\n")
+    reached = exercises.dice_race(top, filter(str.strip, coins), limit)
     output.show(" ".join(map(str, reached)), {"rounds": reached})
 
 
@@ -64,7 +70,8 @@ def direct_ride(
 
     Each of the LINES lists its stops, such as 1,2,3 or "Old Town, Park, Zoo".
     """
-    stops = exercises.direct_ride(_rows(lines, file, "lines"), _name(start), _name(end))
+    every_line = map(_stops, _text(lines, file, "lines").split("\n"))
+    stops = exercises.direct_ride(every_line, _name(start), _name(end))
     output.show("none" if stops is None else str(stops), {"stops": stops})
     if stops is None:
         not_found("no single line has both stops")
@@ -79,18 +86,26 @@ def retraced_segments(
     route: tuple[str, ...], repeats: bool, file: Path | None, output: Output
 ) -> None:
     """How many unit segments a ROUTE of N, E, S and W walks more than once."""
-    headings = "".join(map("".join, _rows(route, file, "route")))
+    headings = _text(route, file, "route").translate(PUNCTUATION)
     count = exercises.retraced_segments(headings, repeats)
     output.show(str(count), {"count": count})
 
 
-def _rows(given: tuple[str, ...], file: Path | None, what: str) -> list[list[str]]:
-    """The items of each argument or line: between commas, semicolons or tabs, or else spaces."""
+def _text(given: tuple[str, ...], file: Path | None, what: str) -> str:
+    """The file, or the arguments as its lines."""
     if bool(given) == bool(file):
         raise click.UsageError(f"give the {what} either as arguments or with --file")
-    lines = read_text(file or "-", LARGEST).splitlines() if file or given == ("-",) else given
-    rows = [re.split("[,;\t]" if re.search("[,;\t]", line) else " ", line) for line in lines]
-    return [items for row in rows if (items := list(filter(None, map(_name, row))))]
+    return read_text(file or "-", LARGEST) if file or given == ("-",) else "\n".join(given)
+
+
+def _stops(line: str) -> Iterator[str]:
+    """Between commas, semicolons or tabs, or else spaces. Quotes keep a name whole."""
+    delimiter = next((mark for mark in "\t;," if mark in QUOTED.sub("", line)), " ")
+    try:
+        [cells] = csv.reader([line], delimiter=delimiter, skipinitialspace=True)
+    except csv.Error as error:
+        raise InputError(f"{line[:40]!r} is not a list of stops: {error}") from None
+    return filter(None, map(_name, cells))
 
 
 def _name(text: str) -> str:
