@@ -108,11 +108,11 @@ def test_a_seed_repeats_on_any_workers():
 
 @pytest.mark.parametrize("name", ["replay", "playouts"])
 def test_a_kernel_is_kept_for_runs_without_numba(name):
-    from tremaux.go import kernels
+    from tremaux.go.kernels.board import WORDS
 
     native.load(name)
     assert native.is_compiled(name)
-    assert 2 * 4 * kernels.WORDS <= native.WORKSPACE
+    assert 2 * 4 * WORDS <= native.WORKSPACE
 
 
 def test_a_check_resumes_after_every_game_and_elsewhere(tmp_path):

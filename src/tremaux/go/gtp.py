@@ -62,7 +62,6 @@ class Player:
         return f"={number} {'' if result is None else result}\n\n"
 
     def _run(self, name: str, *args: str) -> object:
-
         if name not in self._commands:
             raise Failure("unknown command")
         try:

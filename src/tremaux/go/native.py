@@ -7,10 +7,11 @@ LLVM's text, which later runs hand straight to the compiler's back end and its c
 import ctypes
 import functools
 import hashlib
-import importlib.util
+import importlib
 import re
 import threading
 from contextlib import suppress
+from importlib import resources
 from typing import Any
 
 from tremaux.errors import InputError
@@ -19,6 +20,7 @@ from tremaux.store import Store
 WORKSPACE = 2**16
 """Enough bytes for the state of either entry point."""
 
+_KERNELS = "tremaux.go.kernels"
 _NEEDS_NUMBA = re.compile(r"^declare [^@]*@(?!llvm\.)|^@\S+ = external ", re.MULTILINE)
 _lock = threading.Lock()
 
@@ -66,8 +68,8 @@ def _store(name: str) -> Store:
 
     from tremaux.compiler import machine
 
-    spec: Any = importlib.util.find_spec(f"{__package__}.kernels")
-    source = spec.loader.get_data(spec.origin)
+    folder = resources.files(_KERNELS)
+    source = [(folder / f"{module}.py").read_bytes() for module in ("compiling", "board", name)]
     key = hashlib.sha256(repr((source, llvmlite.__version__, machine.cpu())).encode()).hexdigest()
     return Store(machine.cache_folder() / f"go-{name}-{key[:32]}.json", "kernel", 1)
 
@@ -76,8 +78,9 @@ def _compile(name: str) -> str:
     import numba
 
     from tremaux.compiler.machine import ENTRY
-    from tremaux.go import kernels
+    from tremaux.go.kernels.compiling import OPTIONS
 
-    compiled = numba.cfunc("int64(CPointer(int64))", **kernels.OPTIONS)(getattr(kernels, name))
+    entry = importlib.import_module(f"{_KERNELS}.{name}").entry
+    compiled = numba.cfunc("int64(CPointer(int64))", **OPTIONS)(entry)
     text: str = compiled.inspect_llvm()
     return text.replace(compiled.native_name, ENTRY)
