@@ -22,6 +22,7 @@ PATTERN = "backtrack"
 PAGES, HOLDERS, DEAD_ANCHORS = 526, 17, 2
 NGINX = shutil.which("nginx") or shutil.which("/usr/sbin/nginx")
 CRAWL = [*TREMAUX, "crawl"]
+WGET = ["wget", "--no-config", "--no-proxy", "-qr", "-linf", "--follow-tags=a", "-Ahtml"]
 WITH_BYTECODE = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}  # as an installed package has it
 QUIETLY = {"stderr": subprocess.DEVNULL, "check": False, "env": WITH_BYTECODE}
 
@@ -90,18 +91,7 @@ def against_peers(start, folder):
     assert matching
     work = "Python docs with `--grep`, against "
     if shutil.which("wget"):
-        flags = [
-            "--no-config",
-            "--no-proxy",
-            "-q",
-            "-r",
-            "-l",
-            "inf",
-            "--follow-tags=a",
-            "-A",
-            "html",
-        ]
-        runs = [process("wget", *flags, "-P", folder / copy, start, **QUIETLY) for copy in "ab"]
+        runs = [process(*WGET, "-P", folder / copy, start, **QUIETLY) for copy in "ab"]
         assert len(list((folder / "a").rglob("*.html"))) == PAGES
         yield ratio(work + "`wget -r`", min(runs)[0], ours, 2, "wget")
     else:
@@ -140,6 +130,10 @@ def growth(url, folder):
     detail = f"{large:.3g} s and {small:.3g} s"
     yield Row("time for a page, 100,000 pages against 10,000", slowdown, "x", 1.3, True, detail)
     yield Row("memory for 100,000 pages", peak / 1e6, "MB", 300, True)
+    if shutil.which("wget"):
+        theirs, _ = process(*WGET, "-P", folder / "c", f"{url}/generated/10000/0.html", **QUIETLY)
+        assert len(list((folder / "c").rglob("*.html"))) == 10_000
+        yield ratio("10,000 pages of 400 bytes, against `wget -r`", theirs, small, None, "wget")
 
 
 def generate(folder, n):

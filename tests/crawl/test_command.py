@@ -84,6 +84,20 @@ def test_bad_flags_are_refused_before_any_request(run, site, flags):
     assert run("crawl", site.url, *flags).status == 2 and not site.requests
 
 
+def test_no_page_is_written_over(run, folder):
+    root = folder({"index.html": links("a.html"), "a.html": "kept"})
+    assert run("crawl", root, "--output", root / "a.html").status == 2
+    assert (root / "a.html").read_text() == "kept"
+
+
+def test_a_closed_pipe_does_not_hide_a_dead_link(folder):
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, "-m", "tremaux", "crawl", folder({"index.html": links("gone")})]
+    with open(writing) as pipe:
+        assert subprocess.call([*command, "--broken"], stdout=pipe, stderr=pipe) == 1
+
+
 def test_timeout(run, site):
     ran = run("crawl", site.url, "--delay", 60, "--timeout", 0.2, "--broken")
     assert ran.status == 124 and "cut short" in ran.err

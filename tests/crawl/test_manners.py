@@ -94,6 +94,14 @@ def test_a_busy_host_is_given_time(serve, monkeypatch, status, retry_after):
     assert busy.path == "/a" and following.time - busy.time >= 0.2
 
 
+def test_a_host_that_is_always_busy_is_given_up(serve, monkeypatch):
+    monkeypatch.setattr(manners, "PATIENCE", 0.05)
+    site = serve(lambda path: {"/": links(*range(50)), "/robots.txt": ""}.get(path, (503, {}, "")))
+    monkeypatch.setattr(manners, "LONGEST_WAIT", 0.03)
+    assert len(crawl(site.url, concurrency=1).finish().broken()) == 50
+    assert len(site.paths) < 6
+
+
 def test_a_host_that_stays_busy(serve):
     site = serve({"/": links("a"), "/a": (429, {"Retry-After": "0"}, "")})
     assert crawl(site.url).finish().broken()[0].reason == "429 Too Many Requests"

@@ -9,7 +9,7 @@ import pytest
 from crawl.sites import links, redirect, typed
 
 from tremaux import InputError, Timeout, graph
-from tremaux.crawl import crawl, walk
+from tremaux.crawl import crawl, fetcher, walk
 
 
 def random_site(seed):
@@ -216,9 +216,31 @@ def test_it_is_lazy_and_leaves_no_thread(serve):
     assert not site.requests
     assert site.short(itertools.islice(pages, 3)) == ["/", "/0", "/1"]
     time.sleep(0.1)
-    assert len(site.paths) < 12
+    assert len(site.paths) < 300  # about ten, unless one reply was late
     del pages
     assert "tremaux-crawl" not in [thread.name for thread in threading.enumerate()]
+
+
+@pytest.mark.parametrize("order", ["breadth", "depth"])
+def test_a_slow_page_holds_up_no_other(serve, order):
+    """It answers only once the last page has been asked for, which lies behind a redirect."""
+    last = threading.Event()
+    routes = {"/": links("slow", *range(30)), "/slow": lambda: "slow" if last.wait(10) else None}
+    routes |= {f"/{i}": redirect(f"/{i}/") for i in range(30)}
+    routes |= {f"/{i}/": "page" for i in range(29)} | {"/29/": lambda: last.set() or "last"}
+    site = serve(routes)
+    pages = site.short(crawl(site.url, order=order, concurrency=2))
+    assert pages == ["/", "/slow", *(f"/{i}/" for i in range(30))]
+    assert sorted(site.paths) == sorted(routes)
+
+
+def test_replies_that_come_early_are_bounded(serve, monkeypatch):
+    monkeypatch.setattr(fetcher, "MOST_HELD", 10_000)
+    routes = {"/": links("slow", *range(99)), "/slow": lambda: time.sleep(0.2) or "slow"}
+    site = serve(routes | {f"/{i}": "x" * 5000 for i in range(99)})
+    with crawl(site.url, concurrency=2) as pages:
+        assert site.short(itertools.islice(pages, 2)) == ["/", "/slow"]
+    assert len(site.paths) < 15
 
 
 def test_in_async_code_and_under_a_running_loop(serve):

@@ -144,8 +144,11 @@ class Client(AbstractResolver):
     async def _get_patiently(self, url: str, want: Want, limit: int) -> Reply:
         name = urls.hostname(url)
         pace = self._paces[name]
+        reply = Reply(error="its host stays busy, and is no longer asked")
         for attempt in range(RETRIES + 1):
             async with pace.turn(self._slots):
+                if pace.is_given_up:
+                    break
                 reply, retry_after = await self._get_once(url, want, limit)
                 if reply.status not in BUSY:
                     pace.recover()

@@ -15,6 +15,7 @@ NAME = "Tremaux"
 REMOTE_DELAY = 0.1
 LONGEST_CRAWL_DELAY = 300.0
 LONGEST_WAIT = 30.0
+PATIENCE = 300.0  # with a host that says nothing but that it is busy
 LONGEST_SLOWDOWN = 2.0
 BUSY = (429, 503)
 
@@ -59,13 +60,15 @@ class Pace:
         self._slowdown = 0.0
         self._last = self._paused_until = float("-inf")
         self._line = asyncio.Lock()
+        self._busy_since: float | None = None
+        self.is_given_up = False
 
     @asynccontextmanager
     async def turn(self, slots: asyncio.Semaphore) -> AsyncIterator[None]:
         """Hold one of the crawl's `slots`, but not while waiting: other hosts can use it."""
         async with self._line:
             await slots.acquire()
-            while (wait := self._next() - time.monotonic()) > 0:
+            while not self.is_given_up and (wait := self._next() - time.monotonic()) > 0:
                 slots.release()
                 await asyncio.sleep(wait)
                 await slots.acquire()
@@ -77,12 +80,15 @@ class Pace:
 
     def back_off(self, retry_after: str | None, attempt: int) -> None:
         """The host is busy: pause every request to it, and go on more slowly."""
-        wait = _seconds(retry_after)
+        now, wait = time.monotonic(), _seconds(retry_after)
+        self._busy_since = self._busy_since or now
+        self.is_given_up |= now - self._busy_since > PATIENCE
         wait = min(0.5 * 2**attempt if wait is None else wait, LONGEST_WAIT)
-        self._paused_until = max(self._paused_until, time.monotonic() + wait)
+        self._paused_until = max(self._paused_until, now + wait)
         self._slowdown = min(max(self._slowdown * 1.5, 0.05), LONGEST_SLOWDOWN)
 
     def recover(self) -> None:
+        self._busy_since = None
         self._slowdown = self._slowdown * 0.8 if self._slowdown > 0.001 else 0.0
 
     def _next(self) -> float:

@@ -27,6 +27,8 @@ def failures(site: Site) -> Iterator[str]:
 
 def verdict(site: Site, broken: list[Broken]) -> str:
     text = f"{len(broken):,} broken" if broken else "nothing is broken"
+    if site.cut_short:
+        text += " in the part that was crawled"
     if unchecked := site.unchecked():
         text += f"; not checked: {counted(len(unchecked), 'URL')} outside the crawl"
     return text

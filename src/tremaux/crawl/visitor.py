@@ -27,7 +27,7 @@ class Visitor:
     def __init__(self, start: Start, settings: Settings, site: Site) -> None:
         self._start, self._settings, self._site = start, settings, site
         self.reader = Reader(settings, start.folder.url if start.folder else None)
-        self.fetcher = Fetcher(start, settings, self._want, self.tick)
+        self.fetcher = Fetcher(start, settings, self)
         self.stop = threading.Event()
         self._checkpoint: Checkpoint | None = None
         self._saved: dict[str, Visit] = {}
@@ -54,8 +54,7 @@ class Visitor:
             self._save("cut short" if self._site.cut_short else "finished")
 
     def expect(self, soon: Iterable[str], first: bool = False) -> None:
-        visits, saved = self._site.visits, self._saved
-        self.fetcher.expect([url for url in soon if url not in visits and url not in saved], first)
+        self.fetcher.expect(filter(self._is_unknown, soon), first)
 
     def visit(self, url: str, more: float) -> tuple[Visit, Reply | None]:
         """The reply comes too, if it is new. `more` is as for `Fetcher.take`."""
@@ -89,10 +88,16 @@ class Visitor:
         if self._checkpoint and now >= self._checkpoint.due and not self._is_saved:
             self._save("unfinished")
 
-    def _want(self, url: str) -> Want:
+    def want(self, url: str) -> Want:
         if self._site.pages and not self._site.scope.holds(url):  # the start may lead anywhere
             return Want.STATUS
         return Want.PAGE_OR_STYLE if self._settings.broken else Want.PAGE
+
+    def would_follow(self, url: str) -> bool:
+        return self._is_unknown(url) and self._site.scope.visits(url)
+
+    def _is_unknown(self, url: str) -> bool:
+        return url not in self._site.visits and url not in self._saved
 
     def _unless_twin(self, url: str, visit: Visit) -> Visit:
         """`a/` and `a/index.html` with the same content are one page."""

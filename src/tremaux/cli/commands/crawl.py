@@ -1,3 +1,4 @@
+import os
 import re
 import sys
 from collections.abc import Iterable
@@ -7,7 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tremaux.cli.flags import FILE, answer_flags, checkpoint_flag, timeout_flag
+from tremaux.cli.flags import (
+    AT_LEAST_0,
+    AT_LEAST_1,
+    FILE,
+    answer_flags,
+    checkpoint_flag,
+    timeout_flag,
+)
 from tremaux.cli.output import Output, as_json
 from tremaux.cli.refusals import protect
 from tremaux.cli.status import not_found, note
@@ -46,10 +54,10 @@ class ProgressLine:
 @click.option("--external", is_flag=True, help="With --broken: also links that leave the site.")
 @click.option("--graph", type=FILE, help="Write the link graph: a .graphml, .dot or .json file.")
 @click.option("--order", type=click.Choice(["breadth", "depth"]), help="Default: breadth.")
-@click.option("--depth", type=int, metavar="N", help="Only pages within N links of the start.")
-@click.option("--max-pages", type=int, metavar="N", help="Default: 100,000 on the web.")
-@click.option("--max-variants", type=int, metavar="N", help="URLs of one shape. Default: 1,000.")
-@click.option("--max-size", type=int, metavar="BYTES", help="Of one page. Default: 16 MiB.")
+@click.option("--depth", type=AT_LEAST_0, metavar="N", help="Only within N links of the start.")
+@click.option("--max-pages", type=AT_LEAST_1, metavar="N", help="Default: 100,000 on the web.")
+@click.option("--max-variants", type=AT_LEAST_1, metavar="N", help="Of one URL. Default: 1,000.")
+@click.option("--max-size", type=AT_LEAST_1, metavar="BYTES", help="Of one page. Default: 16 MiB.")
 @click.option("--include", multiple=True, metavar="REGEX", help="Visit only URLs that match.")
 @click.option("--exclude", multiple=True, metavar="REGEX", help="Never request URLs that match.")
 @click.option("--span-hosts", is_flag=True, help="Follow links to other hosts.")
@@ -58,7 +66,7 @@ class ProgressLine:
 @click.option("--header", multiple=True, metavar="'NAME: VALUE'", help="For the start's origin.")
 @click.option("--robots/--no-robots", default=True, help="Obey robots.txt. Default: obey.")
 @click.option("--delay", type=float, metavar="SECONDS", help="Between requests to one host.")
-@click.option("--concurrency", type=int, metavar="N", help="Requests at once. Default: 8.")
+@click.option("--concurrency", type=AT_LEAST_1, metavar="N", help="Requests at once. Default: 8.")
 @click.option("--request-timeout", type=float, metavar="SECONDS", help="Default: 30.")
 @timeout_flag
 @checkpoint_flag
@@ -73,7 +81,12 @@ def command(start: str, graph: Path | None, output: Output, quiet: bool, **flags
     from tremaux.crawl import crawl, export
 
     options, line = _options(**flags), ProgressLine()
-    protect([start], graph, output.file, flags["checkpoint"])
+    protect(
+        [start, _local_page(output.file, flags["root"] or start)],
+        graph,
+        output.file,
+        flags["checkpoint"],
+    )
     if graph:
         export.check_target(graph)
     if sys.stderr.isatty() and not quiet:
@@ -116,6 +129,14 @@ def _options(
     pairs = (text.split(":", 1) for text in header)
     flags["headers"] = {name.strip(): value.strip() for name, value in pairs}
     return {name: value for name, value in flags.items() if value is not None}
+
+
+def _local_page(file: Path | None, start: str) -> Path | None:
+    """`file`, if a crawl from `start` may read it."""
+    if file is None or not re.fullmatch(r"\.(x?html?|css)", file.suffix.lower()):
+        return None
+    top = Path(start).parent if os.path.isfile(start) else Path(start)
+    return file if file.resolve().is_relative_to(top.resolve()) else None
 
 
 def _lines(page: "Page", is_search: bool, json: bool) -> Iterable[str]:
