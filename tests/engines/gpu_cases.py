@@ -21,6 +21,8 @@ from tremaux.engines.walk import Walk
 from tremaux.errors import DepthError
 from tremaux.puzzles.queens.symmetric import EightfoldQueens
 
+pytestmark = pytest.mark.filterwarnings("ignore:the GPU met")
+
 
 def walk_of(problem, **options):
     return questions.walk_of(problem, Count(), {"device": "cuda", **options})
@@ -149,7 +151,8 @@ def test_max_depth_is_exact():
 def test_the_cpu_finishes_a_tree_that_is_too_deep():
     with mock.patch("tremaux.engines.gpu.card.DEEPEST", 20):
         assert counted(Chain(20)) == (1, 32)
-        assert counted(Chain(21)) == (1, None)
+        with pytest.warns(RuntimeWarning, match="too deep a tree, so the CPU counts the rest"):
+            assert counted(Chain(21)) == (1, None)
 
 
 @pytest.mark.parametrize("most_levels", [4, 40])
@@ -184,6 +187,19 @@ def test_a_batch_that_overflows_its_queue_is_counted_once():
         mock.patch.multiple("tremaux.engines.gpu.card", ROWS_PER_THREAD=0, LEAST_ROWS=32),
     ):
         assert counted(Queens(8)) == (92, 32)
+
+
+def test_rows_that_are_left_go_on_top_of_those_not_yet_taken():
+    from tremaux.engines.gpu import card
+
+    n = 8 if card.IS_SIMULATED else 12  # enough rows for all threads, each longer than a round
+    with (
+        mock.patch.object(card, "LAUNCH_SECONDS", 0),
+        mock.patch.object(card, "_resident_blocks", return_value=1),
+        mock.patch.object(card.Card, "_move", autospec=True, side_effect=card.Card._move) as move,
+    ):
+        assert counted(Queens(n)) == (QUEENS[n], 32)
+    assert any(call.args[1] for call in move.mock_calls)
 
 
 def test_slices_of_a_vast_search_leave_few_rows():

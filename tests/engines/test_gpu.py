@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 from engines import generated, gpu_cases
@@ -65,6 +66,13 @@ def test_a_problem_that_lanes_cannot_take_is_refused(monkeypatch, problem, reaso
     monkeypatch.setattr(walk, "require_card", lambda: None)
     with pytest.raises(tremaux.InputError, match=f"a GPU cannot run this search: .*{reason}"):
         tremaux.count(problem, device="cuda")
+
+
+def test_a_card_that_is_full_or_too_old_is_bad_input(monkeypatch):
+    monkeypatch.setattr(walk, "require_card", lambda: None)
+    monkeypatch.setattr("tremaux.engines.gpu.engine.Card", Mock(side_effect=OSError("no memory")))
+    with pytest.raises(tremaux.InputError, match="the GPU cannot be used: no memory"):
+        tremaux.count(Queens(6), device="cuda")
 
 
 needs_compiler = pytest.mark.skipif(

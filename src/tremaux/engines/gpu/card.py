@@ -65,6 +65,7 @@ class Card:
         # A kernel compiles at its first launch, which must not be taken for a slow batch.
         self.spread(1)
         self._search()
+        self._move(0, 0)
 
     def load(self, rows: Rows) -> None:
         self._queue[: rows.size].copy_to_device(rows.ravel())
@@ -122,8 +123,11 @@ class Card:
         if not untouched:
             self._queue, self._left = self._left, self._queue
         elif left and self.size <= self.capacity:
-            above = self._queue[untouched * self.width : self.size * self.width]
-            above.copy_to_device(self._left[: left * self.width])
+            self._move(left, untouched)
+
+    def _move(self, rows: int, to: int) -> None:
+        move = threads.move[self.threads // THREADS, THREADS]
+        move(self._left, rows * self.width, self._queue, to * self.width)
 
     def _set_levels(self, levels: int) -> None:
         """Deeper stacks leave room for fewer threads."""

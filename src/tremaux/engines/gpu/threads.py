@@ -1,4 +1,4 @@
-"""The two kernels. Each takes rows from `queue`, and appends what it leaves undone to `left`.
+"""The kernels. `spread` and `search` take rows from `queue`, and put what they leave in `left`.
 
 A row is a state, its untried candidates, and its depth. Its last column but one is zero when no
 candidate is left. `step(inputs, tables, report, row, born)` takes a candidate out of `row`, writes
@@ -29,6 +29,13 @@ TOO_DEEP = int(Doubt.OTHER)
 # The words of `report`. A sum has a word for each thread of a block, so that few atomics collide.
 TAKEN, LEFT, DOUBT, FULL_STACKS = range(4)
 NODES, LOW, HIGH, REPORT = range(16, 16 + 4 * THREADS, THREADS)
+
+
+@cuda.jit
+def move(source: Any, size: int, target: Any, at: int) -> None:
+    """Slices could be copied, but numba-cuda keeps 2 kB for ever for each size that it sees."""
+    for i in range(cuda.grid(1), size, cuda.gridsize(1)):
+        target[at + i] = source[i]
 
 
 def kernels(step: Any, lane: Any, width: int) -> tuple[Any, Any]:

@@ -2,6 +2,8 @@
 
 import threading
 import time
+import warnings
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from tremaux.compiler.refusal import Unsupported
@@ -88,21 +90,38 @@ class GpuWalk(Walk[int]):
         return total
 
     def _run_on_card(self, program: "Program", task: Task, deadline: float) -> Outcome:
-        from tremaux.engines.gpu.engine import GpuEngine, program_for
-
         if self._engine is None:
-            require_card()
-            self._engine, self.left_python = GpuEngine(program, self.hooks), True
+            self._engine, self.left_python = _started(program, self.hooks), True
         try:
             return self._engine.run(task, deadline)
         except Doubted as doubt:
-            self._engine = None
-            try:
-                wider = program_for(self.hooks, program.bits + 1) if doubt.too_narrow else None
-            except Unsupported:
-                wider = None
-            self.program = wider
+            self._engine, self.program = None, _after(doubt, program, self.hooks)
             return Slice(0, [task])
+
+
+def _after(doubt: Doubted, program: "Program", hooks: Hooks) -> "Program | None":
+    """A wider program, if that may settle the doubt."""
+    from tremaux.engines.gpu.engine import program_for
+
+    if doubt.too_narrow:
+        with suppress(Unsupported):
+            return program_for(hooks, program.bits + 1)
+    met = "too large an integer or weight" if doubt.too_narrow else "an error, or too deep a tree"
+    warnings.warn(f"the GPU met {met}, so the CPU counts the rest", RuntimeWarning, stacklevel=1)
+    return None
+
+
+def _started(program: "Program", hooks: Hooks) -> "GpuEngine":
+    require_card()
+    from tremaux.engines.gpu.engine import GpuEngine
+
+    try:
+        return GpuEngine(program, hooks)
+    except Exception as error:  # the driver and the compilers share no class of error
+        raise InputError(
+            f"the GPU cannot be used: {error}. It needs compute capability 7.5 or more, "
+            "a driver for CUDA 13, and up to 1 GB of free memory"
+        ) from error
 
 
 def _rebuilt(problem: Problem, max_depth: int, sorts_sets: bool) -> GpuWalk:
