@@ -1,5 +1,6 @@
 import random
 
+import numpy as np
 import pytest
 from queens_reference import ALL, UNIQUE, boards, images
 
@@ -63,6 +64,20 @@ def test_a_queen_given_in_each_row_of_a_column_covers_every_solution():
     assert sum(queens.count(12, [(7, row)]) for row in range(12)) == ALL[12]
 
 
+def test_numpys_integers_do_not_overflow():
+    assert queens.count(np.uint8(9), unique=True) == UNIQUE[9]
+    assert queens.count(9, np.array([[0, 8]], np.uint8)) == sum(b[0] == 8 for b in boards(9))
+    assert queens.is_valid(np.array(queens.place(np.uint8(200)), np.uint8))
+
+
+def test_a_joined_count_says_how_to_go_on_when_a_gpu_is_named(tmp_path):
+    saved = tmp_path / "queens.json"
+    assert queens.count(12, checkpoint=saved) == ALL[12]
+    with pytest.raises(InputError, match="Leave out the device"):
+        queens.count(12, checkpoint=saved, device="cuda")
+    assert queens.count(12, checkpoint=saved) == ALL[12]
+
+
 def test_a_depth_limit_counts_columns():
     assert queens.count(8, max_depth=8) == 92
 
@@ -78,6 +93,8 @@ def test_a_timeout_stops_a_unique_count(n):
     ("arguments", "message"),
     [
         ((-1,), "size of the board"),
+        ((8.5,), "whole number"),
+        ((8, (0, 3)), "pairs of a column and a row"),
         ((1001,), "not searched"),
         ((8, [(8, 0)]), "off the 8 by 8 board"),
         ((8, [(0, -1)]), "off the 8 by 8 board"),

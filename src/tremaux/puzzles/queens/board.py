@@ -1,6 +1,7 @@
 """Boards as lists of rows: checking them, turning them, and showing them as text."""
 
 from collections.abc import Iterable, Sequence
+from operator import index
 
 from tremaux.errors import InputError
 
@@ -13,28 +14,40 @@ LARGEST = 10_000_000
 
 def is_valid(rows: Sequence[int]) -> bool:
     """Whether `rows` is a solution. O(n)."""
-    n = len(rows)
+    n, rows = len(rows), list(map(index, rows))
     rising = {row + column for column, row in enumerate(rows)}
     falling = {row - column for column, row in enumerate(rows)}
     return set(rows) == set(range(n)) and len(rising) == len(falling) == n
 
 
-def checked(n: int, given: Given) -> dict[int, int]:
-    """The row of each given column. Raises `InputError` unless they can all stand."""
+def checked(n: int, given: Given) -> tuple[int, dict[int, int]]:
+    """The size, and each given column's row, as Python's integers, since NumPy's overflow.
+
+    Raises `InputError` unless the queens can all stand.
+    """
+    try:
+        n, placed = index(n), dict.fromkeys((index(column), index(row)) for column, row in given)
+    except (TypeError, ValueError):
+        raise InputError(
+            "a board is a whole number for its size, and pairs of a column and a row for any "
+            "given queens, such as 8, [(0, 3), (2, 7)]"
+        ) from None
     if not 0 <= n <= LARGEST:
         raise InputError(f"the size of the board must be from 0 to {LARGEST:,}, not {n}")
     lines: dict[tuple[str, int], str] = {}
-    placed = dict.fromkeys(given)
     for column, row in placed:
         square = f"column {column + 1}, row {row + 1}"
         if not (0 <= column < n and 0 <= row < n):
-            raise InputError(f"the given queen at {square} is off the {n} by {n} board")
+            raise InputError(
+                f"the given queen at {square} is off the {n} by {n} board (counting from 1)"
+            )
         for line in (("|", column), ("-", row), ("/", row + column), ("\\", row - column)):
             if lines.setdefault(line, square) != square:
                 raise InputError(
-                    f"the given queens at {lines[line]} and {square} attack each other"
+                    f"the given queens at {lines[line]} and {square} attack each other "
+                    "(counting from 1)"
                 )
-    return dict(placed.keys())
+    return n, dict(placed.keys())
 
 
 def least_image(rows: Rows) -> Rows:

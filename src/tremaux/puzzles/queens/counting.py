@@ -5,10 +5,10 @@ from typing import Unpack
 
 from tremaux import questions, store
 from tremaux.deadline import Deadline
-from tremaux.errors import partial_as
-from tremaux.puzzles.queens.board import Given
+from tremaux.errors import InputError, partial_as
+from tremaux.puzzles.queens.board import Given, checked
 from tremaux.puzzles.queens.joining import tiles
-from tremaux.puzzles.queens.problems import GivenQueens, MirroredQueens, problem
+from tremaux.puzzles.queens.problems import MirroredQueens, problem
 from tremaux.puzzles.queens.symmetric import EightfoldQueens, TurnedQueens
 
 JOINED = range(12, tiles.LARGEST + 1)  # a smaller board is counted before the kernel could load
@@ -22,8 +22,9 @@ def count(
 
     O(n!) at worst; in practice, about seven times the work for each further queen.
     """
-    queens = problem(n, given, unique)
-    if isinstance(queens, GivenQueens):
+    n, placed = checked(n, given)
+    queens = problem(n, placed.items(), unique)
+    if placed:
         return questions.count(queens, **options)
     return _count_unique(n, options) if unique and n > 1 else _count_all(n, options)
 
@@ -40,12 +41,19 @@ def _count_all(n: int, options: questions.Options) -> int:
 
 def _joins(n: int, options: questions.Options) -> bool:
     """Whether to join half boards, and not walk. A checkpoint keeps the method that began it."""
-    if n not in JOINED or options.get("device") == "cuda":
+    if n not in JOINED:
         return False
-    saved = Path(options.get("checkpoint") or "")
-    if saved.is_file():
-        return bool(store.read(saved)[2].get("identity", {}).get("problem") == "JoinedHalves")
-    return options.get("engine", "auto") == "auto"
+    saved, is_on_gpu = Path(options.get("checkpoint") or ""), options.get("device") == "cuda"
+    if not saved.is_file():
+        return options.get("engine", "auto") == "auto" and not is_on_gpu
+    if store.read(saved)[2].get("identity", {}).get("problem") != "JoinedHalves":
+        return False
+    if is_on_gpu:
+        raise InputError(
+            f"{saved} holds a count that joins half boards, which only a CPU can do. Leave out "
+            "the device to resume it, or name another file to start anew on the GPU"
+        )
+    return True
 
 
 def _count_unique(n: int, options: questions.Options) -> int:

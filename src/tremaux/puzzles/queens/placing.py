@@ -19,7 +19,7 @@ def place(
     A larger board is constructed in O(n). With queens given, it is filled by local search, and
     searched in full, in O(n!), only if that fails.
     """
-    placed = checked(n, given)
+    n, placed = checked(n, given)
     if n <= FIRST_IN_ORDER or (unique and placed):
         found = questions.first(problem(n, placed.items(), unique), **options)
         return found.path if found else None

@@ -110,7 +110,7 @@ class Boards(Problem):
 
 def problem(n: int, given: Given = (), unique: bool = False, drawn: bool = False) -> Problem:
     """The problem whose paths are the solutions: all, or the least image of each if `unique`."""
-    placed = checked(n, given)
+    n, placed = checked(n, given)
     if unique and placed:
         raise InputError("given queens fix the way that the board is turned, so none is unique")
     if n > LARGEST_SEARCHED:
