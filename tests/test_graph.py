@@ -56,6 +56,17 @@ def test_against_definitions(seed):
         assert sum(map(len, found)) == len(edges)
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_disjoint_sets_are_the_components_in_the_same_order(seed):
+    edges = random_graph(seed)
+    sets = graph.DisjointSet(edges)
+    merges = sum(sets.union(a, b) for a in edges for b in edges[a])
+    groups = graph.components(edges, edges.get)
+    assert (sets.groups(), merges) == (groups, len(edges) - len(groups))
+    for group, a, b in ((g, a, b) for g in groups for a in g for b in edges):
+        assert (sets.size(a), sets.connected(a, b)) == (len(group), b in group)
+
+
 def test_depth_needs_no_call_stack():
     def onward(n):
         return [n + 1] if n < 50_000 else [0]

@@ -12,7 +12,7 @@ are the nodes and edges that are reached.
 [['a', 'b', 'c', 'd'], ['e']]
 """
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Generic, TypeVar
 
@@ -73,14 +73,23 @@ def components(nodes: Iterable[Node], neighbors: Neighbors[Node]) -> list[list[N
 
     Groups and their members are in the order of `nodes`. Any other node that is reached follows.
     """
-    groups = DisjointSet(nodes)
-    known = list(groups)
-    for node in known:
-        for other in neighbors(node):
-            if other not in groups:
-                known.append(other)
-            groups.union(node, other)
-    return groups.groups()
+    # Flooding is cheaper than a union for each edge. Only one-way edges make two floods meet.
+    flood_of, floods = dict.fromkeys(nodes, 0), DisjointSet[int]()
+    for flood, source in enumerate(list(flood_of), 1):
+        if flood_of[source]:
+            continue
+        flood_of[source], reached = flood, [source]
+        for node in reached:
+            for other in neighbors(node):
+                if not (met := flood_of.get(other)):
+                    flood_of[other] = flood
+                    reached.append(other)
+                elif met != flood:
+                    floods.union(flood, met)
+    leaders, members = {flood: floods.find(flood) for flood in floods}, defaultdict(list)
+    for node, flood in flood_of.items():
+        members[leaders.get(flood, flood)].append(node)
+    return list(members.values())
 
 
 def strong_components(nodes: Iterable[Node], neighbors: Neighbors[Node]) -> list[list[Node]]:
@@ -143,9 +152,10 @@ class DisjointSet(Generic[Node]):
         small, large = self.find(a), self.find(b)
         if small is large:
             return False
-        if self.size(small) > self.size(large):
+        sizes = self._sizes
+        if sizes.get(small, 1) > sizes.get(large, 1):
             small, large = large, small
-        self._sizes[large] = self.size(large) + self._sizes.pop(small, 1)
+        sizes[large] = sizes.get(large, 1) + sizes.pop(small, 1)
         self._parents[small] = large
         return True
 
