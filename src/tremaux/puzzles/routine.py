@@ -3,7 +3,9 @@
 That starts in a fraction of Numba's time, and checks each index and overflow.
 """
 
+import ctypes
 import inspect
+import mmap
 from array import array
 from collections.abc import Callable
 from contextlib import suppress
@@ -23,13 +25,23 @@ from tremaux.compiler.values import I32, I64, IR, NONE, Callee, Int, Seq, Value
 from tremaux.engines.compiled import shelf
 
 LANES = 16
+_ZERO = array("q", [0])
+
+
+def zeros(length: int) -> Any:
+    """64-bit integers. Many are put in huge pages, which speed up a hash table."""
+    if length < 2**18:
+        return _ZERO * length
+    from tremaux.engines.compiled.kernel import Memory
+
+    return Memory(length, getattr(mmap, "MADV_HUGEPAGE", None)).words
 
 
 class Routine:
     """Calls `function` without the GIL. All that it uses must be in its own file.
 
-    A parameter is an integer if annotated `int`, and else an `array("q")` that may be written to.
-    Integers, items and the result lie from 0 to 2**62 - 1, so that a sum of two needs no check.
+    A parameter is an integer if annotated `int`, and else an `array("q")` or some `zeros`, which
+    may be written to. The result is not negative. Any number past 64 bits is an `OverflowError`.
 
     With `each_lane`, the function's first parameter is supplied here. It takes the address of
     `rows` rows of `LANES` 32-bit words, and replaces each column by what `each_lane` makes of it,
@@ -54,7 +66,12 @@ class Routine:
     def __call__(self, *args: Any) -> int:
         words: list[int] = []
         for arg in args:
-            words += arg.buffer_info() if type(arg) is array else (arg,)
+            if type(arg) is array:
+                words += arg.buffer_info()
+            elif type(arg) is memoryview:
+                words += ctypes.addressof(ctypes.c_char.from_buffer(arg)), len(arg)
+            else:
+                words.append(arg)
         block = array("q", words)
         result: int = self.code.call(block.buffer_info()[0])
         if result < 0:
@@ -67,14 +84,14 @@ class Routine:
         code.doubts = dict.fromkeys(Doubt, code.function.append_basic_block())
         with code.b.goto_block(code.doubts[Doubt.OTHER]):
             code.b.ret(I64(-1))
-        cell = unit.slot("items").pin(IntType(0, unit.word.roomy))
+        cell = unit.slot("items").pin(IntType(unit.word.min, unit.word.max))
         words = (code.load(I64, code.function.args[0], at) for at in range(2**8))
         args: list[Value] = []
         if self.each_lane:
             args.append(Callee(lambda given, _: self._on_lanes(code, given[0])))
         for parameter in [*inspect.signature(self.function).parameters.values()][len(args) :]:
             if parameter.annotation is int:
-                args.append(Int(next(words), 0, unit.word.roomy))
+                args.append(Int(next(words), unit.word.min, unit.word.max))
             else:
                 args.append(Seq("list", cell, next(words), next(words)))
         with suppress(DeadEnd):

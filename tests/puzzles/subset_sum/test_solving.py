@@ -4,7 +4,7 @@ from collections import Counter
 from decimal import Decimal
 from fractions import Fraction
 from itertools import combinations
-from math import comb
+from math import comb, inf
 
 import numpy as np
 import pytest
@@ -12,6 +12,7 @@ import pytest
 import tremaux
 from tremaux.errors import InputError, NoSolutions
 from tremaux.puzzles.subset_sum import Subsets, counting, meeting
+from tremaux.puzzles.subset_sum import machine as machines
 
 
 def by_brute_force(values, target, terms, tolerance):
@@ -35,11 +36,9 @@ def cases(count):
         yield values, target, terms, rng.choice([0, 0, 1, span // 3])
 
 
-@pytest.fixture(params=["interpreted", "compiled"])
+@pytest.fixture(params=[inf, -1], ids=["interpreted", "compiled"])
 def machine(request, monkeypatch):
-    chosen = meeting.compiled() if request.param == "compiled" else meeting.INTERPRETED
-    monkeypatch.setattr(meeting, "compiled", lambda: chosen)
-    monkeypatch.setattr(meeting, "PATIENCE", -1)
+    monkeypatch.setattr(machines, "PATIENCE", request.param)
     monkeypatch.setattr(meeting, "SMALLEST", 4)
 
 
@@ -89,8 +88,8 @@ def test_a_bounded_search_ends_at_the_same_step_interpreted_or_compiled(bits, mo
     rng, ends = random.Random(bits), []
     values = [rng.getrandbits(bits) for _ in range(30)]
     instance = Subsets(values, sum(values[::2])).problem().instance
-    for chosen in meeting.compiled(), meeting.INTERPRETED:
-        monkeypatch.setattr(meeting, "compiled", lambda chosen=chosen: chosen)
+    for patience in inf, -1:
+        monkeypatch.setattr(machines, "PATIENCE", patience)
         job = meeting.Meeting(instance, most=30_000)
         ends.append((tremaux.questions.run_job(job, workers=1), job.steps))
     assert ends[0] == ends[1]

@@ -131,7 +131,7 @@ def _answer(subsets: Subsets, search: Search, view: View) -> None:
     if search.question == "count":
         search.answer_count(lambda: subsets.count(search.limit, **options))
     elif search.question == "all" and search.checkpoint:
-        json, job = search.output.json, subsets.job(search.limit, search.timeout)
+        json, job = search.output.json, subsets.job(search.limit, search.timeout, search.checkpoint)
         line = (lambda found: as_json(view.record(found))) if json else view.line
         search.write_all(job, lambda subset: line(solution(subset)))
     elif search.question == "all":

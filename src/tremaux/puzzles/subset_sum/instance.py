@@ -2,16 +2,20 @@
 
 import math
 import operator
+import struct
+from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
-from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
 from tremaux.errors import InputError
+from tremaux.puzzles.subset_sum import loops
+from tremaux.puzzles.subset_sum.machine import INTERPRETED, Machine, machine_after, packed
 from tremaux.tables import number
 
 Number = int | Decimal | Fraction | float | str
@@ -33,7 +37,7 @@ class Instance:
     low: int
     high: int
     terms: int | None
-    indices: list[int]
+    indices: Sequence[int]
     """Which value each weight stands for."""
     negatives: frozenset[int]
     """The values that are in the subset unless they are picked."""
@@ -71,24 +75,20 @@ class Amounts:
     def __init__(self, values: Iterable[Number], target: Number, tolerance: Number) -> None:
         if isinstance(values, str):
             raise InputError("values must be a list of numbers, not one string")
-        given: list[Any] = list(values)
+        given = values if isinstance(values, list) else list(values)
         if len(given) > MAX_VALUES:
             raise InputError(f"{len(given):,} values are more than the limit of {MAX_VALUES:,}")
-        middle, margin = Fraction(exact(target)), Fraction(exact(tolerance))
+        middle, margin = _rational(target), _rational(tolerance)
         if margin < 0:
             raise InputError(f"the tolerance must be 0 or more, not {tolerance}")
-        scale = 1
-        if set(map(type, given)) != {int}:
-            ratios = [exact(value).as_integer_ratio() for value in given]
-            scale = math.lcm(*{below for _, below in ratios})
-            given = [above * (scale // below) for above, below in ratios]
-        self.values: list[int] = given
+        self.values, scale = _whole(given)
         self.low = math.ceil((middle - margin) * scale)
         self.high = math.floor((middle + margin) * scale)
+        self._rising = _in_order(self.values)
 
-    @cached_property
-    def _rising(self) -> tuple[list[int], list[int]]:
-        return _in_order(self.values)
+    @property
+    def has_negatives(self) -> bool:
+        return bool(self.values) and self._rising[0][0] < 0
 
     def sizes(self, most: int | None = None) -> list[int]:
         """The numbers of terms, from 1 to `most`, whose extreme sums allow a solution."""
@@ -98,9 +98,30 @@ class Amounts:
             k for k, (low, high) in enumerate(spans, 1) if low <= self.high and high >= self.low
         ]
 
+    def glance(self, terms: int, steps: int, is_even: bool) -> tuple[Subset | None, bool]:
+        """What `loops.glance` finds for 1 or more `terms`; and whether None is a proof."""
+        rising, indices = self._rising
+        if terms > len(rising) or self.low > self.high:
+            return None, True
+
+        def run(machine: Machine) -> tuple[Subset | None, bool]:
+            n, zeros = len(rising), machine.zeros
+            picks = zeros(terms)
+            left = machine.ready(loops.glance)(
+                rising, zeros(n + 1), zeros(2 * n), picks, self.low, self.high, is_even, steps
+            )
+            machine_after(n + steps - left)
+            found = None if picks[0] < 0 else tuple(sorted([indices[pick] for pick in picks]))
+            return found, left > 0 and not is_even
+
+        if type(rising) is not list:
+            with suppress(OverflowError):
+                return run(machine_after(0))
+        return run(INTERPRETED)
+
     def instance(self, terms: int | None) -> Instance:
         weights, indices = self._rising
-        negatives: list[int] = []
+        negatives: Sequence[int] = []
         base = 0
         if terms is not None and weights:
             least = weights[0]
@@ -108,9 +129,9 @@ class Amounts:
         elif below_zero := bisect_left(weights, 0):
             # To leave out a negative value adds its size to the sum.
             base, negatives = sum(weights[:below_zero]), indices[:below_zero]
-            weights, indices = _in_order(list(map(abs, self.values)))
+            weights, indices = _in_order(_whole(list(map(abs, self.values)))[0])
         low, high = self.low - base, self.high - base
-        weights = weights[: bisect_right(weights, high)]
+        weights = list(weights[: bisect_right(weights, high)])
         if math.gcd(*weights[:64]) != 1 and (unit := math.gcd(*weights)) > 1:
             weights, low, high = (
                 [weight // unit for weight in weights],
@@ -125,15 +146,40 @@ class Amounts:
         )
 
 
-def _in_order(values: Sequence[int]) -> tuple[list[int], list[int]]:
+def _whole(values: list[Any]) -> tuple[Sequence[int], int]:
+    """`values` times a scale, and that scale. They are an array if they fit one."""
+    with suppress(struct.error, TypeError):
+        return packed(values), 1
+    ratios = [exact(value).as_integer_ratio() for value in values]
+    scale = math.lcm(*{below for _, below in ratios})
+    scaled = [above * (scale // below) for above, below in ratios]
+    with suppress(struct.error):
+        return packed(scaled), scale
+    return scaled, scale
+
+
+def _in_order(values: Sequence[int]) -> tuple[Sequence[int], Sequence[int]]:
     """The values, rising, and their indices. Of equal ones the earliest is last: picked first."""
-    indices = sorted(range(len(values) - 1, -1, -1), key=values.__getitem__)
-    return [values[index] for index in indices], indices
+    n = len(values)
+    if n and type(values) is array and (machine := machine_after(n // 4)) is not INTERPRETED:
+        rising, order = array("q", values), array("q", values)
+        with suppress(OverflowError):
+            machine.ready(loops.sort)(values, rising, order, machine.zeros(loops.RADIX))
+            return rising, order
+    indices = sorted(range(n - 1, -1, -1), key=values.__getitem__)
+    ordered = [values[index] for index in indices]
+    return packed(ordered) if type(values) is array else ordered, indices
+
+
+def _rational(value: Number) -> int | Fraction:
+    return value if type(value) is int else Fraction(exact(value))
 
 
 def exact(value: Number) -> int | Fraction | Decimal:
     """A float counts as the decimal that it prints as: 0.1 is one tenth."""
     if type(value) is Fraction:
+        return value
+    if type(value) is Decimal and value.is_finite() and abs(value.adjusted()) <= MAX_EXPONENT:
         return value
     if hasattr(value, "__index__"):
         try:

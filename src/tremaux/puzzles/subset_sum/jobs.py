@@ -1,10 +1,12 @@
 """The jobs that a question runs: the solutions, as subsets of the values, and their number."""
 
 import hashlib
+from os import PathLike
 from typing import Any
 
 from tremaux.job import Job, Result, Slice
 from tremaux.phrases import counted
+from tremaux.plain import from_json
 from tremaux.puzzles.subset_sum import meeting
 from tremaux.puzzles.subset_sum.instance import Instance, Subset
 from tremaux.puzzles.subset_sum.meeting import Meeting
@@ -12,6 +14,7 @@ from tremaux.puzzles.subset_sum.meeting import Meeting
 LAYOUT = 1  # a change to the tasks, or to the order of solutions, needs a new number
 BEFORE, AFTER = "before", "after"
 
+File = str | PathLike[str]
 Task = meeting.Task | str
 """Part of the search, or what is known to come `BEFORE` or `AFTER` it."""
 
@@ -87,6 +90,20 @@ class Solutions(_Search[list[Subset]]):
 
     def describe(self, result: list[Subset]) -> str:
         return f"a subset of {counted(len(result[0]), 'value')}" if result else "nothing"
+
+
+def saved_lead(checkpoint: File) -> Subset | None:
+    """The solution that led the list in `checkpoint`, empty for none; None if it has no list.
+
+    A resumed search keeps it, so the shortcuts are free to change from one release to the next.
+    """
+    from tremaux.running.checkpoint import FORMAT, KIND
+    from tremaux.store import Store
+
+    match Store(checkpoint, KIND, FORMAT).load():
+        case {"identity": {"first solution": known}}:
+            return tuple(next(iter(from_json(known)), ()))
+    return None
 
 
 class Counting(_Search[int]):

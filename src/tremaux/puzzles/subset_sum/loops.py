@@ -1,4 +1,4 @@
-"""The two inner loops. They run as they are on lists of any integers, or compiled on arrays.
+"""The inner loops. They run as they are on lists of any integers, or compiled on arrays.
 
 The *table* answers one question for the search: to make a given sum from a given number of
 weights, how high in the sorted weights must the largest of them be? It has a *level* for each
@@ -6,31 +6,66 @@ number of terms, or only level 0 if any number will do. A level is a hash table 
 probing, `size` slots long, that knows every sum of the first `covered[level]` weights.
 
 With a tolerance the keys are sums without their `shift` low bits, so two keys span a window.
+
+The *sieve* is a bit for each hash of a key, set if one weight could fill such a window. It rules
+out most candidates for the last pick but one in a few instructions.
 """
 
-from typing import Any
+from tremaux.problem import bits
+from tremaux.puzzles.subset_sum.machine import Integers
 
-Integers = Any
-"""A list, or an array of int64."""
-
-EMPTY = -1
 SORTED = 32
 """A solution of up to this many terms is written in order, by insertion."""
-PRIME, GOLDEN, HALF = 2**61 - 1, 0x1E3779B97F4A7C15, 2**32 - 1
+RADIX = 2**10
+CHEAPER = 4  # looks at the sieve that count as one step
+GOLDEN, WORD = 0x9E3779B97F4A7C15, 2**64 - 1
+
+
+def _hashed(key: int, size: int) -> int:
+    return ((key * GOLDEN & WORD) >> 32) * (size % 2**31) >> 32  # the % spares an overflow check
+
+
+def _slot(keys: Integers, level: int, size: int, key: int) -> int:
+    """Where `key` is, or else belongs. It is held as `~key`, so that 0 is an empty slot."""
+    first = level * size
+    slot = first + _hashed(key, size)
+    while keys[slot] != ~key and keys[slot]:
+        slot = slot + 1 if slot + 1 < first + size else first
+    return slot
+
+
+def sift(weights: Integers, width: int, sieve: Integers) -> int:
+    shift = width.bit_length()
+    for weight in weights:
+        for end in (weight, weight + width):
+            bit = _hashed(end >> shift, 32 * len(sieve))
+            sieve[bit >> 5] |= 1 << (bit & 31)
+    return 0
+
+
+def _paired(weights: Integers, sieve: Integers, floor: int, j: int, most: int, width: int) -> int:
+    """Go down from `j`, at most to `floor`, past the weights that no lower one can complete."""
+    shift = width.bit_length()
+    while j > floor and 2 * weights[j] >= most - width:
+        bit = _hashed(most - weights[j] >> shift, 32 * len(sieve))
+        if sieve[bit >> 5] >> (bit & 31) & 1:
+            break
+        j -= 1
+    return j
 
 
 def tabulate(
     weights: Integers,
     high: int,
     shift: int,
-    is_counted: bool,
+    is_counted: int,
     work: int,
     sums: Integers,
     ends: Integers,
     keys: Integers,
     tops: Integers,
     covered: Integers,
-) -> None:
+) -> int:
     """Fill each level with as many weights as half of `sums` holds, or as `work` steps allow.
 
     A level's sums are listed in the order of their largest weight; those made of the first j
@@ -59,11 +94,9 @@ def tabulate(
                 if total > high:
                     continue
                 key = total >> shift
-                slot = level * size + (((key % PRIME * GOLDEN >> 32) & HALF) * size >> 32)
-                while keys[slot] != key and keys[slot] != EMPTY:
-                    slot = slot + 1 if slot + 1 < (level + 1) * size else level * size
-                if keys[slot] == EMPTY:
-                    keys[slot], tops[slot] = key, j
+                slot = _slot(keys, level, size, key)
+                if not keys[slot]:
+                    keys[slot], tops[slot] = ~key, j
                 elif shift == 0:
                     continue  # equal sums merge
                 sums[end] = total
@@ -71,6 +104,7 @@ def tabulate(
             j += 1
             ends[into * stride + j] = end
         covered[level], usable = j, min(j + 1, len(weights))
+    return 0
 
 
 def walk(
@@ -83,29 +117,34 @@ def walk(
     keys: Integers,
     tops: Integers,
     covered: Integers,
+    sieve: Integers,
     picks: Integers,
     floors: Integers,
     rests: Integers,
     depth: int,
     steps: int,
     found: Integers,
-    wanted: int,
-) -> tuple[int, int, int]:
-    """Search on for `steps`, or until `wanted` solutions are found. `terms` is 0 for any number.
+    lengths: Integers,
+    outcome: Integers,
+) -> int:
+    """Search on for `steps`, or until `lengths` is full. `terms` is 0 for any number.
 
     At each depth the candidates still to try are `floors[d] <= j < picks[d]`, the highest first,
     and `rests[d]` is the most that may yet be added; `width` less is the least.
-    A solution is written to `found` as its length and then its `indices`.
-    Returns the new depth (-1 at the end), the steps left, and how much of `found` is used.
+    The `indices` of the solutions are written end to end in `found`, and the new depth (-1 at the
+    end) and the steps left to `outcome`. Returns the number of solutions.
     """
-    size, used = len(keys) // len(covered), 0
-    while depth >= 0 and steps > 0 and wanted > 0 and used + depth + 2 <= len(found):
+    size, count, used = len(keys) // len(covered), 0, 0
+    while depth >= 0 and steps > 0 and count < len(lengths) and used + depth < len(found):
         steps -= 1
         j = picks[depth] - 1
         left = terms - depth - 1 if terms else 0
         if j < floors[depth] or j < left:
             depth -= 1
             continue
+        if left == 1:
+            j = _paired(weights, sieve, max(floors[depth], 1), j, rests[depth], width)
+            steps -= (picks[depth] - 1 - j) // CHEAPER
         picks[depth] = j
         rest = rests[depth] - weights[j]
         if totals[j] - (totals[j - left] if terms else 0) < rest - width:
@@ -114,39 +153,121 @@ def walk(
         if rest < totals[left]:
             continue
         if left == 0 and rest <= width:
-            found[used] = depth + 1
-            for at in range(depth + 1):
-                index, place = indices[picks[at]], used + 1 + at
-                while at < SORTED and place > used + 1 and found[place - 1] > index:
-                    found[place] = found[place - 1]
-                    place -= 1
-                found[place] = index
-            used += depth + 2
-            wanted -= 1
+            _write(indices, picks, depth + 1, found, used)
+            lengths[count], count, used = depth + 1, count + 1, used + depth + 1
         if terms and left == 0:
             continue
 
-        floor = covered[left] if left < len(covered) else 0
+        floor = covered[left] if left != 1 and left < len(covered) else 0
         key = max(rest - width, 0) >> shift
         while floor > 0 and key <= rest >> shift:
-            slot = left * size + (((key % PRIME * GOLDEN >> 32) & HALF) * size >> 32)
-            while keys[slot] != key and keys[slot] != EMPTY:
-                slot = slot + 1 if slot + 1 < (left + 1) * size else left * size
-            if keys[slot] == key:
+            slot = _slot(keys, left, size, key)
+            if keys[slot]:
                 floor = min(floor, tops[slot])
             key += 1
         if floor >= j:
             continue
 
-        largest = rest - totals[max(left - 1, 0)]
-        top = j if weights[j - 1] <= largest else floor
-        while top < j:
-            middle = (top + j) // 2
-            if weights[middle] <= largest:
-                top = middle + 1
-            else:
-                j = middle
+        top = _fitting(weights, floor, j, rest - totals[max(left - 1, 0)])
         if top > floor:
             depth += 1
             picks[depth], floors[depth], rests[depth] = top, floor, rest
-    return depth, steps, used
+    outcome[0], outcome[1] = depth, steps
+    return count
+
+
+def _write(indices: Integers, picks: Integers, length: int, found: Integers, start: int) -> None:
+    """The indices of the first `length` picks, in order if there are at most `SORTED`."""
+    mask = highest = 0
+    for at in range(length):
+        index = indices[picks[at]]
+        mask, highest = mask | 1 << index % 64, max(highest, index)
+    if highest < 64:
+        for at, index in enumerate(bits(mask)):
+            found[start + at] = index
+        return
+    for at in range(length):
+        index = indices[picks[at]]
+        for place in range(start, start + (at if length <= SORTED else 0)):
+            found[place], index = min(found[place], index), max(found[place], index)
+        found[start + at] = index
+
+
+def sort(values: Integers, rising: Integers, indices: Integers, starts: Integers) -> int:
+    """Sort `values` into `rising`, the earliest of equals last. `starts` has `RADIX` items."""
+    n, least, most = len(values), values[0], values[0]
+    for i in range(n):
+        indices[i], least, most = n - 1 - i, min(least, values[i]), max(most, values[i])
+    for shift in range(0, (most - least).bit_length(), RADIX.bit_length() - 1):
+        for digit in range(RADIX):
+            starts[digit] = 0
+        for i in range(n):
+            rising[i] = indices[i]  # which is free until the end
+            starts[(values[i] - least >> shift) % RADIX] += 1
+        end = 0
+        for digit in range(RADIX):
+            starts[digit], end = end, end + starts[digit]
+        for index in rising:
+            digit = (values[index] - least >> shift) % RADIX
+            indices[starts[digit]] = index
+            starts[digit] += 1
+    for i in range(n):
+        rising[i] = values[indices[i]]
+    return 0
+
+
+def glance(
+    rising: Integers,
+    totals: Integers,
+    sieve: Integers,
+    picks: Integers,
+    low: int,
+    high: int,
+    is_even: int,
+    steps: int,
+) -> int:
+    """Fill `picks` with the first solution of that many terms, as `walk` would find it.
+
+    It needs no table, whose making is most of the work for an easy question. `totals` and `sieve`
+    come as zeros. If no solution is found, `picks[0]` becomes -1. Returns the steps that are left.
+
+    `is_even` passes over picks that are far above the mean of those to come. That loses solutions,
+    but leaves the last two picks many more ways to fit.
+    """
+    for i in range(len(rising)):
+        totals[i + 1] = totals[i] + rising[i]
+    if len(picks) > 1:
+        sift(rising, high - low, sieve)
+    depth, rest, picks[0] = 0, high, len(rising)
+    while steps > 0:
+        left = len(picks) - depth - 1
+        most = rest - totals[left]
+        if is_even and left > 1:
+            most = min(most, (rest - rising[0]) // left)
+        top = _fitting(rising, 0, picks[depth], most) - 1
+        j = _paired(rising, sieve, 0, top, rest, high - low) if left == 1 else top
+        steps -= 1 + (top - j) // CHEAPER
+        if j >= left and totals[j + 1] - totals[j - left] >= rest - (high - low):
+            picks[depth] = j
+            if left == 0:
+                return max(steps, 0)
+            depth, rest = depth + 1, rest - rising[j]
+            picks[depth] = j
+        elif depth == 0:
+            break
+        else:
+            depth -= 1
+            rest += rising[picks[depth]]
+    picks[0] = -1
+    return max(steps, 0)
+
+
+def _fitting(rising: Integers, start: int, end: int, most: int) -> int:
+    """`bisect_right(rising, most, start, end)`, with no branch to mispredict."""
+    if start >= end or rising[end - 1] <= most:
+        return end
+    size = end - start
+    while size > 1:
+        half = size >> 1
+        start, size = start + half * (rising[start + half - 1] <= most), size - half
+    return start

@@ -8,69 +8,30 @@ large values meet in the middle. The table only prunes, so it never changes the 
 
 import functools
 import math
-import struct
-import sys
+import operator
 import threading
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from itertools import accumulate, repeat
+from struct import Struct
 from typing import Any
 
 from tremaux.job import Job, Slice
 from tremaux.puzzles.subset_sum import loops
 from tremaux.puzzles.subset_sum.instance import Instance, Subset
-from tremaux.puzzles.subset_sum.loops import Integers
+from tremaux.puzzles.subset_sum.machine import INTERPRETED, Integers, Machine, machine_after, packed
 
 Task = list[list[int]]
 """For each depth, the pick and the floor that `loops.walk` describes."""
 Found = list[Subset]
 """For each solution, the indices of the values picked."""
 
-PATIENCE = 60_000  # steps that a process takes in Python before Numba is worth its 0.6 s
 SMALLEST, GROWTH = 256, 4
-MOST_SUMS, MOST_WORK = 2**23, 2**26  # about 300 MB, and a pause that Ctrl-C can wait for
+MOST_SUMS, MOST_WORK = 2**23, 2**26  # about 400 MB, and a pause that Ctrl-C can wait for
 SLOTS_PER_SUM = 2
 MOST_LEVELS = 32
 MOST_FOUND = 2**15
+MOST_WRITTEN = 2**13  # indices from one stride: few enough to stay in the cache
 MOST_NEAR_MISSES = 2**12
-
-_interpreted = [0]
-
-
-@dataclass(frozen=True)
-class Machine:
-    """The loops, and the memory that they work on: interpreted, or compiled."""
-
-    tabulate: Callable[..., None]
-    walk: Callable[..., tuple[int, int, int]]
-    copied: Callable[[list[int]], Integers]
-    filled: Callable[[int, int], Integers]
-    blank: Callable[..., Integers]
-    listed: Callable[[Integers], list[int]]
-    stride: int
-    """Steps between two looks at the clock."""
-
-
-INTERPRETED = Machine(
-    loops.tabulate, loops.walk, list, lambda n, x: [x] * n, lambda n, _=None: [0] * n, list, 2**10
-)
-
-
-@functools.cache
-def compiled() -> Machine:
-    import numpy as np
-
-    from tremaux.kernels import jit
-
-    return Machine(
-        jit()(loops.tabulate),
-        jit()(loops.walk),
-        lambda values: np.frombuffer(struct.pack(f"{len(values)}q", *values), np.int64),
-        lambda length, value: np.full(length, value, np.int64),
-        lambda length, dtype="int64": np.empty(length, dtype),
-        np.ndarray.tolist,
-        2**16,
-    )
 
 
 class Given:
@@ -82,6 +43,9 @@ class Given:
         self.weights, self.totals, self.indices = map(
             machine.copied, (instance.weights, instance.totals, indices)
         )
+        self.sieve = machine.zeros(2 * len(indices) + 1 if instance.terms else 0)
+        if instance.terms:
+            machine.ready(loops.sift)(self.weights, instance.high - instance.low, self.sieve)
 
 
 class Table:
@@ -96,12 +60,11 @@ class Table:
         levels = min(terms // 2 + 2, terms, MOST_LEVELS) if terms else 1
         room = max(min(effort, most) // levels, 2)
         size = SLOTS_PER_SUM * min(room, (instance.high >> self.shift) + 1) + 1
-        self.keys = machine.filled(levels * size, loops.EMPTY)
-        self.tops = machine.blank(levels * size, "int32")
-        self.covered = machine.filled(levels, 0)
-        sums, ends = machine.blank(2 * room if terms else room), machine.blank(2 * n + 2)
+        self.keys, self.tops = machine.zeros(levels * size), machine.zeros(levels * size)
+        self.covered = machine.zeros(levels)
+        sums, ends = machine.zeros(2 * room if terms else room), machine.zeros(2 * n + 2)
         work = min(2 * effort, 8 * most, MOST_WORK) // levels
-        machine.tabulate(
+        machine.ready(loops.tabulate)(
             *(given.weights, instance.high, self.shift, terms > 0, work),
             *(sums, ends, self.keys, self.tops, self.covered),
         )
@@ -168,10 +131,10 @@ class Meeting(Job[Task, Found]):
     def _current_table(self) -> Table:
         with self._lock:
             table = self._table
-            spent = _interpreted[0] + len(self.instance.weights)
-            is_warm = spent > PATIENCE or "numba" in sys.modules
             narrow = self._narrow if self._near_misses < MOST_NEAR_MISSES else None
-            machine = compiled() if is_warm and narrow else INTERPRETED
+            machine = (
+                machine_after(0 if table else len(self.instance.weights)) if narrow else INTERPRETED
+            )
             instance, given = narrow or self.instance, table and table.given
             if not (given and given.machine is machine and given.instance is instance):
                 given = Given(instance, machine)
@@ -192,41 +155,53 @@ class Meeting(Job[Task, Found]):
         due = min(self.most, math.inf if table.is_final else table.effort)
         stride = int(max(min(stride, due - self.steps), 1))
         deepest = min(instance.terms or len(instance.weights), len(task) + stride) + 1
-        picks, floors, rests = (machine.blank(deepest) for _ in range(3))
+        picks, floors, rests = (machine.zeros(deepest) for _ in range(3))
         rest = instance.high
         for depth, (pick, floor) in enumerate(task):
             rest -= instance.weights[task[depth - 1][0]] if depth else 0
             picks[depth], floors[depth], rests[depth] = pick, floor, rest
-        written = machine.blank(stride + deepest + 2)
-        depth, unused, used = machine.walk(
+        wanted = min(self.limit - len(found), stride, MOST_WRITTEN // 4)
+        written = machine.zeros(min(wanted * deepest, MOST_WRITTEN + deepest))
+        lengths, outcome = machine.zeros(wanted), machine.zeros(2)
+        count = machine.ready(loops.walk)(
             *(given.weights, given.totals, given.indices, instance.high - instance.low),
             *(instance.terms or 0, table.shift, table.keys, table.tops, table.covered),
-            *(picks, floors, rests, len(task) - 1, stride, written),
-            self.limit - len(found),
+            *(given.sieve, picks, floors, rests, len(task) - 1, stride, written, lengths, outcome),
         )
-        known = len(found)
-        flat, at = tuple(machine.listed(written[:used])), 0
-        while at < used:
-            start, at = at + 1, at + 1 + flat[at]
-            subset = flat[start:at]
-            found.append(subset if at - start <= loops.SORTED else tuple(sorted(subset)))
-        if instance is not self.instance:
-            self._drop_near_misses(found, known)
-        self.steps += stride - unused
-        _interpreted[0] += stride - unused
-        left = zip(*(machine.listed(part[: depth + 1]) for part in (picks, floors)), strict=True)
-        return list(map(list, left)), stride - unused
+        subsets = _subsets(written, lengths[:count], instance.terms, deepest)
+        found += subsets if instance is self.instance else self._exact(subsets)
+        depth, steps = outcome[0], stride - outcome[1]
+        self.steps += steps
+        machine_after(steps)
+        return list(map(list, zip(picks[: depth + 1], floors, strict=False))), steps
 
-    def _drop_near_misses(self, found: Found, start: int) -> None:
-        """Keep those of `found[start:]` that are solutions with their low bits too."""
+    def _exact(self, subsets: Found) -> Found:
+        """Those that are solutions with their low bits too."""
         low, high, weight = self.instance.low, self.instance.high, self._weights.__getitem__
-        exact = [subset for subset in found[start:] if low <= sum(map(weight, subset)) <= high]
-        self._near_misses += len(found) - start - 2 * len(exact)
-        found[start:] = exact
+        exact = [subset for subset in subsets if low <= sum(map(weight, subset)) <= high]
+        self._near_misses += len(subsets) - 2 * len(exact)
+        return exact
 
     @functools.cached_property
     def _weights(self) -> dict[int, int]:
         return dict(zip(self.instance.indices, self.instance.weights, strict=False))
+
+
+def _subsets(written: Integers, lengths: Integers, terms: int | None, deepest: int) -> Found:
+    """What `loops.walk` wrote. No Python runs for each solution, as there may be millions."""
+    flat = packed(written[: terms * len(lengths) if terms else sum(lengths)])
+    if terms:
+        subsets = list(_format(terms).iter_unpack(flat))
+    else:
+        formats = list(map(_format, lengths))
+        starts = accumulate(map(operator.attrgetter("size"), formats), initial=0)
+        subsets = list(map(Struct.unpack_from, formats, repeat(flat), starts))
+    return subsets if deepest <= loops.SORTED + 1 else list(map(tuple, map(sorted, subsets)))
+
+
+@functools.lru_cache(maxsize=256)
+def _format(length: int) -> Struct:
+    return Struct(f"{length}q")
 
 
 def _narrowed(instance: Instance) -> Instance | None:

@@ -5,6 +5,7 @@ import random
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from functools import cached_property, partial
+from itertools import chain
 from typing import Unpack
 
 from tremaux import questions
@@ -14,7 +15,7 @@ from tremaux.options import Options, settings_of
 from tremaux.puzzles.subset_sum.counting import merged_count
 from tremaux.puzzles.subset_sum.differencing import by_differences
 from tremaux.puzzles.subset_sum.instance import Amounts, Instance, Number, Subset
-from tremaux.puzzles.subset_sum.jobs import Counting, Solutions
+from tremaux.puzzles.subset_sum.jobs import Counting, File, Solutions, saved_lead
 from tremaux.puzzles.subset_sum.meeting import Meeting
 from tremaux.puzzles.subset_sum.plain import SubsetSum
 from tremaux.running import Total, complete, stream
@@ -50,8 +51,9 @@ class Subsets:
         O(2^(n/2)) for n up to about 46, and O(n * target) for a target of a few million units.
         """
         with _deadline(options) as deadline:
-            lead = self._lead(deadline)
-            if lead and options.get("checkpoint") is None:
+            checkpoint = options.get("checkpoint")
+            lead = self._lead(deadline, checkpoint)
+            if lead and checkpoint is None:
                 return lead
             return _first(Solutions(self._instance, lead, 1), deadline.within(options))
 
@@ -76,7 +78,7 @@ class Subsets:
 
         The cost of `first` when there is no solution, and O(n) for each one found.
         """
-        return (subset for batch in self.batches(limit, **options) for subset in batch)
+        return chain.from_iterable(self.batches(limit, **options))
 
     def batches(
         self, limit: int | None = None, **options: Unpack[Options]
@@ -85,9 +87,11 @@ class Subsets:
         _check_amount("limit", limit)
         return self._batches(limit, options, _deadline(options))
 
-    def job(self, limit: int | None = None, timeout: float | None = None) -> Solutions:
+    def job(
+        self, limit: int | None = None, timeout: float | None = None, checkpoint: File | None = None
+    ) -> Solutions:
         """The job that lists the solutions. `timeout` is for the shortcuts that it tries first."""
-        return Solutions(self._instance, self._lead(Deadline(timeout)), limit)
+        return Solutions(self._instance, self._lead(Deadline(timeout), checkpoint), limit)
 
     def count(self, limit: int | None = None, **options: Unpack[Options]) -> int:
         """The exact number of solutions, or `limit` if that is less.
@@ -137,9 +141,11 @@ class Subsets:
     def _instance(self) -> Instance:
         return self.amounts.instance(self.terms)
 
-    def _lead(self, deadline: Deadline) -> Subset | None:
+    def _lead(self, deadline: Deadline, checkpoint: File | None) -> Subset | None:
         """A solution that a shortcut finds. Its work is counted in steps, so it is repeatable."""
-        if self.terms is None and (short := self._short(deadline)):
+        if checkpoint is not None and (saved := saved_lead(checkpoint)) is not None:
+            return saved or None
+        if short := self._glance(self.terms)[0] if self.terms else self._short(deadline):
             return short
         whole, attempt = self._instance, partial(_attempt, deadline)
         if len(whole.weights) <= MANY_WEIGHTS:
@@ -165,14 +171,23 @@ class Subsets:
 
     def _short(self, deadline: Deadline) -> Subset | None:
         """The search of any size starts from all the negative values, so it finds long answers."""
-        n, is_mixed = len(self.amounts.values), min(self.amounts.values, default=0) < 0
-        for size in self.amounts.sizes(FEW_TERMS * (4 if is_mixed else 1)):
+        n, is_mixed = len(self.amounts.values), self.amounts.has_negatives
+        most = FEW_TERMS * (4 if is_mixed else 1) if self.terms is None else 0
+        for size in self.amounts.sizes(most):
             is_quick = math.comb(n, (size + 1) // 2) <= max(FEW_SUMS, n)
             if is_quick or is_mixed:
-                steps = LONG_LOOK if is_quick and size <= FEW_TERMS else GLANCE
-                if found := _attempt(deadline, self.amounts.instance(size), steps):
+                found, is_sure = self._glance(size)
+                if not (found or is_sure):
+                    steps = LONG_LOOK if is_quick and size <= FEW_TERMS else GLANCE
+                    found = _attempt(deadline, self.amounts.instance(size), steps)
+                if found:
                     return found
         return None
+
+    def _glance(self, terms: int) -> tuple[Subset | None, bool]:
+        n = len(self.amounts.values)
+        steps = min(GLANCE, n**2) // 2 + 4 * n
+        return self.amounts.glance(terms, steps, is_even=FEW_TERMS < terms < math.isqrt(n))
 
 
 def _check_amount(name: str, amount: int | None, most: float = math.inf) -> None:
@@ -183,7 +198,7 @@ def _check_amount(name: str, amount: int | None, most: float = math.inf) -> None
 
 def _deadline(options: Options, on_one_machine: str | None = None) -> Deadline:
     """Refuse the keywords that cannot be honoured, and start the clock."""
-    for name in ("engine", "device", "max_depth", "max_memory"):
+    for name in options.keys() & {"engine", "device", "max_depth", "max_memory"}:
         if options.get(name) not in (None, "auto", "cpu"):
             raise InputError(f"{name} is for the textbook search: ask about `problem()` instead")
     return Deadline(settings_of(options, on_one_machine).timeout)

@@ -1,0 +1,45 @@
+"""Where the loops run: in the interpreter on lists, or, once that repays it, compiled on arrays."""
+
+import struct
+from array import array
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+Integers = Any
+"""A list, or a buffer of 64-bit integers."""
+Loop = Callable[..., int]
+
+PATIENCE = 100_000  # steps that a process takes in Python: about as long as LLVM takes to load
+_spent = [0]
+
+
+@dataclass(frozen=True)
+class Machine:
+    ready: Callable[[Loop], Loop]
+    copied: Callable[[Sequence[int]], Integers]
+    zeros: Callable[[int], Integers]
+    stride: int
+    """Steps between two looks at the clock."""
+
+
+def packed(values: Sequence[Any]) -> "array[int]":
+    """Raises `struct.error` unless each value is an integer that fits."""
+    return values if type(values) is array else array("q", struct.pack(f"{len(values)}q", *values))
+
+
+@cache
+def _compiled() -> Machine:
+    from tremaux.puzzles.routine import Routine, zeros
+
+    return Machine(cache(Routine), packed, zeros, 2**16)
+
+
+INTERPRETED = Machine(lambda loop: loop, list, lambda length: [0] * length, 2**10)
+
+
+def machine_after(steps: int) -> Machine:
+    """The machine to use, now that so many more steps are taken or certain."""
+    _spent[0] += steps
+    return _compiled() if _spent[0] > PATIENCE else INTERPRETED
