@@ -71,10 +71,9 @@ def odds(fleet: Fleet = CLASSIC, shots: Shots = NO_SHOTS, *, timeout: float | No
 
     O(profiles * stocks) time and memory. Raises `DoesNotFit` or `TooLarge`.
     """
-    afloat = Afloat(fleet, shots)
+    afloat = Afloat(fleet, shots, may_halve=True)
     if fleet.misfit():
         raise afloat.no_board()
-    is_half = afloat.halve()
     graph = Graph(afloat, Deadline(timeout))
     *used, boards = exactly(lambda dtype: uses(graph, dtype))
     if not boards:
@@ -84,9 +83,9 @@ def odds(fleet: Fleet = CLASSIC, shots: Shots = NO_SHOTS, *, timeout: float | No
     for ship, times in [*zip(afloat.placements, used, strict=True), *sunk]:
         for row, column in ship.cells:
             counts[row][column] += times
-            if is_half:
+            if afloat.is_half:
                 counts[column][row] += times
-    return Odds(fleet, shots, boards << is_half, counts)
+    return Odds(fleet, shots, boards << afloat.is_half, counts)
 
 
 def _percent(chance: Fraction, decimals: int) -> str:

@@ -26,11 +26,8 @@ def count(fleet: Fleet = CLASSIC, shots: Shots = NO_SHOTS, *, timeout: float | N
 
     O(profiles * stocks): exponential in the shorter side only. Raises `TooLarge` past the limit.
     """
-    afloat = Afloat(fleet, shots)
-    if fleet.misfit():
-        return 0
-    is_half = afloat.halve()
-    return total(Graph(afloat, Deadline(timeout))) << is_half
+    afloat = Afloat(fleet, shots, may_halve=True)
+    return 0 if fleet.misfit() else total(Graph(afloat, Deadline(timeout))) << afloat.is_half
 
 
 def total(graph: Graph) -> int:

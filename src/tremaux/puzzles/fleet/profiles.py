@@ -139,7 +139,8 @@ class _Sweep:
         for i, ship in enumerate(ships):
             self.starting[ship.row * fleet.width + ship.column].append(i)
 
-        bits = max(graph.digits, default=0) * fleet.width + 2
+        gap = not fleet.touching
+        bits = max(((s.height + gap - 1) * fleet.width + s.width + gap for s in ships), default=1)
         self.window, self.dtype = (1 << bits) - 1, np.uint64 if bits <= 64 else object
         self.most_nodes = min(MOST_NODES, MOST_COUNTS // graph.stocks)
         self.most_nodes //= 1 if bits <= 64 else WIDE_COST

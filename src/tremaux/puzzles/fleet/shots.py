@@ -63,12 +63,17 @@ def fire(board: Board, shots: Shots, cell: Cell) -> tuple[Answer, Shots]:
 class Afloat:
     """The ships that are not sunk: how many there are, where each may lie, what they must cover."""
 
-    def __init__(self, fleet: Fleet, shots: Shots) -> None:
+    def __init__(self, fleet: Fleet, shots: Shots, may_halve: bool = False) -> None:
         shots.check(fleet)
         self.fleet, self.shots, self.sunk = fleet, shots, sorted(set(shots.sunk))
         self.lengths = Counter(fleet.ships) - Counter(ship.length for ship in self.sunk)
         """How many ships there are of each length, the longest first."""
         self.hits = set(shots.hits) - shots.wrecks
+        self.longest = max(self.lengths, default=1)
+        is_symmetric = fleet.height == fleet.width and not shots.fired
+        self.is_half = may_halve and is_symmetric and self.longest > self.lengths[self.longest] == 1
+        """Whether the one longest ship must lie across, which makes profiles a row shorter. The
+        boards that are left out are the mirror images of the others in the diagonal."""
 
     @cached_property
     def placements(self) -> list[Ship]:
@@ -76,6 +81,8 @@ class Afloat:
         if fleet.misfit():
             return []
         ships = [ship for ship in fleet.placements() if ship.length in self.lengths]
+        if self.is_half:
+            return [ship for ship in ships if ship.length < self.longest or not ship.vertical]
         hits, closed = fleet.mask(self.hits), fleet.mask(self.shots.misses)
         for wreck in self.sunk:
             closed |= fleet.berth(wreck)
@@ -85,18 +92,6 @@ class Afloat:
             return not (body & closed or body & hits == body or (fleet.berth(ship) ^ body) & hits)
 
         return list(filter(agrees, ships)) if hits or closed else ships
-
-    def halve(self) -> bool:
-        """Keep the longest ship from standing upright, if that leaves just half of the boards.
-
-        The other half are then their mirror images in the diagonal. Profiles get a row shorter.
-        """
-        fleet, longest = self.fleet, max(self.lengths, default=1)
-        is_symmetric = fleet.height == fleet.width and not self.shots.fired
-        if not (is_symmetric and longest > 1 and self.lengths[longest] == 1):
-            return False
-        self.placements = [s for s in self.placements if s.length < longest or not s.vertical]
-        return True
 
     def no_board(self) -> DoesNotFit:
         """The error to raise once it is known that there is no board."""
