@@ -127,3 +127,8 @@ def test_batches(run, game, tmp_path):
 def test_bad_input(run, game, command, cause):
     ran = run("go", *(word.format(game) for word in command.split()))
     assert ran.status == 2 and cause in ran.err and game.read_text() == LADDER
+
+
+def test_what_would_be_ignored_is_refused(run, tmp_path):
+    assert "--move" in run("go", "playouts", 9, "--move", 3).err
+    assert "has no .sgf" in run("go", "convert", tmp_path).err

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tremaux.errors import InputError
-from tremaux.go.checking import sgf_files
+from tremaux.go.checking import records_in, sgf_files
 from tremaux.go.grid import Grid
 from tremaux.go.mainline import NO_POINT
-from tremaux.go.record import Record, read_sgf
+from tremaux.go.record import Record
 from tremaux.go.replaying import WORTH_COMPILING, Referee
 from tremaux.go.rules import BLACK, WHITE, IllegalMove
 
@@ -81,7 +81,7 @@ def _records(sources: Iterable[Source]) -> list[Record]:
         if isinstance(source, Record):
             records.append(source)
         else:
-            records += [record for file in sgf_files(source) for record in read_sgf(file)]
+            records += records_in(sgf_files(source))
     if not records:
         raise InputError("there are no records to replay")
     return records

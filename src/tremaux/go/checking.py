@@ -8,13 +8,14 @@ from typing import Any, TypedDict
 
 from tremaux import textfile
 from tremaux.errors import InputError
-from tremaux.go.record import LARGEST_FILE, Record, games, text_of
+from tremaux.go.record import LARGEST_FILE, Record, games, read_sgf, text_of
 from tremaux.go.replaying import Referee
 from tremaux.go.rules import BLACK, WHITE, named_rules
 from tremaux.job import Job, Slice
 from tremaux.running import Progress, Settings, stream
 
 SUFFIXES = (".sgf", ".sgfs", ".mgt")
+NO_RECORDS = f"this folder has no {', '.join(SUFFIXES)} files"
 FILES_IN_A_TASK = 500
 TYPICAL_STEPS = 200
 
@@ -72,6 +73,15 @@ def sgf_files(paths: Paths) -> Iterator[str]:
     for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
         path = os.fspath(given)
         yield from (os.path.isdir(path) and _inside(path)) or [path]
+
+
+def records_in(files: Iterable[str]) -> Iterator[Record]:
+    """The games of what `sgf_files` gave. Raises at the first file that is unreadable."""
+    for file in files:
+        try:
+            yield from read_sgf(file)
+        except IsADirectoryError:
+            raise InputError(f"{file}: {NO_RECORDS}") from None
 
 
 def _inside(top: str) -> list[str]:
@@ -143,7 +153,7 @@ class CheckJob(Job[Task, list[Report]]):
                 data = self.stdin if file == "-" else textfile.read_bytes(file, LARGEST_FILE)
                 last = self._last_read = file, text_of(data)
         except IsADirectoryError:
-            return [(InputError(f"this folder has no {', '.join(SUFFIXES)} files"), 0)]
+            return [(InputError(NO_RECORDS), 0)]
         except (OSError, InputError) as error:
             return [(InputError(getattr(error, "strerror", error)), 0)]
         return games(*last[1], start)

@@ -31,7 +31,7 @@ def read_position(
             board.rules = chosen or board.rules
             return board, None
         record = _nth_game(text, note, game)
-        record.rules = chosen or record.rules
+        record.rules, record.file = chosen or record.rules, str(path)
         return record.board(move), record
     except IllegalMove:
         raise

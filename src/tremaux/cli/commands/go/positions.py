@@ -18,7 +18,7 @@ from tremaux.cli.flags import (
     workers_flag,
 )
 from tremaux.cli.output import Output
-from tremaux.cli.refusals import protect
+from tremaux.cli.refusals import protect, refuse
 from tremaux.cli.status import not_found, note
 from tremaux.errors import InputError
 from tremaux.phrases import counted, printable
@@ -159,6 +159,9 @@ def playouts(
 
     output = Output(json, file)
     is_size = re.fullmatch("[0-9]+([xX][0-9]+)?", start)
+    if is_size:
+        given = [f"--{name}" for name, value in source.items() if value is not None]
+        refuse(given, "a size", "the games start from an empty board, under simple ko")
     board = go.Board(start) if is_size else _position(output, Path(start), **source)[0]
     played = go.playouts(board, games, seed, workers=workers, timeout=timeout)
     wins, margin, length = played.black_wins, played.margins.mean(), played.lengths.mean()
@@ -183,7 +186,7 @@ def _position(
             f"{path}: {illegal}. The position before it is --move {illegal.number - 1}"
         ) from None
     if record:
-        tell_notes(str(path), record)
+        tell_notes(record)
     return board, record
 
 

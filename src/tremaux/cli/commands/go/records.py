@@ -102,15 +102,13 @@ def convert(paths: tuple[str, ...], file: Path) -> None:
 
 
 def _records(paths: tuple[str, ...], target: Path) -> "Iterator[Record]":
-    from tremaux.go import read_sgf
-    from tremaux.go.checking import sgf_files
+    from tremaux.go.checking import records_in, sgf_files
 
     files = list(sgf_files(paths))
     protect(files, target)
-    for file in files:
-        for record in read_sgf(file):
-            tell_notes(file, record)
-            yield record
+    for record in records_in(files):
+        tell_notes(record)
+        yield record
 
 
 def _save(file: Path, write: Callable[[Any], object]) -> None:

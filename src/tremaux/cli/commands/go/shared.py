@@ -15,6 +15,6 @@ rules_flag = click.option(
 )
 
 
-def tell_notes(file: str, record: "Record") -> None:
+def tell_notes(record: "Record") -> None:
     for text in record.notes:
-        note(printable(f"{file}: note: {text}"))
+        note(printable(f"{record.file}: note: {text}"))
