@@ -71,11 +71,9 @@ class Search:
     def _client(self) -> Any:
         if self.cluster is None:
             return None
-        from tremaux.running.cluster import connect
+        from tremaux.cli.cluster import client_of
 
-        client = connect(self.cluster)
-        click.get_current_context().call_on_close(client.close)
-        return client
+        return client_of(self.cluster)
 
     def __post_init__(self) -> None:
         check_targets(self.checkpoint, self.output.file, self.output.picture)
