@@ -14,6 +14,7 @@ from tremaux.tables.numerals import numeral
 SAMPLE = 200
 """The layout is told from this many rows."""
 SPACES, WHOLE_LINES = " ", ""
+_WORD = re.compile(r"[^ \t\n]+")
 
 
 class Row(NamedTuple):
@@ -32,16 +33,15 @@ class Row(NamedTuple):
 def split(text: str, separator: str) -> Iterator[Row]:
     """The rows that hold anything, comments aside."""
     for line, cells in _records(text, separator):
-        row = Row(line, tuple([cell.strip() for cell in cells]))
-        if row.filled:
-            yield row
+        if any(stripped := tuple(map(str.strip, cells))):
+            yield tuple.__new__(Row, (line, stripped))  # in half the time of Row(...)
 
 
 def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     if separator in (SPACES, WHOLE_LINES):
         for line, content in enumerate(io.StringIO(text), 1):
             if not content.startswith("#"):
-                cells = re.findall(r"[^ \t\n]+", content) if separator else [content.strip()]
+                cells = _WORD.findall(content) if separator else [content.strip()]
                 yield line, [cell.strip('"') for cell in cells]
             elif separator and line == 1 and not re.search("[0-9]", content):
                 yield line, content[1:].split()  # the header, as NumPy and gnuplot users write it

@@ -1,6 +1,7 @@
 """One number, as it is written in a cell."""
 
 import re
+import sys
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -19,8 +20,9 @@ _CELL = re.compile(
     r"(?P<digits>[.,]?[0-9](?:[0-9.,'\u2019_]|\s(?=[0-9]))*)(?P<exponent>[eE][-+]?[0-9]{1,3})?"
     rf"(?P<after>(?:[)\s]|{_SIGN}|{_CURRENCY})*)"
 )
-_NO_AMOUNT = re.compile(rf"(?:{_CURRENCY})?\s*[-\u2013\u2014]?\s*(?:{_CURRENCY})?")
-_PLAIN = re.compile(r"-?[0-9]+(?:\.(?:[0-9]{1,2}|[0-9]{4,}))?")
+_NO_AMOUNT = re.compile(rf"(?!.*[0-9])(?:{_CURRENCY})?\s*[-\u2013\u2014]?\s*(?:{_CURRENCY})?")
+_WHOLE_UNITS = re.compile(r"(?<=[0-9])[.,][-\u2013]{1,2}(?![0-9])")  # as in 20,-
+_SHAPE = str.maketrans("23456789", "11111111")
 
 
 def _digits(mark: str, other: str) -> re.Pattern[str]:
@@ -34,19 +36,32 @@ def _digits(mark: str, other: str) -> re.Pattern[str]:
 _DIGITS = {"point": _digits(".", ","), "comma": _digits(",", ".")}
 
 
-class Numeral(NamedTuple):
-    """What a cell means with a decimal point, and with a decimal comma. One may be None."""
+class Spelling(NamedTuple):
+    """How to read a cell with one decimal mark."""
 
-    point: Decimal | None
-    comma: Decimal | None
-    currency: str = ""
+    sign: str
+    digits: slice
+    gap: str
+    """What stands between the thousands."""
+
+    def read(self, cell: str) -> Decimal:
+        sign, digits, gap = self
+        return Decimal(sign + cell[digits].replace(gap, "").replace(",", "."))
+
+
+class Numeral(NamedTuple):
+    """How to read a cell with a decimal point, and with a decimal comma. One may be None."""
+
+    point: Spelling | None
+    comma: Spelling | None
+    currency: str
 
     @property
     def proves(self) -> str | None:
         """The decimal mark that the cell's author must use."""
         return "comma" if self.point is None else "point" if self.comma is None else None
 
-    def value(self, decimal: str | None) -> Decimal | None:
+    def spelling(self, decimal: str | None) -> Spelling | None:
         """None if the cell does not suit `decimal`, or is ambiguous without it."""
         decimal = decimal or self.proves
         if decimal is None:
@@ -54,15 +69,14 @@ class Numeral(NamedTuple):
         return self.point if decimal == "point" else self.comma
 
 
+def shape_of(cell: str) -> str:
+    """`cell` with 1 for each digit but 0. It has the same `numeral`, and a long column has few."""
+    return sys.intern(cell.translate(_SHAPE))
+
+
 def numeral(cell: str) -> Numeral | None:
     """The readings of `cell`, or None if it is no number."""
-    if len(cell) > LONGEST:
-        return None
-    if _PLAIN.fullmatch(cell):
-        value = Decimal(cell)
-        return Numeral(value, None if "." in cell else value)
-    match = _CELL.fullmatch(re.sub(r"(?<=[0-9])[.,][-\u2013]{1,2}(?![0-9])", "", cell))  # 20,-
-    if match is None:
+    if len(cell) > LONGEST or not (match := _CELL.fullmatch(_WHOLE_UNITS.sub(_spaces, cell))):
         return None
     around = match["before"] + match["after"]
     currencies = re.findall(_CURRENCY, around)
@@ -70,18 +84,21 @@ def numeral(cell: str) -> Numeral | None:
     if len(currencies) > 1 or not re.fullmatch(rf"{_SIGN}?|\(\)", signs):
         return None
     sign = "" if signs in ("", "+") else "-"
-    point, comma = (_value(sign, match, decimal) for decimal in DECIMALS)
+    point, comma = (_spelling(sign, match, decimal) for decimal in DECIMALS)
     if point is None and comma is None:
         return None
     return Numeral(point, comma, "".join(currencies).rstrip("."))
 
 
-def _value(sign: str, cell: re.Match[str], decimal: str) -> Decimal | None:
+def _spaces(match: re.Match[str]) -> str:
+    return " " * len(match[0])
+
+
+def _spelling(sign: str, cell: re.Match[str], decimal: str) -> Spelling | None:
     match = _DIGITS[decimal].fullmatch(cell["digits"])
     if match is None or (match["gap"] and cell["exponent"]):
         return None
-    whole = match["whole"].replace(match["gap"] or "", "")
-    return Decimal(f"{sign}{whole}.{match['fraction'] or ''}{cell['exponent'] or ''}")
+    return Spelling(sign, slice(cell.end("before"), cell.start("after")), match["gap"] or "")
 
 
 def is_blank(cell: str) -> bool:
@@ -97,23 +114,21 @@ def number(text: str, decimal: str | None = None) -> Decimal:
     """
     check_decimal(decimal)
     read = numeral(text.strip())
-    if read is None or (value := read.value(decimal)) is None:
+    if read is None or (spelling := read.spelling(decimal)) is None:
         raise InputError(complaint(text.strip(), decimal))
-    return value
+    return spelling.read(text.strip())
 
 
 def complaint(cell: str, decimal: str | None) -> str:
     """Why `cell` has no value."""
     if len(cell) > LONGEST:
         return f"{cell[:20]!r}... is longer than the limit of {LONGEST} characters"
-    if (read := numeral(cell)) is None:
+    if numeral(cell) is None:
         return f"{cell!r} is not a number" if cell else "a number is missing"
     if decimal:
         return f"{cell!r} is not a number with a decimal {decimal}"
-    return (
-        f"{cell!r} could be {read.point} or {read.comma}. "
-        "Say which with --decimal point or --decimal comma"
-    )
+    readings = " or ".join(str(number(cell, mark)) for mark in DECIMALS)
+    return f"{cell!r} could be {readings}. Say which with --decimal point or --decimal comma"
 
 
 def check_decimal(decimal: str | None) -> None:

@@ -1,22 +1,32 @@
 """A table, and the numbers in its columns."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
+from operator import itemgetter
 from os import PathLike
 
 from tremaux.errors import InputError
 from tremaux.phrases import some
 from tremaux.tables import layout
 from tremaux.tables.layout import Row
-from tremaux.tables.numerals import Numeral, check_decimal, complaint, is_blank, numeral
+from tremaux.tables.numerals import (
+    Numeral,
+    Spelling,
+    check_decimal,
+    complaint,
+    is_blank,
+    numeral,
+    shape_of,
+)
 from tremaux.textfile import read_text
 
 LARGEST = 2**26
 MOST_LINES = 1_100_000  # a little more than a spreadsheet holds
 MOST_CELLS = 16_000_000
+_CELLS = itemgetter(1)
 
 
 @dataclass(frozen=True)
@@ -37,7 +47,7 @@ class Table:
 
     @cached_property
     def width(self) -> int:
-        return max([len(self.names), *(len(row.cells) for row in self.rows)])
+        return max(len(self.names), max(map(len, map(_CELLS, self.rows)), default=0))
 
     def name(self, column: int) -> str:
         """Empty if the header has none for it."""
@@ -83,26 +93,36 @@ class Table:
 
     def having(self, column: int) -> "Table":
         """Without the rows that are blank in `column`."""
-        return replace(self, rows=[row for row in self.rows if not is_blank(row.cell(column))])
+        blanks = set(filter(is_blank, texts := self.texts(column)))
+        if not blanks:
+            return self
+        return replace(
+            self, rows=[r for r, t in zip(self.rows, texts, strict=True) if t not in blanks]
+        )
 
     def texts(self, column: int) -> list[str]:
-        return [row.cell(column) for row in self.rows]
+        return [cells[column] if column < len(cells) else "" for _, cells in self.rows]
 
     def numbers(self, column: int) -> list[Decimal]:
         """The exact value in each row. Any other cell, a blank one too, is an `InputError`."""
-        numerals = list(map(numeral, self.texts(column)))
-        self._check_currency(numerals)
-        decimal = self._decimal(numerals)
-        values = []
-        for row, read in zip(self.rows, numerals, strict=True):
-            if read is None or (value := read.value(decimal)) is None:
+        shaped = list(map(shape_of, texts := self.texts(column)))
+        numerals = {shape: numeral(shape) for shape in dict.fromkeys(shaped)}
+        decimal = self._decimal(numerals.values())
+        first = next((read.currency for read in numerals.values() if read and read.currency), "")
+        spellings: dict[str, Spelling] = {}
+        for shape, read in numerals.items():
+            if read and read.currency not in ("", first):
+                cause = f"this is in {read.currency}, but earlier rows in {first}"
+                raise self.error(self.rows[shaped.index(shape)], cause)
+            if read is None or (spelling := read.spelling(decimal)) is None:
+                row = self.rows[shaped.index(shape)]
                 raise self.error(row, complaint(row.cell(column), decimal))
-            values.append(value)
-        return values
+            spellings[shape] = spelling
+        return list(map(Spelling.read, map(spellings.__getitem__, shaped), texts))
 
     def decimal_of(self, column: int) -> str | None:
         """The decimal mark of `column`: "point", "comma", or None if nothing tells."""
-        return self._decimal(map(numeral, self.texts(column)))
+        return self._decimal(map(numeral, _distinct_shapes(row.cell(column) for row in self.rows)))
 
     def error(self, row: Row, cause: str) -> InputError:
         return InputError(f"{self.source}, line {row.line}: {cause}")
@@ -119,15 +139,18 @@ class Table:
         # In a file with semicolons, 3.14 may be a section or a date beside decimal commas.
         if len(others) == 1 and (others == {"comma"} or self.separator != ";"):
             return others.pop()
-        uses_points = all(abs(n.point) <= abs(n.comma) for n in numerals if n.point and n.comma)
+        uses_points = all(read.point and read.point.gap != "," for read in numerals)
         is_plain = self.separator in (",", layout.SPACES) and not others
         return "point" if is_plain and uses_points else None
 
-    def _check_currency(self, numerals: list[Numeral | None]) -> None:
-        first = next((read.currency for read in numerals if read and read.currency), "")
-        for row, read in zip(self.rows, numerals, strict=True):
-            if read and read.currency not in ("", first):
-                raise self.error(row, f"this is in {read.currency}, but earlier rows in {first}")
+
+def _distinct_shapes(cells: Iterable[str]) -> Iterator[str]:
+    """Lazily, since the first cell mostly settles the question."""
+    seen: set[str] = set()
+    for cell in cells:
+        if (shaped := shape_of(cell)) not in seen:
+            seen.add(shaped)
+            yield shaped
 
 
 def _plain(name: str) -> str:
@@ -169,7 +192,7 @@ def parse(
     names = header.cells if header else ()
     data = [row for row in rows[start:] if row.cells != names]  # each page may repeat the header
     table = Table(source, names, data, separator, decimal, tuple(rows[:start]))
-    for row in table.rows if header and header.filled > 1 else ():
+    for row in data if header and header.filled > 1 and table.width > len(names) else ():
         if any(row.cells[len(table.names) :]):
             raise table.error(
                 row,

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import closing
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -42,20 +42,20 @@ class RowsView(View):
 
         self.ledger, self.subset = ledger, subset
         self.total = total
-        self.lines = [str(row.line) for row in ledger.rows]
-        self.values = [f"{value:f}" for value in ledger.values]
+        self.row = cache(lambda index: str(ledger.rows[index].line))
+        self.value = cache(lambda index: f"{ledger.values[index]:f}")
 
     def line(self, solution: Solution) -> str:
         indices = self.subset(solution.path)
         if not indices:
             return "no rows: 0"
-        rows = " ".join([self.lines[i] for i in indices])
-        terms = " + ".join([self.values[i] for i in indices]).replace("+ -", "- ")
+        rows = " ".join(map(self.row, indices))
+        terms = " + ".join(map(self.value, indices)).replace("+ -", "- ")
         return f"rows {rows}: {terms} = {self._sum(indices)}"
 
     def text(self, solution: Solution) -> str:
         indices = self.subset(solution.path)
-        table = [(f"row {self.lines[i]}", self.values[i], self._label(i)) for i in indices]
+        table = [(f"row {self.row(i)}", self.value(i), self._label(i)) for i in indices]
         table.append(("sum" if indices else "no rows:", self._sum(indices), ""))
         left, right = (max(len(row[column]) for row in table) for column in (0, 1))
         return "\n".join(f"{a:{left}}  {b:>{right}}  {label}".rstrip() for a, b, label in table)
@@ -64,7 +64,7 @@ class RowsView(View):
         indices = self.subset(solution.path)
         return {
             "rows": [self.ledger.rows[i].line for i in indices],
-            "values": [self.values[i] for i in indices],
+            "values": [self.value(i) for i in indices],
             "sum": self._sum(indices),
             "labels": [self.ledger.label(i) for i in indices],
         }

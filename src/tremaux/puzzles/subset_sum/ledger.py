@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import reduce
+from itertools import compress
 from os import PathLike
 
 from tremaux import tables
@@ -72,19 +73,18 @@ def read(
         _refuse_cut_amounts(table)
     at = _amount_column(table, notes) if column is None else table.column(column)
     filled = table.having(at)
-    if blank := sorted({row.line for row in table.rows} - {row.line for row in filled.rows}):
+    if filled is not table:
+        blank = sorted({row.line for row in table.rows} - {row.line for row in filled.rows})
         notes.append(f"left out, with no amount: {_listed(blank)}")
     values = filled.numbers(at)
     if decimal is None and table.width == 1:
         _refuse_numbered_pairs(filled)
-    totals = _totals(filled.rows, values)
-    if totals:
-        notes.append(
-            f"left out, as a total: {_listed([filled.rows[i].line for i in sorted(totals)])}"
-        )
-    kept = [i for i in range(len(values)) if i not in totals]
-    rows = [filled.rows[i] for i in kept]
-    return Ledger([values[i] for i in kept], rows, at, filled.decimal_of(at), notes)
+    rows = filled.rows
+    if totals := _totals(rows, values):
+        notes.append(f"left out, as a total: {_listed([rows[i].line for i in sorted(totals)])}")
+        kept = [i not in totals for i in range(len(rows))]
+        values, rows = list(compress(values, kept)), list(compress(rows, kept))
+    return Ledger(values, rows, at, filled.decimal_of(at), notes)
 
 
 def _is_running_list(table: Table) -> bool:
@@ -128,9 +128,10 @@ def _amount_column(table: Table, notes: list[str]) -> int:
 
 def _refuse_cut_amounts(table: Table) -> None:
     """In `Rent 12,50` the comma may lie inside the amount."""
+    if table.separator != "," or table.names or table.width != 2:
+        return
     cut = [row for row in table.rows if len(row.cells) > 1]
-    is_doubtful = all(re.search(r"\s\W?[0-9]{1,3}$", row.cells[0]) for row in cut)
-    if table.separator == "," and table.width == 2 and not table.names and is_doubtful:
+    if all(re.search(r"\s\W?[0-9]{1,3}$", row.cells[0]) for row in cut):
         raise table.error(
             cut[0],
             f"the comma in {','.join(cut[0].cells)[:60]!r} could belong to the amount. If so, put "
@@ -153,14 +154,19 @@ def _totals(rows: list[Row], values: list[Decimal]) -> set[int]:
     """The rows that are called a total, or are last and unnamed, and do add up the rows above."""
     found: set[int] = set()
     whole = part = Decimal(0)
-    for i, (row, value) in enumerate(zip(rows, values, strict=True)):
-        is_bare = i + 1 == len(rows) > 2 and row.filled == 1 < rows[i - 1].filled
-        if i and value in (whole, part) and (is_bare or any(map(_TOTAL.fullmatch, row.cells))):
-            found.add(i)
-            part = Decimal(0)
-        else:
-            whole, part = _EXACT.add(whole, value), _EXACT.add(part, value)
+    with decimal.localcontext(_EXACT):
+        for i, value in enumerate(values):
+            if value in (whole, part) and i and _is_called_total(rows, i):
+                found.add(i)
+                part = Decimal(0)
+            else:
+                whole, part = whole + value, part + value
     return found
+
+
+def _is_called_total(rows: list[Row], i: int) -> bool:
+    is_bare = i + 1 == len(rows) > 2 and rows[i].filled == 1 < rows[i - 1].filled
+    return is_bare or any(map(_TOTAL.fullmatch, rows[i].cells))
 
 
 def _listed(lines: list[int]) -> str:
