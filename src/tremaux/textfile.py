@@ -31,5 +31,5 @@ def read_text(path: str | PathLike[str], limit: int = LARGEST) -> str:
     readings = charset_normalizer.from_bytes(content, threshold=10.0, cp_isolation=_ENCODINGS)
     match = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
     if match is None or "\0" in str(match):
-        raise InputError(f"{path} is not a text file")
+        raise InputError(f"{path} is not a text file, or must be saved again as UTF-8")
     return str(match).removeprefix("\N{BYTE ORDER MARK}").replace("\r\n", "\n").replace("\r", "\n")

@@ -143,6 +143,17 @@ def test_no_command_writes_over_its_input(line, run):
     assert Path("open.txt").read_text() == "." * 16
 
 
+def test_status_reads_stdin_and_a_private_checkpoint_stays_so(run, monkeypatch):
+    saved = Path(shutil.copy(SAMPLES / "sum-count.json", "saved"))
+    saved.chmod(0o600)
+    assert run(*SEARCHES["sum-count"].split(), "--checkpoint", saved).status == 0
+    assert saved.stat().st_mode & 0o777 == 0o600
+    with saved.open() as stdin:
+        monkeypatch.setattr("sys.stdin", stdin)
+        assert run("status", "-", "--output", "report").status == 0
+    assert Path("report").read_text() == run("status", saved).out
+
+
 def test_a_notebook_shows_a_solution_as_its_picture(run, tmp_path):
     assert run("queens", 6, "--limit", 1, "--picture", tmp_path / "board.svg").status == 0
     assert tremaux.first(queens.problem(6))._repr_svg_() == (tmp_path / "board.svg").read_text()

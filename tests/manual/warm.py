@@ -20,17 +20,20 @@ def call(address, *args):
 
 def serve(address):
     import multiprocessing
+    from contextlib import suppress
 
     from tremaux import cli
 
+    parent = os.getppid()
     for name in cli.tremaux.list_commands(None):
         cli.tremaux.get_command(None, name)
     for module in ("numpy", "numba", "charset_normalizer"):
         __import__(module)
     with socket.create_server(address, family=socket.AF_UNIX) as listener:
         print("ready", flush=True)
-        while True:
-            with listener.accept()[0] as caller:
+        listener.settimeout(1)
+        while os.getppid() == parent:
+            with suppress(TimeoutError), listener.accept()[0] as caller:
                 multiprocessing.get_context("fork").Process(target=_answer, args=[caller]).start()
 
 

@@ -28,6 +28,8 @@ class _Commands(click.Group):
             return None
         module = importlib.import_module(f"{commands.__name__}.{cmd_name.replace('-', '_')}")
         command: click.Command = module.command
+        for each in (command, *getattr(command, "commands", {}).values()):
+            each.short_help = (each.help or "").partition("\n")[0]  # or else click cuts it short
         return command
 
 

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import cached_property
 from itertools import compress
 from typing import Any
 
@@ -16,7 +17,11 @@ LARGEST_MERGED = 100  # merged states hold O(n²) bits of counts, or O(n³) for 
 
 class SubsetView(View):
     def __init__(self, n: int) -> None:
-        self.names = [str(element) for element in range(1, n + 1)]
+        self.n = n
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [str(element) for element in range(1, self.n + 1)]
 
     def line(self, solution: Solution) -> str:
         return subsets.spelled(compress(self.names, solution.path))
