@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,16 +23,18 @@ MOST_LINES_NAMED = 10
 class OptionsView(View):
     def __init__(self, cover: Cover) -> None:
         self.cover = cover
+        self.label = cache(cover.labels.__getitem__)
+        self.shown = cache(lambda option: printable(self.label(option)))
 
     def line(self, solution: Solution) -> str:
-        return printable(" | ".join(self.cover.chosen(solution)))
+        return " | ".join(map(self.shown, self.cover.indices(solution)))
 
     def text(self, solution: Solution) -> str:
-        return "\n".join(map(printable, self.cover.chosen(solution)))
+        return "\n".join(map(self.shown, self.cover.indices(solution)))
 
     def record(self, solution: Solution) -> dict[str, Any]:
-        numbers = [index + 1 for index in self.cover.indices(solution)]
-        return {"options": self.cover.chosen(solution), "numbers": numbers}
+        options = self.cover.indices(solution)
+        return {"options": list(map(self.label, options)), "numbers": [k + 1 for k in options]}
 
     def picture(self, solution: Solution) -> str:
         return self.text(solution)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from fractions import Fraction
+from itertools import starmap
 from numbers import Real
 from os import PathLike
 from typing import Any, Self
@@ -10,8 +11,8 @@ from typing import Any, Self
 from tremaux import textfile
 from tremaux.errors import InputError
 from tremaux.problem import Solution
-from tremaux.puzzles.cover import dlx
 from tremaux.puzzles.cover.choosing import representation
+from tremaux.puzzles.cover.dlx import Dlx
 from tremaux.puzzles.cover.drawn import Drawn
 from tremaux.puzzles.cover.prices import Prices
 from tremaux.puzzles.cover.problem import CoverProblem
@@ -31,6 +32,7 @@ class Cover:
     """
 
     table: Table
+    labels: list[Any] | Dlx
     left_out: list[Any]
     """The options that have no primary item, and so are in no solution: labels, or line numbers."""
 
@@ -49,13 +51,12 @@ class Cover:
             excluded = set(secondary)
             primary = [item for item in dict.fromkeys([*named, *uses]) if item not in excluded]
         self.table = table = Table(_in_order(primary), secondary, uses)
+        self.labels = labels = list(listed)
+        marks = (starmap(table.mark, pairs) for pairs in listed.values())
+        table.fill(marks, lambda option: f"option {labels[option]!r}")
         prices = _prices(costs, listed)
-        for label, pairs in listed.items():
-            try:
-                table.add(label, [table.mark(*pair) for pair in pairs], prices.get(label))
-            except InputError as error:
-                raise InputError(f"option {label!r}: {error}") from None
-        self.left_out = [table.labels[option] for option in table.left_out]
+        table.costs = {k: prices[label] for k, label in enumerate(labels) if label in prices}
+        self.left_out = [labels[option] for option in table.left_out()]
 
     @classmethod
     def from_matrix(
@@ -84,7 +85,8 @@ class Cover:
     def parse(cls, text: str, source: str = "the text") -> Self:
         """From Knuth's DLX format. An option's label is its text. O(length)."""
         cover = cls.__new__(cls)
-        cover.table, cover.left_out = dlx.parse(text, source)
+        cover.labels = dlx = Dlx(text, source)
+        cover.table, cover.left_out = dlx.table, dlx.lines(dlx.table.left_out())
         return cover
 
     @classmethod
@@ -104,7 +106,7 @@ class Cover:
 
     def drawn(self) -> Drawn:
         """The search with a `draw` that lists the options chosen, to follow step by step."""
-        return Drawn(self.problem(), self.table.labels)
+        return Drawn(self.problem(), self.labels.__getitem__)
 
     def indices(self, solution: Solution) -> list[int]:
         """The options of a solution of `problem()`, counted from 0 in the order given."""
@@ -114,8 +116,7 @@ class Cover:
 
     def chosen(self, solution: Solution) -> list[Any]:
         """The labels of those options."""
-        labels = self.table.labels
-        return [labels[index] for index in self.indices(solution)]
+        return list(map(self.labels.__getitem__, self.indices(solution)))
 
     def __repr__(self) -> str:
         return f"<Cover: {len(self.table.items):,} items, {len(self.table.rows):,} options>"

@@ -1,83 +1,86 @@
 """Read the format of Knuth's DLX programs."""
 
 import re
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
+from functools import lru_cache
+from itertools import accumulate, pairwise
 
 from tremaux.errors import InputError
 from tremaux.puzzles.cover.table import Cost, Item, Table, Uses
 
-_MULTIPLICITY = re.compile(r"(?:([0-9]{1,18}):)?([0-9]{1,18})\|(.+)")
+_LINE = re.compile(r"^[^\S\n]*+[^|\n].*", re.MULTILINE)
+"""One that is neither blank nor a comment."""
+_MULTIPLICITY = re.compile(r"(?:([0-9]{1,18}):)?([0-9]{1,18})\|([^|:]+)")
 _COST = re.compile(r"\|([-+]?[0-9]{1,40})(\.[0-9]{1,40})?")
 
 
-def parse(text: str, source: str) -> tuple[Table, list[int]]:
-    """The table, and the lines of the options that it leaves out. O(length) time and memory."""
-    lines, number = _lines(text), 0
-    left_out: list[int] = []
-    try:
-        number, words = next(lines, (0, []))
-        table = _items(words)
-        known = dict(table.numbers)
-        for number, words in lines:
-            try:
-                marks, cost = [known[word] for word in words], None
-            except KeyError:
-                marks, cost = _option(table, words, known)
-            table.add(" ".join(words), marks, cost)
-            if len(table.left_out) > len(left_out):
-                left_out.append(number)
-    except InputError as error:
-        raise InputError(f"{source}, line {number}: {error}") from None
-    return table, left_out
+class Dlx:
+    """A text and its `table`, in O(length) time and memory."""
 
+    def __init__(self, text: str, source: str) -> None:
+        self.text, self.source = text, source
+        self.starts = array("q")
+        """Where each option is in the text."""
+        lines = _LINE.finditer(text)
+        first = next(lines, None)
+        try:
+            self.table = _items(first[0].split() if first else [])
+        except InputError as error:
+            raise InputError(f"{self._place(first.start() if first else 0)}: {error}") from None
+        self.table.fill(self._options(lines), lambda option: self._place(self.starts[option]))
 
-def _lines(text: str) -> Iterator[tuple[int, list[str]]]:
-    """The words of each line that is neither blank nor a comment."""
-    for number, line in enumerate(text.split("\n"), 1):
-        words = line.split()
-        if words and not words[0].startswith("|"):
-            yield number, words
+    def __getitem__(self, option: int) -> str:
+        """Its label, which is its line."""
+        end = self.text.find("\n", start := self.starts[option])
+        return " ".join(self.text[start : end if end >= 0 else None].split())
+
+    def lines(self, options: list[int]) -> list[int]:
+        """The line numbers of some options, which must be in order."""
+        spans = pairwise([0, *(self.starts[option] for option in options)])
+        return list(accumulate((self.text.count("\n", *span) for span in spans), initial=1))[1:]
+
+    def _place(self, start: int) -> str:
+        line = self.text.count("\n", 0, start) + 1
+        return f"{self.source}, line {line}"
+
+    def _options(self, lines: Iterable[re.Match[str]]) -> Iterator[Iterable[int]]:
+        """The marks of each. As in DLX5, several costs add up."""
+        plain, marked = self.table.numbers.__getitem__, lru_cache(None)(self._mark)
+        for option, line in enumerate(lines):
+            self.starts.append(line.start())
+            words = (text := line[0]).split()
+            if "|" in text:
+                self.table.costs[option] = sum([_cost(word) for word in words if word[0] == "|"])
+                words = [word for word in words if word[0] != "|"]
+            yield map(marked if ":" in text else plain, words)
+
+    def _mark(self, word: str) -> int:
+        name, colon, colour = word.partition(":")
+        if colon and not colour:
+            raise InputError(f"{word!r} lacks a colour after its `:`")
+        return self.table.mark(name, colour or None)
 
 
 def _items(words: list[str]) -> Table:
     if words.count("|") > 1:
         raise InputError("the items have more than one `|` between primary and secondary")
     bar = words.index("|") if "|" in words else len(words)
-    names: list[str] = []
+    names = words[:bar] + words[bar + 1 :]
     uses: dict[Item, Uses] = {}
-    for word in words[:bar] + words[bar + 1 :]:
-        match = _MULTIPLICITY.fullmatch(word)
-        name = match[3] if match else word
-        if "|" in name or ":" in name:
+    for at in [at for at, word in enumerate(names) if "|" in word or ":" in word]:
+        if not (match := _MULTIPLICITY.fullmatch(names[at])):
             raise InputError(
-                f"{word!r} is not an item. A name has no `:` or `|`; a multiplicity is "
+                f"{names[at]!r} is not an item. A name has no `:` or `|`; a multiplicity is "
                 "written `2|name` or `1:3|name`"
             )
-        if match:
-            uses[name] = int(match[1] or match[2]), int(match[2])
-        names.append(name)
+        names[at] = match[3]
+        uses[match[3]] = int(match[1] or match[2]), int(match[2])
     return Table(names[:bar], names[bar:], uses)
 
 
-def _option(
-    table: Table, words: list[str], known: dict[Item, int]
-) -> tuple[list[int], Cost | None]:
-    """Its marks and its cost. As in DLX5, several costs add up."""
-    marks, cost = [], None
-    for word in words:
-        if word.startswith("|"):
-            cost = (cost or 0) + _cost(word)
-            continue
-        if word not in known:
-            name, colon, colour = word.partition(":")
-            if colon and not colour:
-                raise InputError(f"{word!r} lacks a colour after its `:`")
-            known[word] = table.mark(name, colour or None)
-        marks.append(known[word])
-    return marks, cost
-
-
+@lru_cache(maxsize=2**12)
 def _cost(word: str) -> Cost:
     match = _COST.fullmatch(word)
     if not match:

@@ -1,6 +1,6 @@
 """A cover's search that remembers its choices, to show them step by step."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from tremaux.phrases import printable
@@ -13,8 +13,8 @@ State = tuple[Any, tuple[int, ...]]
 class Drawn(Problem):
     """`draw` lists the labels of the options chosen so far, the latest last."""
 
-    def __init__(self, search: CoverProblem, labels: list[Any]) -> None:
-        self.search, self.labels = search, labels
+    def __init__(self, search: CoverProblem, label: Callable[[int], Any]) -> None:
+        self.search, self.label = search, label
 
     def start(self) -> State:
         return self.search.start(), ()
@@ -33,4 +33,4 @@ class Drawn(Problem):
 
     def draw(self, state: State) -> str:
         options = [self.search.order[choice] for choice in state[1] if choice >= 0]
-        return "\n".join(printable(str(self.labels[option])) for option in options)
+        return "\n".join(printable(str(self.label(option))) for option in options)

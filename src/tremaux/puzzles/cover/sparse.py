@@ -7,6 +7,7 @@ moved, so to undo a step is to walk back along the trail.
 
 from bisect import bisect_left
 from collections.abc import Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 from tremaux.puzzles.cover.prices import Prices
@@ -73,6 +74,11 @@ class Sparse(CoverProblem):
             self.mark_ends[mark] = self.ends[self.item_of[mark]] = starts[at + 1]
 
     def start(self) -> Place:
+        return self._root._replace(books=Books(*map(list.copy, self._root.books)))
+
+    @cached_property
+    def _root(self) -> Place:
+        """Each slice of a search starts afresh, and to copy this takes a tenth of the time."""
         spans = zip(self.starts, self.ends, self.least, strict=False)
         ways = [max(end - start + 1 - least, 0) for start, end, least in spans]
         forced = [item for item, n in enumerate(ways) if n == 1]

@@ -10,8 +10,9 @@
 
 import operator
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from fractions import Fraction
+from itertools import compress, count, filterfalse
 from typing import Any
 
 from tremaux.errors import InputError
@@ -24,6 +25,11 @@ Cost = Fraction | int
 MOST_USES = 10**9
 
 
+class _Numbers(dict[Item, int]):
+    def __missing__(self, item: Item) -> int:
+        raise InputError(f"{item!r} is not among the items")
+
+
 class Table:
     """Items are numbered from 0, the primary ones first. An item's plain mark has its number."""
 
@@ -33,7 +39,7 @@ class Table:
         self.items = list(primary)
         self.primary_count = len(self.items)
         self.items += secondary
-        self.numbers = {item: number for number, item in enumerate(self.items)}
+        self.numbers = _Numbers(zip(self.items, count()))
         if len(self.numbers) < len(self.items):
             raise InputError(f"the item {_repeated(self.items)!r} is listed twice")
         self.least, self.most = [1] * self.primary_count, [1] * self.primary_count
@@ -42,20 +48,15 @@ class Table:
             if number >= self.primary_count:
                 raise InputError(f"{item!r} is not a primary item, so it has no multiplicity")
             self.least[number], self.most[number] = _limits(item, amount)
-        self.item_of = list(range(len(self.items)))
+        self.item_of = list(self.numbers.values())
         """The item of each mark."""
         self.rows: list[tuple[int, ...]] = []
         """The marks of each option, in rising order."""
-        self.labels: list[Any] = []
         self.costs: dict[int, Cost] = {}
-        self.left_out: list[int] = []
-        """The options that have no primary item, and so are in no solution."""
         self._coloured: dict[tuple[int, Hashable], int] = {}
 
     def mark(self, item: Item, colour: Hashable = None) -> int:
-        number = self.numbers.get(item)
-        if number is None:
-            raise InputError(f"{item!r} is not among the items")
+        number = self.numbers[item]
         if colour is None:
             return number
         if number < self.primary_count:
@@ -65,28 +66,33 @@ class Table:
             self.item_of.append(number)
         return self._coloured[number, colour]
 
-    def add(self, label: Any, marks: list[int], cost: Cost | None = None) -> None:
-        """Add an option."""
-        items = [self.item_of[mark] for mark in marks] if self._coloured else marks
-        if len(set(items)) < len(items):
-            raise InputError(f"the item {self.items[_repeated(items)]!r} is in the option twice")
-        row = tuple(sorted(marks))
-        if not row or row[0] >= self.primary_count:
-            self.left_out.append(len(self.rows))
-        if cost is not None:
-            self.costs[len(self.rows)] = cost
-        self.rows.append(row)
-        self.labels.append(label)
+    def fill(self, options: Iterable[Iterable[int]], where: Callable[[int], str]) -> None:
+        """Take the marks of all the options. `where` names an option in an error."""
+        rows = self.rows
+        try:
+            rows.extend(map(tuple, map(sorted, options)))
+        except InputError as error:
+            raise InputError(f"{where(len(rows))}: {error}") from None
+        item_of = self.item_of.__getitem__
+        named = (map(item_of, row) for row in rows) if self._coloured else rows
+        for option in compress(
+            count(), map(operator.ne, map(len, map(set, named)), map(len, rows))
+        ):
+            item = self.items[_repeated(map(item_of, rows[option]))]
+            raise InputError(f"{where(option)}: the item {item!r} is in the option twice")
+
+    def left_out(self) -> list[int]:
+        """The options that have no primary item, and so are in no solution."""
+        primary = self.primary_count
+        return [option for option, row in enumerate(self.rows) if not row or row[0] >= primary]
 
     def usable(self) -> list[int]:
         """The options that have a primary item, and none that may not be used at all."""
         banned = {item for item, most in enumerate(self.most) if not most}
-        count = self.primary_count
-        return [
-            option
-            for option, row in enumerate(self.rows)
-            if row and row[0] < count and banned.isdisjoint(row)
-        ]
+        unusable = set(self.left_out())
+        if banned:
+            unusable.update(k for k, row in enumerate(self.rows) if not banned.isdisjoint(row))
+        return list(filterfalse(unusable.__contains__, range(len(self.rows))))
 
     @property
     def has_multiplicities(self) -> bool:
