@@ -61,6 +61,9 @@ class JoinedHalves(Job[list[int], int]):
     def combine(self, earlier: int, later: int) -> int:
         return earlier + later
 
+    def describe(self, result: int) -> str:
+        return f"{result:,} solutions"
+
     def size(self) -> float:
         """From a few tiles spread over the range. With no rows on one side, nothing is joined."""
         deadline, total, made = time.monotonic() + SIZING_SECONDS, tiles.count(self.n), list[int]()
