@@ -30,7 +30,10 @@ def decode(data: bytes) -> tuple[str, str | None]:
     if is_plain or (REPLACED not in text and (label or "UTF-8").upper() == "UTF-8"):
         return text, None  # the detector would say the same, and take longer than the replay
     declared = _codec(label) if label else None
-    charset = _detect(data, [declared] if declared else USUAL)
+    if declared and REPLACED in text:
+        charset = declared  # it is not UTF-8, so there is nothing to choose
+    else:
+        charset = _detect(data, [declared] if declared else USUAL)
     text = data.decode(charset, "replace")
     if REPLACED in text:
         return text, f"some bytes are not {charset}, and were replaced"
