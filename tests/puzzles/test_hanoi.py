@@ -214,3 +214,9 @@ def test_pictures(run, tmp_path):
     assert run("hanoi", 64, "--after", 2**40, "--picture", path).status == 0
     assert run("hanoi", 64, "--picture", path).status == 2
     assert path.read_text().count("<g ") == 64
+
+
+@pytest.mark.parametrize("method", [[], ["--method", "iterative"]])
+def test_a_timeout_ends_a_listing_after_a_whole_move(run, method):
+    ran = run("hanoi", 64, "--timeout", 0, *method)
+    assert (ran.status, len(ran.lines[-1])) == (124, len("1 -> 3"))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tremaux.cli.flags import AT_LEAST_0, FILE, search_flags
+from tremaux.cli.flags import AT_LEAST_0, FILE, one_question, search_flags
 from tremaux.cli.output import View, as_json
 from tremaux.cli.refusals import note_walk, protect, refuse, walk_flags
 from tremaux.cli.search import Search
@@ -67,21 +67,20 @@ def command(
     """
     from tremaux.puzzles.fleet import DoesNotFit, Fleet, notation
 
-    modes = {"--odds": odds, "--solve": solve, "--generate": generate is not None}
+    modes = {"odds": odds, "solve": solve, "generate": generate is not None}
     asked = [flag for flag, given in modes.items() if given]
     if search.question and not solve:
-        asked.append(f"--{search.question}")
-    if len(asked) > 1:
-        raise click.UsageError(f"ask one question: {asked[0]} or {asked[1]}")
+        asked.append(search.question)
+    question = one_question(asked)
     if (misses or hits or sunk) and (solve or generate is not None):
-        raise click.UsageError(f"{asked[0]} takes no shots")
+        raise click.UsageError(f"--{question} takes no shots")
     if search.question in ("tally", "best"):
         raise click.UsageError(f"boards have no cost for --{search.question}; try --odds")
     if search.max_memory and not (search.merge or search.question == "shortest"):
         raise click.UsageError("--max-memory goes with --merge or --shortest")
     if solve and size:
         raise click.UsageError("--solve takes the size from each puzzle")
-    protect([solve], search.output.file)
+    protect([solve], search.output.file, search.output.picture)
 
     lengths = Fleet.ships if ships is None else notation.parse_ships(ships)
     fleet = Fleet(lengths, *notation.parse_size("10" if size is None else size), touching)

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
-from tremaux.cli.flags import AT_LEAST_0, FILE, output_flags
+from tremaux.cli.flags import AT_LEAST_0, FILE, one_question, output_flags, timeout_flag
 from tremaux.cli.output import Output, as_json
 from tremaux.cli.refusals import protect, refuse
 from tremaux.cli.status import not_found, note
+from tremaux.deadline import Deadline
 from tremaux.textfile import read_text
 
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ def number(text: str) -> int:
 @click.option("--stack", type=number, metavar="K", help="Print the calls open at the Kth move.")
 @click.option("--check", type=FILE, help="Replay the moves in a file, and judge them.")
 @click.option("--play", is_flag=True, default=None, help="Play in the terminal.")
+@timeout_flag
 @output_flags
 def command(
     n: int | None,
@@ -53,6 +55,7 @@ def command(
     pegs: int,
     method: str | None,
     length: bool,
+    timeout: float | None,
     output: Output,
     **questions: Any,
 ) -> None:
@@ -63,23 +66,22 @@ def command(
     from tremaux.puzzles import hanoi
 
     asked = ["length"] * length + [name for name, value in questions.items() if value is not None]
-    if len(asked) > 1:
-        raise click.UsageError(f"ask one question: --{asked[0]} or --{asked[1]}")
+    question, deadline = one_question(asked), Deadline(timeout)
     if method:
         refuse([f"--{name}" for name in asked], "--method", "a method only lists the moves")
-    protect([questions["check"]], output.file)
+    protect([questions["check"]], output.file, output.picture)
     plan = hanoi.solve(n, start=start, goal=goal, pegs=pegs)
     if method and (pegs != 3 or set(plan.start) - {1} or set(plan.goal) - {3}):
         raise click.UsageError("--method moves a whole tower from peg 1 to peg 3, on three pegs")
     if not plan.is_proved:
         note(f"Frame-Stewart is the best method known, but for {pegs} pegs not proved optimal")
-    if asked:
-        _ANSWERS[asked[0]](plan, questions.get(asked[0]), output)
+    if question:
+        _ANSWERS[question](plan, questions.get(question), output)
     else:
-        _moves(plan, method, output)
+        _moves(plan, method, output, deadline)
 
 
-def _moves(plan: Plan, method: str | None, output: Output) -> None:
+def _moves(plan: Plan, method: str | None, output: Output, deadline: Deadline) -> None:
     from tremaux.puzzles import hanoi
 
     _animate(plan, output)
@@ -91,18 +93,20 @@ def _moves(plan: Plan, method: str | None, output: Output) -> None:
             line, hanoi.iterative(discs) if method == "iterative" else hanoi.recursive(discs)
         )
         while output.lines(islice(lines, 4096)):
-            pass
+            deadline.check()
     else:
-        _write(plan.text(line), output.stream)
+        _write(plan.text(line), output.stream, deadline)
 
 
-def _write(blocks: Iterator[bytes], stream: TextIO) -> None:
+def _write(blocks: Iterator[bytes], stream: TextIO, deadline: Deadline) -> None:
     # A Linux pipe holds 64 KiB, and the two ends would spend their time waking each other.
     with suppress(ImportError, AttributeError, OSError):
         import fcntl
 
         fcntl.fcntl(stream, fcntl.F_SETPIPE_SZ, 2**20)
-    stream.buffer.writelines(blocks)
+    for block in blocks:
+        stream.buffer.write(block)
+        deadline.check()
     stream.flush()
 
 

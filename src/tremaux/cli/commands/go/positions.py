@@ -11,7 +11,7 @@ from tremaux.cli.flags import (
     AT_LEAST_0,
     FILE,
     Command,
-    json_flag,
+    answer_flags,
     output_flags,
     seed_flag,
     timeout_flag,
@@ -142,22 +142,19 @@ def ladder(
 @seed_flag
 @workers_flag
 @timeout_flag
-@json_flag
-@click.option("--output", "file", type=FILE, help="Write the answer to a file.")
+@answer_flags
 def playouts(
     start: str,
     games: int,
     seed: int | None,
     workers: int | None,
     timeout: float | None,
-    json: bool,
-    file: Path | None,
+    output: Output,
     **source: Any,
 ) -> None:
     """Play random games from an empty board or from a position."""
     from tremaux import go
 
-    output = Output(json, file)
     is_size = re.fullmatch("[0-9]+([xX][0-9]+)?", start)
     if is_size:
         given = [f"--{name}" for name, value in source.items() if value is not None]

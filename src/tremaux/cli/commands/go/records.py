@@ -1,5 +1,6 @@
 """Commands on many records at once."""
 
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -9,10 +10,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tremaux.cli.commands.go.shared import rules_flag, tell_notes
-from tremaux.cli.flags import FILE, json_flag, timeout_flag, workers_flag
+from tremaux.cli.flags import FILE, answer_flags, timeout_flag, workers_flag
 from tremaux.cli.output import Output, as_json
 from tremaux.cli.refusals import protect
 from tremaux.cli.status import not_found, note
+from tremaux.deadline import Deadline
 from tremaux.phrases import counted, printable
 
 if TYPE_CHECKING:
@@ -24,13 +26,10 @@ PATHS = click.argument("paths", nargs=-1, required=True, metavar="FILE|FOLDER...
 @click.command()
 @PATHS
 @rules_flag
-@json_flag
-@click.option("--output", "file", type=FILE, help="Write the report to a file.")
+@answer_flags
 @workers_flag
 @timeout_flag
-def check(
-    paths: tuple[str, ...], rules: str | None, json: bool, file: Path | None, **run: Any
-) -> None:
+def check(paths: tuple[str, ...], rules: str | None, output: Output, **run: Any) -> None:
     """Replay every game, and report the illegal and the unreadable.
 
     Each game follows its own RU, or else positional superko; --rules overrides both. The exit
@@ -39,8 +38,8 @@ def check(
     from tremaux.go.checking import CheckJob
     from tremaux.running import Settings, stream
 
-    job, output = CheckJob(paths, rules), Output(json, file)
-    protect(job.files, file)
+    job, json = CheckJob(paths, rules), output.json
+    protect(job.files, output.file)
     totals = Counter[str]()
     with closing(stream(job, Settings(**run))) as batches:
         for reports in batches:
@@ -74,13 +73,16 @@ def _findings(reports: "list[Report]") -> Iterator[str]:
 @PATHS
 @click.option("--output", "file", type=FILE, required=True, help="The .npz file to write.")
 @click.option("--truncate", is_flag=True, help="End a game before its first illegal move.")
-def replay(paths: tuple[str, ...], file: Path, truncate: bool) -> None:
+@timeout_flag
+def replay(paths: tuple[str, ...], file: Path, truncate: bool, timeout: float | None) -> None:
     """Replay records of one size into NumPy arrays, with a position for every move."""
     import numpy as np
 
     from tremaux import go
 
-    records = list(_records(paths, file))
+    if str(file) == "-" and sys.stdout.isatty():
+        raise click.UsageError("the arrays are binary, so give --output a file or a pipe")
+    records = list(_records(paths, file, timeout))
     replayed, files = go.replay(records, truncate=truncate), [record.file for record in records]
     for number, illegal in replayed.illegal.items():
         note(printable(f"{files[number]}: truncated: {illegal}"))
@@ -92,21 +94,24 @@ def replay(paths: tuple[str, ...], file: Path, truncate: bool) -> None:
 @click.command()
 @PATHS
 @click.option("--output", "file", type=FILE, default="-", help="Default: stdout.")
-def convert(paths: tuple[str, ...], file: Path) -> None:
+@timeout_flag
+def convert(paths: tuple[str, ...], file: Path, timeout: float | None) -> None:
     """Write records as one well-formed SGF file in UTF-8, with all their variations."""
     from tremaux import go
 
     # A tree is many times larger than its text, so each is dropped once it is written.
-    data = b"".join(go.write_sgf(go.sgf.parse(record.source)) for record in _records(paths, file))
+    trees = (go.sgf.parse(record.source) for record in _records(paths, file, timeout))
+    data = b"".join(map(go.write_sgf, trees))
     _save(file, lambda stream: stream.write(data))
 
 
-def _records(paths: tuple[str, ...], target: Path) -> "Iterator[Record]":
+def _records(paths: tuple[str, ...], target: Path, timeout: float | None) -> "Iterator[Record]":
     from tremaux.go.checking import records_in, sgf_files
 
-    files = list(sgf_files(paths))
+    deadline, files = Deadline(timeout), list(sgf_files(paths))
     protect(files, target)
     for record in records_in(files):
+        deadline.check()
         tell_notes(record)
         yield record
 
