@@ -11,30 +11,36 @@ Floats = NDArray[np.float64]
 
 # Sums may be reordered, which lets them run on SIMD lanes. Infinity and NaN keep their meaning,
 # since they are how a collision shows.
-_on_lanes = jit(fastmath={"reassoc", "contract"}, error_model="numpy")
+# Loops count in unsigned integers, or every index is tested for wrapping round.
+_on_lanes = jit(fastmath={"reassoc", "contract"}, error_model="numpy", forceinline=True)
 
 
 @_on_lanes
-def pull(at: Floats, mass: Floats, soft: float, first: int, last: int, into: Floats) -> None:
-    """Add the pulls, both ways, between each body in range(first, last) and those before it."""
-    x, y, z, ax, ay, az = at[0], at[1], at[2], into[0], into[1], into[2]
-    for i in range(first, last):
-        xi, yi, zi, mi = x[i], y[i], z[i], mass[i]
+def pull(at: Floats, mass: Floats, soft: float, first: int, last: int, into: Floats) -> bool:
+    """Add the pulls, both ways, between each body in range(first, last) and those before it.
+
+    False if one is no number.
+    """
+    total = 0.0
+    for i in range(np.uint64(first), np.uint64(last)):
+        x, y, z, m = at[0, i], at[1, i], at[2, i], mass[i]
         sum_x = sum_y = sum_z = 0.0
-        for j in range(np.uint64(i)):  # unsigned, or every index is tested for wrapping round
-            dx, dy, dz = x[j] - xi, y[j] - yi, z[j] - zi
+        for j in range(i):
+            dx, dy, dz = at[0, j] - x, at[1, j] - y, at[2, j] - z
             squared = dx * dx + dy * dy + dz * dz + soft
             weight = 1 / (squared * math.sqrt(squared))
-            on_i, on_j = weight * mass[j], weight * mi
+            on_i, on_j = weight * mass[j], weight * m
             sum_x += on_i * dx
             sum_y += on_i * dy
             sum_z += on_i * dz
-            ax[j] -= on_j * dx
-            ay[j] -= on_j * dy
-            az[j] -= on_j * dz
-        ax[i] += sum_x
-        ay[i] += sum_y
-        az[i] += sum_z
+            into[0, j] -= on_j * dx
+            into[1, j] -= on_j * dy
+            into[2, j] -= on_j * dz
+        into[0, i] += sum_x
+        into[1, i] += sum_y
+        into[2, i] += sum_z
+        total += sum_x
+    return math.isfinite(total)
 
 
 @_on_lanes
@@ -50,14 +56,7 @@ def binding(at: Floats, mass: Floats, soft: float, first: int, last: int) -> flo
     return total
 
 
-@jit(inline="always")
-def _add(values: Floats, rates: Floats, time: float) -> None:
-    for axis in range(3):
-        for i in range(values.shape[1]):
-            values[axis, i] += time * rates[axis, i]
-
-
-@jit()
+@_on_lanes
 def advance(
     at: Floats,
     velocity: Floats,
@@ -68,13 +67,16 @@ def advance(
 ) -> int:
     """Drift, kick and drift for `times`. It stops before a kick that is no number, and returns
     the steps that it has completed."""
-    pulls = np.empty_like(at)
+    pulls = np.zeros_like(at)
+    flat_at, flat_velocity, flat_pulls = at.reshape(-1), velocity.reshape(-1), pulls.reshape(-1)
+    size = np.uint64(at.size)
     for step in range(steps):
-        _add(at, velocity, times[0])
-        pulls.fill(0)
-        pull(at, mass, soft, 0, len(mass), pulls)
-        if not math.isfinite(pulls.sum()):
+        for k in range(size):
+            flat_at[k] += times[0] * flat_velocity[k]
+        if not pull(at, mass, soft, 0, len(mass), pulls):
             return step
-        _add(velocity, pulls, times[1])
-        _add(at, velocity, times[2])
+        for k in range(size):
+            flat_velocity[k] += times[1] * flat_pulls[k]
+            flat_at[k] += times[2] * flat_velocity[k]
+            flat_pulls[k] = 0
     return steps
