@@ -154,6 +154,7 @@ def test_a_record_stops_before_an_illegal_move(ask):
     answer = ask(go, sgf=sgf, game=2, move=3)
     assert (answer["position"]["move"], answer["record"]["comment"]) == ("1", "one")
     assert "occupied" in answer["record"]["notes"][-1]
+    assert ask(go, **answer["position"]) == answer  # a reload keeps the note
 
 
 def test_a_link_that_unpacks_to_too_much_is_refused(ask):

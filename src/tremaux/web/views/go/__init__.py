@@ -72,10 +72,10 @@ class _View:
         record = games[number - 1]
         move, notes = self.query.integer("move", 0, 0, record.move_count), record.notes
         try:
-            board = record.board(move)
+            record.board(min(move + 1, record.move_count))
         except go.IllegalMove as illegal:
             move, notes = illegal.number - 1, [*notes, f"the record stops here: {illegal}"]
-            board = record.board(move)
+        board = record.board(move)
         board.strict = True
         self.position |= {"sgf": sgf, "game": str(number), "move": str(move)}
         self.shown["record"] = {
