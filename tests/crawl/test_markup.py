@@ -84,7 +84,7 @@ def test_a_long_page_is_read_whole_and_a_bottomless_one_is_cut(page, monkeypatch
 
     assert page(encoded("<p>a" * 300_000 + "<p>表"), grep="表")[1].matches == ("表",)
     monkeypatch.setattr(markup, "PARSE_SECONDS", 0.05)
-    bottomless = encoded(links("/a") + "<span>" * 300_000 + "<li></li>" * 300_000 + links("/b"))
+    bottomless = encoded(links("/a") + "<span>" * 3000 + "<li></li>" * 40_000 + links("/b"))
     site, first = page(bottomless)
     assert site.short(first.links) == ["/a"]
 

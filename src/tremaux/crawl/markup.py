@@ -10,7 +10,7 @@ import turbohtml
 from tremaux.crawl.records import Reply
 
 PARSE_SECONDS = 3.0
-_ALWAYS_AFFORDABLE = 2**20
+_ALWAYS_AFFORDABLE = 2**15  # tags
 _CHUNK = 2**14
 
 _LINKS = {"a": "href", "area": "href", "frame": "src", "iframe": "src"}
@@ -120,7 +120,7 @@ class Document:
 def affordable(reply: Reply) -> int:
     """How many bytes parse in `PARSE_SECONDS`: endless nesting takes the parser quadratic time."""
     body = reply.body
-    if len(body) > _ALWAYS_AFFORDABLE:
+    if len(body) > 3 * _ALWAYS_AFFORDABLE and body.count(b"<") > _ALWAYS_AFFORDABLE:
         encoding = _parse(body[:1024], reply.charset).encoding or "utf-8"
         trial = turbohtml.IncrementalParser(encoding=encoding, positions=False)
         deadline = time.thread_time() + PARSE_SECONDS
