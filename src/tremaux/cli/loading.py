@@ -112,7 +112,7 @@ def _only_problem(module: ModuleType) -> str:
         return names[0]
     if not names:
         raise InputError(f"{_file_name(module)} defines no subclass of tremaux.Problem")
-    raise InputError(f"write {_file_name(module)}:CLASS, with one of {', '.join(names)}")
+    raise InputError(f"add :CLASS after {_file_name(module)}, with one of {', '.join(names)}")
 
 
 def _refuse_flags(words: Sequence[str]) -> None:
