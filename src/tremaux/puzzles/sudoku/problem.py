@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from tremaux.problem import Problem, Solution, bits
 from tremaux.puzzles.sudoku.grid import Grid, units
@@ -17,7 +18,12 @@ class Sudoku(Problem):
     def __init__(self, puzzle: Grid) -> None:
         self.puzzle, self.side, self.full = puzzle, puzzle.side, (1 << puzzle.side) - 1
         self.units, self.crossings = units(puzzle.side), _crossings(puzzle.side)
-        self.root = self.deduced([1 << d - 1 if d else self.full for d in puzzle.cells])
+        masks = [1 << digit - 1 if digit else self.full for digit in puzzle.cells]
+        self.root = self.deduced(masks, [True] * len(self.units))
+
+    @functools.cached_property
+    def links(self) -> "_Links":
+        return _links(self.side)
 
     def start(self) -> Masks:
         return self.root
@@ -37,9 +43,9 @@ class Sudoku(Problem):
 
     def step(self, masks: Masks, guess: Guess) -> Masks:
         row, column, digit = guess
-        changed = list(masks)
-        changed[(row - 1) * self.side + column - 1] = 1 << digit - 1
-        return self.deduced(changed)
+        changed, stale = list(masks), [False] * len(self.units)
+        self.narrow(changed, stale, (row - 1) * self.side + column - 1, 1 << digit - 1)
+        return self.deduced(changed, stale)
 
     def reject(self, masks: Masks) -> bool:
         return not masks
@@ -63,23 +69,29 @@ class Sudoku(Problem):
     def guess(self, cell: int, bit: int) -> Guess:
         return cell // self.side + 1, cell % self.side + 1, bit + 1
 
-    def deduced(self, masks: list[int]) -> Masks:
+    def narrow(self, masks: list[int], stale: list[bool], cell: int, digits: int) -> None:
+        """Keep only `digits` in `cell`. A unit is `stale` until the rules have seen its changes."""
+        if masks[cell] & ~digits:
+            masks[cell] &= digits
+            for kind in (0, 1, 2):
+                stale[self.links.units_of[3 * cell + kind]] = True
+
+    def deduced(self, masks: list[int], stale: list[bool]) -> Masks:
         """Apply the rules until they find nothing more, the cheaper one first."""
-        news = 1
-        while news:
-            news = 0
-            for unit in self.units:
-                found = self.settle(masks, unit)
-                if found < 0:
-                    return ()
-                news |= found
-            news = news or self.confine(masks)
+        while True in stale:
+            for number, unit in enumerate(self.units):
+                if stale[number]:
+                    stale[number] = False
+                    if not self.settle(masks, stale, unit):
+                        return ()
+            if True not in stale:
+                self.confine(masks, stale)
         return tuple(masks)
 
-    def settle(self, masks: list[int], unit: Cells) -> int:
+    def settle(self, masks: list[int], stale: list[bool], unit: Cells) -> bool:
         """A settled digit leaves the rest of its unit, and a digit with one place settles there.
 
-        Returns the digits that some cell lost, or -1 at a contradiction.
+        Returns False at a contradiction.
         """
         once = twice = settled = clashes = 0
         for cell in unit:
@@ -88,29 +100,33 @@ class Sudoku(Problem):
             clashes |= settled & single | (mask == 0)
             settled, twice, once = settled | single, twice | once & mask, once | mask
         if clashes or once != self.full:
-            return -1
-        homeless, lost = once & ~twice & ~settled, 0
+            return False
+        homeless = once & ~twice & ~settled
         if homeless or settled & twice:
             for cell in unit:
                 mask = masks[cell]
+                if (mask & homeless).bit_count() > 1:
+                    return False
                 if mask & mask - 1:
-                    masks[cell] = mask & homeless or mask & ~settled
-                    lost |= mask ^ masks[cell]
-                    if (mask & homeless).bit_count() > 1:
-                        return -1
-        return lost
+                    self.narrow(masks, stale, cell, mask & homeless or ~settled)
+        return True
 
-    def confine(self, masks: list[int]) -> int:
+    def confine(self, masks: list[int], stale: list[bool]) -> None:
         """A digit that a line or box has only where the two cross leaves the rest of the other."""
-        lost = 0
-        for shared, line, box in self.crossings:
-            here = _occurrences(masks, shared)[0]
-            confined = here & (_occurrences(masks, line)[0] ^ _occurrences(masks, box)[0])
-            if confined:
-                lost |= confined
-                for cell in line + box:
-                    masks[cell] &= ~confined
-        return lost
+        held = [_occurrences(masks, shared)[0] for shared, _, _ in self.crossings]
+        lines, boxes = self.links.lines, self.links.boxes
+        once, twice = [0] * 4 * self.side, [0] * 4 * self.side
+        for number, digits in enumerate(held):
+            for whole in (lines[number], boxes[number]):
+                once[whole], twice[whole] = (
+                    once[whole] | digits,
+                    twice[whole] | once[whole] & digits,
+                )
+        for number, digits in enumerate(held):
+            if confined := digits & (twice[lines[number]] ^ twice[boxes[number]]):
+                _, rest_of_line, rest_of_box = self.crossings[number]
+                for cell in rest_of_line + rest_of_box:
+                    self.narrow(masks, stale, cell, ~confined)
 
 
 def _occurrences(masks: Masks | list[int], cells: Cells) -> tuple[int, int, int]:
@@ -132,3 +148,25 @@ def _crossings(side: int) -> list[tuple[Cells, ...]]:
         for box in groups[2 * side :]
         if line & box
     ]
+
+
+class _Links(NamedTuple):
+    """Units by number, in flat lists, which compiled code takes far sooner than nested ones."""
+
+    units_of: list[int]
+    """The row, column and box of each cell in turn."""
+    lines: list[int]
+    boxes: list[int]
+    """Those of each crossing. A box as columns cut it has a second number, `side` higher."""
+
+
+@functools.cache
+def _links(side: int) -> _Links:
+    memberships = sorted((cell, k) for k, unit in enumerate(units(side)) for cell in unit)
+    links = _Links([unit for _, unit in memberships], [], [])
+    for (first, second, *_), _, _ in _crossings(side):
+        row, column, box = links.units_of[3 * first : 3 * first + 3]
+        is_row = second // side == row
+        links.lines.append(row if is_row else column)
+        links.boxes.append(box if is_row else box + side)
+    return links
