@@ -150,6 +150,41 @@ def test_round_amounts_merge():
     assert Subsets([10**9 + 7] * 60 + [2 * 10**9 + 11] * 60, 10**11).first(timeout=60) is None
 
 
+def test_last_digits_that_no_sum_has():
+    rng, seen = random.Random(6), []
+    values = [100 * rng.randrange(1, 10**9) for _ in range(200)] + [1201, 5002, 7704]
+    assert Subsets(values, sum(values[:70]) + 50).count(progress=seen.append) == 0
+    assert seen[-1].nodes == 0
+    assert Subsets([1000, 2001], 2998, tolerance=3).first() == (0, 1)
+
+
+def test_a_glance_finds_what_the_search_finds_first(machine):
+    for values, target, terms, tolerance in cases(300):
+        subsets = Subsets(values, target, terms=terms or 1, tolerance=tolerance)
+        found = tremaux.first(problem := subsets.problem(), engine="python")
+        expected = found and problem.instance.subset(found.path)
+        assert subsets.amounts.glance(terms or 1, 10**6, is_even=False) == (expected, True)
+
+
+@pytest.mark.parametrize("size", [2**20, 2**61, 2**63 - 1])
+def test_values_at_the_edge_of_64_bits(size, machine):
+    rng = random.Random(size)
+    values = [rng.randint(-size, size) for _ in range(10)] + [size, ~size]
+    for terms, tolerance in (None, 0), (3, 0), (5, size // 50), (2, 2 * size):
+        target = sum(values[-(terms or 4) :])
+        found = Subsets(values, target, terms=terms, tolerance=tolerance).solutions()
+        assert sorted(found) == sorted(by_brute_force(values, target, terms, tolerance))
+
+
+def test_a_resumed_search_keeps_the_first_solution_of_its_checkpoint(tmp_path, monkeypatch):
+    subsets, file = Subsets([9, 5, 5, 1, 4], 10), tmp_path / "saved"
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr(Subsets, "_short", lambda *_: (1, 3, 4))
+        with pytest.raises(tremaux.Timeout):
+            subsets.first(checkpoint=file, timeout=0)
+    assert (subsets.first(checkpoint=file), subsets.first()) == ((1, 3, 4), (0, 3))
+
+
 def test_counts_past_64_bits():
     assert Subsets([5] * 200, 500).count() == comb(200, 100)
     assert Subsets([1] * 200 + [0] * 90, 3).count() == comb(200, 3) << 90

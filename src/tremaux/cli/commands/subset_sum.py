@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tremaux.cli.flags import AT_LEAST_0, FILE, search_flags
+from tremaux.cli.flags import AT_LEAST_0, FILE, decimal_flag, search_flags
 from tremaux.cli.output import View, as_json
 from tremaux.cli.refusals import protect, walk_flags
 from tremaux.cli.search import Search
@@ -87,9 +87,7 @@ class RowsView(View):
 )
 @click.option("--terms", type=AT_LEAST_0, metavar="K", help="Use exactly K rows.")
 @click.option("--tolerance", default="0", metavar="D", help="Accept sums from T - D to T + D.")
-@click.option(
-    "--decimal", type=click.Choice(["point", "comma"]), help="Where the file does not show it."
-)
+@decimal_flag
 @search_flags
 def command(
     path: Path,

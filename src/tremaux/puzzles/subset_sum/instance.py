@@ -24,6 +24,8 @@ Subset = tuple[int, ...]
 
 MAX_VALUES = 1_000_000
 MAX_EXPONENT = 2_000
+ENDINGS = 1000
+_ALL_ENDINGS = 2**ENDINGS - 1
 
 
 @dataclass(frozen=True)
@@ -46,13 +48,26 @@ class Instance:
 
     @property
     def is_hopeless(self) -> bool:
-        """Whether the bounds alone rule out a solution."""
-        if self.low > self.high or self.terms is None:
-            return self.low > self.high
+        """Whether the bounds or the last digits rule out a solution."""
+        if self.low > self.high or not self._allows_last_digits():
+            return True
+        if self.terms is None:
+            return False
         if self.terms > len(self.weights):
             return True
         most = self.totals[-1] - self.totals[-1 - self.terms]
         return self.totals[self.terms] > self.high or most < self.low
+
+    def _allows_last_digits(self) -> bool:
+        """Where nearly all amounts are round, their sums can end in few ways."""
+        wanted = ((2 << min(self.high - self.low, ENDINGS)) - 1) << self.low % ENDINGS
+        wanted, possible = wanted | wanted >> ENDINGS, 1
+        for weight in self.weights:
+            if possible & wanted:
+                break
+            possible |= possible << weight % ENDINGS
+            possible = (possible | possible >> ENDINGS) & _ALL_ENDINGS
+        return bool(possible & wanted)
 
     @property
     def needs_no_pick(self) -> bool:
@@ -114,7 +129,7 @@ class Amounts:
             found = None if picks[0] < 0 else tuple(sorted([indices[pick] for pick in picks]))
             return found, left > 0 and not is_even
 
-        if type(rising) is not list:
+        if type(rising) is array:
             with suppress(OverflowError):
                 return run(machine_after(0))
         return run(INTERPRETED)
