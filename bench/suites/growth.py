@@ -109,18 +109,23 @@ def real_functions():
 
 
 def alarms():
-    fine = [case for case in cases.REAL if case[1] in ("n", "n log n")]
-    quadratic = [case for case in cases.REAL if case[1] == "n^2"]
-    false = sum(fails(*fine[i % len(fine)][2:]) for i in range(FINE_RUNS))
-    detail = f"{FINE_RUNS} runs, budget {ALARM_BUDGET} s"
-    yield Row("`assert_grows`: false alarms", false, "runs", 0, True, detail)
-    caught = [fails(*quadratic[i % len(quadratic)][2:]) for i in range(QUADRATIC_RUNS)]
-    yield percent("`assert_grows`: quadratics caught", caught, 100)
+    fine = outcomes([case for case in cases.REAL if case[1] in ("n", "n log n")], FINE_RUNS)
+    detail = f"{FINE_RUNS} runs, budget {ALARM_BUDGET} s; {fine.count('undecided')} undecided"
+    yield Row("`assert_grows`: false alarms", fine.count("failed"), "runs", 0, True, detail)
+    quadratic = outcomes([case for case in cases.REAL if case[1] == "n^2"], QUADRATIC_RUNS)
+    yield percent("`assert_grows`: quadratics caught", [o == "failed" for o in quadratic], 100)
 
 
-def fails(function, make_input):
+def outcomes(chosen, runs):
+    return [outcome(*chosen[i % len(chosen)][2:]) for i in range(runs)]
+
+
+def outcome(function, make_input):
     try:
-        growth.assert_grows(function, make_input, "n log n", budget=ALARM_BUDGET)
+        with warnings.catch_warnings(action="error", category=growth.Undecided):
+            growth.assert_grows(function, make_input, "n log n", budget=ALARM_BUDGET)
     except AssertionError:
-        return True
-    return False
+        return "failed"
+    except growth.Undecided:
+        return "undecided"
+    return "passed"

@@ -26,6 +26,13 @@ def test_the_exit_status(run, times, flags, status):
     assert (ran.status, ran.lines[0][:12]) == (status, "Time: O(n^2)")
 
 
+def test_at_most_says_when_it_cannot_tell(run, tmp_path):
+    path = tmp_path / "sort.csv"
+    path.write_text("n,seconds\n" + "".join(f"{2**k},{k * 2**k}\n" for k in range(10, 20)))
+    assert run("growth", path, "--at-most", "n").lines[-1].startswith("At most n: cannot tell")
+    assert run("growth", path, "--at-most", "n log n").lines[-1] == "At most n log n: yes."
+
+
 def test_json_and_files(run, times, tmp_path):
     picture, report = tmp_path / "a.png", tmp_path / "a.xlsx"
     ran = run("growth", times, "--json", "--predict", 1e4, "--picture", picture, "--report", report)

@@ -145,3 +145,11 @@ def test_any_series_gets_an_answer():
 def test_bad_series(sizes, seconds, cause):
     with pytest.raises(InputError, match=cause):
         growth.fit(sizes, seconds)
+
+
+def test_linear_work_that_outgrows_the_caches_may_still_be_linear():
+    sizes = [round(500 * 1.45**k) for k in range(23)]
+    for slowdown in (lambda n: 1 + n / 1.5e6), (lambda n: max(n / 30_000, 1) ** 0.2):
+        fit = growth.fit(sizes, [3e-7 + 2e-10 * n * slowdown(n) for n in sizes])
+        assert fit.allows("n") and "cache step" in [finding.cause for finding in fit.explain()]
+    assert not growth.fit(sizes, [3e-7 + 1e-8 * n * math.log(n) for n in sizes]).allows("n")

@@ -1,14 +1,17 @@
 """Every time here is read from a clock that only the code under test moves."""
 
+import functools
 import gc
 import math
 import random
 import sys
 import tracemalloc
+import warnings
 
 import pytest
 
 from tremaux import InputError, growth
+from tremaux.growth.caches import STEEP, Caches
 
 
 class Machine:
@@ -71,6 +74,18 @@ def test_every_call_gets_fresh_input_made_outside_the_clock():
     timings = growth.measure(use_up, make_input, [30, 10, 20], clock=machine)
     assert timings.sizes == (10, 20, 30)
     assert timings.seconds == pytest.approx([1e-4, 4e-4, 9e-4])
+
+
+def test_a_memoised_function_starts_afresh():
+    machine = Machine()
+
+    @functools.cache
+    def count(n):
+        machine.spend(1e-4)
+        return n and count(n - 1) + 1
+
+    timings = growth.measure(count, sizes=[9, 19, 39], clock=machine)
+    assert timings.seconds == pytest.approx([1e-3, 2e-3, 4e-3])
 
 
 def test_a_generator_is_consumed_but_not_one_that_is_the_input():
@@ -145,6 +160,7 @@ def test_an_exception_passes_through_and_leaves_the_collector_on():
         {"sizes": [1, 2]},
         {"sizes": [1, 2, 2.5]},
         {"make_input": 3},
+        {"make_input": lambda rows, columns: 0},
     ],
 )
 def test_bad_arguments(options):
@@ -168,31 +184,68 @@ def test_assert_grows_measures_again_before_it_fails():
     assert machine.now > 0.5
 
 
-def test_assert_grows_tells_a_factor_of_log_n_from_a_cache():
+def on_data(machine, cost):
+    """A function of that cost and its inputs, which are large enough to leave a cache."""
+    return lambda data: machine.spend(cost(len(data) // 4)), lambda n: bytes(4 * n)
+
+
+def test_assert_grows_tells_faster_growth_from_a_cache():
     machine = Machine()
     with pytest.raises(AssertionError, match="faster than n\n"):
         gentle = machine.taking(lambda n: 1e-7 * n * (4 + math.log2(n)))
-        growth.assert_grows(gentle, at_most="n", clock=machine)
-    stepped = machine.taking(lambda n: 1e-6 + 2e-9 * n * min(max(n / 20_000, 1), 12))
-    growth.assert_grows(
-        lambda data: stepped(len(data) // 4), lambda n: bytes(4 * n), "n", None, 3, clock=machine
-    )
-    squared = machine.taking(lambda n: 1e-6 + 2e-9 * n * max(n / 20_000, 1))
+        growth.assert_grows(gentle, at_most="n", budget=2, clock=machine)
+    stepped = on_data(machine, lambda n: 1e-6 + 2e-8 * n * min(max(n / 10_000, 1), 8))
+    with warnings.catch_warnings(action="error"):
+        growth.assert_grows(*stepped, clock=machine)
+    squared = on_data(machine, lambda n: 1e-6 + 2e-8 * n * max(n / 10_000, 1))
     with pytest.raises(AssertionError, match="faster than n\n"):
-        growth.assert_grows(
-            lambda data: squared(len(data) // 4),
-            lambda n: bytes(4 * n),
-            "n",
-            None,
-            3,
-            clock=machine,
-        )
+        growth.assert_grows(*squared, "n", budget=3, clock=machine)
 
 
-def test_assert_grows_warns_of_a_budget_too_small_to_tell():
+def test_one_flat_doubling_is_no_plateau():
+    machine, sizes = Machine(), [2000 * 2**k for k in range(4)]
+    spoilt = {4000 * 2**k for k in range(7)[::2]}
+
+    def cost(n):
+        paces = 2.2 if n in spoilt else 1
+        spoilt.discard(n)
+        return 1e-10 * n * n * paces
+
+    caches = Caches(*on_data(machine, cost), machine)
+    found = growth.fit(sizes, [1e-10 * n * n for n in sizes])
+    assert caches.further_rise(found, "n log n", 2) > STEEP
+    assert len(spoilt) < 4
+
+
+def test_a_stall_while_making_an_input_does_not_end_the_sizes():
+    machine, stalls = Machine(), [0.01, 0]
+
+    def make_input(n):
+        machine.spend(stalls.pop(0) if n > 100 and stalls else 0)
+        return n
+
+    def slower_each_time(n):
+        machine.spend(1e-9 * n * n * (1 + machine.now))
+
+    assert growth.measure(slower_each_time, make_input, budget=0.2, clock=machine).sizes[-1] > 1000
+
+
+@pytest.mark.parametrize(
+    ("cost", "options", "why"),
+    [
+        (COSTS["n^2"], {"budget": 0.03}, "reached only n = "),
+        (lambda n: 1e-3 * n, {"sizes": [1, 10, 100, 1000, 10**4], "budget": 1}, "only n = 1,000"),
+        (
+            lambda n: 1e-5 + 2e-9 * n * math.log2(n),
+            {"at_most": "n", "budget": 0.5},
+            "factor of log n",
+        ),
+    ],
+)
+def test_assert_grows_says_when_it_cannot_tell(cost, options, why):
     machine = Machine()
-    with pytest.warns(UserWarning, match="reached only n = "):
-        growth.assert_grows(machine.taking(COSTS["n^2"]), budget=0.03, clock=machine)
+    with pytest.warns(growth.Undecided, match=why):
+        growth.assert_grows(machine.taking(cost), **options, clock=machine)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="these are POSIX commands")

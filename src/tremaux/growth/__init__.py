@@ -1,6 +1,6 @@
 """Measure how run time grows, name its O-class, and explain where the two differ."""
 
-from tremaux.growth.checks import assert_grows
+from tremaux.growth.checks import Undecided, assert_grows
 from tremaux.growth.classes import CLASSES
 from tremaux.growth.diagnosis import Finding
 from tremaux.growth.files import read_timings
@@ -17,6 +17,7 @@ __all__ = [
     "Finding",
     "Fit",
     "Timings",
+    "Undecided",
     "assert_grows",
     "fit",
     "measure",

@@ -1,31 +1,36 @@
 """A test that fails when a function grows too fast, and not when the machine is busy."""
 
+import enum
 import time
 import warnings
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from tremaux.growth import wording
-from tremaux.growth.caches import Caches
-from tremaux.growth.classes import GROWTHS, class_named
+from tremaux.growth.caches import LEVEL, STEEP, Caches
+from tremaux.growth.classes import TIMES_LOG, class_named
 from tremaux.growth.fitting import Fit, fit
 from tremaux.growth.functions import measure
-from tremaux.growth.schedule import (
-    CACHE_MISSES,
-    CACHED_SIZE,
-    LONG_ENOUGH,
-    RISE,
-    Clock,
-    check_budget,
-)
-from tremaux.growth.timings import Timings
+from tremaux.growth.schedule import Clock, check_budget
 
 SHARES = (0.03, 0.07, 0.25, 0.65)
 """Of the budget, for each attempt."""
 BLATANT = 4
 """An excess that noise does not explain."""
-LEVEL, STEEP = 1.2, 1.6
-"""In a doubling, an excess that grows by less has levelled off; by more, it is no cache's."""
+
+
+class Undecided(UserWarning):
+    """`assert_grows` could show neither that the bound holds, nor that it fails."""
+
+
+class _Sign(enum.Enum):
+    """What one attempt says of the bound."""
+
+    WITHIN = enum.auto()
+    LEVELS_OFF = enum.auto()
+    UNCLEAR = enum.auto()
+    EXCESS = enum.auto()
+    BLATANT = enum.auto()
 
 
 def assert_grows(
@@ -39,51 +44,67 @@ def assert_grows(
 ) -> Fit:
     """Raise `AssertionError` if the time of `function(make_input(n))` grows faster than `at_most`.
 
-    A clear pass takes 3% of the budget. Anything else is measured again at greater length. It
-    fails only after two blatant excesses in a row, or if the last measurement exceeds the bound.
-    An excess that may come from a cache is followed to larger sizes, to see if it levels off.
+    A clear pass takes 3% of the budget. Anything else is measured again at greater length, until
+    two attempts agree. If the last leaves it open, the result is an `Undecided` warning.
     """
     __tracebackhide__ = True  # pytest then shows the caller's line
     bound, listed = class_named(at_most), None if sizes is None else list(sizes)
     check_budget(budget)
-    strikes, caches = 0, Caches(function, make_input or int, clock)
+    caches, signs = Caches(function, make_input or int, clock), []
     for share in SHARES:
         timings = measure(function, make_input, listed, budget * share, clock=clock)
         found = fit(timings.sizes, timings.seconds)
-        is_within = found.is_at_most(bound)
-        if bound == "n" and caches.has_log_factor(found):
-            is_within = False
-        elif listed is None and (rise := caches.further_rise(found, bound, budget * share)):
-            if rise < LEVEL:
-                return found
-            is_within = is_within and rise < STEEP
-        is_short = listed is None and _is_short(timings)
-        if is_within and not (is_short or _is_in_doubt(found, bound)):
-            return found
-        strikes = strikes + 1 if not is_within and found.excess(bound) > BLATANT else 0
-        if strikes == 2:
+        sign = _sign(found, bound, caches, 0 if listed else budget * share)
+        if timings.is_short and sign not in (_Sign.EXCESS, _Sign.BLATANT):
+            doubt = f"a budget of {budget:g} s reached only n = {timings.sizes[-1]:,}. Raise it."
+            continue
+        signs.append(sign)
+        doubt, verdict = wording.doubt(found, bound), _verdict(signs, share == SHARES[-1])
+        if verdict is False:
+            report = wording.report(found, bound)
+            raise AssertionError(f"{_name(function)} grows faster than {bound}\n{report}")
+        if verdict and sign is _Sign.LEVELS_OFF and bound in TIMES_LOG:
+            doubt = wording.log_doubt(bound)  # a factor of log n is nearly level too
             break
+        if verdict:
+            return found
+    message = f"cannot tell whether {_name(function)} grows faster than {bound}: {doubt}"
+    warnings.warn(message, Undecided, stacklevel=2)
+    return found
+
+
+def _sign(found: Fit, bound: str, caches: Caches, seconds: float) -> _Sign:
+    """An excess that may be a cache's is followed to larger sizes for so many `seconds`."""
+    is_within = found.is_at_most(bound)
+    if bound == "n" and caches.has_log_factor(found):
+        is_within = False
+    elif caches.may_explain(found, bound):
+        rise = caches.further_rise(found, bound, seconds)
+        if rise and rise < LEVEL:
+            return _Sign.LEVELS_OFF
+        if not rise or rise < STEEP:
+            return _Sign.UNCLEAR if is_within else _Sign.EXCESS
+        is_within = False
     if is_within:
-        if is_short:
-            message = f"a budget of {budget:g} s reached only n = {timings.sizes[-1]:,}: raise it"
-            warnings.warn(message, stacklevel=2)
-        return found
-    name = getattr(function, "__name__", "the function")
-    raise AssertionError(f"{name} grows faster than {bound}\n{wording.report(found, bound)}")
+        return _Sign.UNCLEAR if found.doubts(bound) else _Sign.WITHIN
+    return _Sign.BLATANT if found.excess(bound) > BLATANT else _Sign.EXCESS
 
 
-def _is_short(timings: Timings) -> bool:
-    """Whether the budget ended the sizes before a higher term could outweigh the lower ones."""
-    slowest = timings.seconds[-1]
-    if timings.sizes[-1] > CACHED_SIZE / 4 or (slowest < CACHE_MISSES and timings.rounds != 1):
-        return False
-    return slowest < max(LONG_ENOUGH / 4, RISE * min(timings.seconds))
-
-
-def _is_in_doubt(found: Fit, bound: str) -> bool:
-    """Whether a higher power may be starting to show, or a factor of log n."""
-    if bound == "n" and found.best == "n log n" and not found.allows(bound):
+def _verdict(signs: list[_Sign], is_last: bool) -> bool | None:
+    """Whether the bound holds, if these attempts settle it."""
+    passes = signs.count(_Sign.WITHIN) + signs.count(_Sign.LEVELS_OFF)
+    strikes = signs.count(_Sign.BLATANT)
+    if signs == [_Sign.WITHIN] or passes == 2:
         return True
-    powers = [GROWTHS[name].exponent for name in (bound, found.best, *found.others)]
-    limit, *possible = (5 if power is None else power for power in powers)
-    return max(possible) > limit
+    if strikes >= 2 and (is_last or not passes):
+        return False
+    if is_last and signs[-1] is not _Sign.UNCLEAR:
+        if not passes:
+            return False
+        if not strikes and signs[-1] is not _Sign.EXCESS:
+            return True
+    return None
+
+
+def _name(function: object) -> str:
+    return getattr(function, "__name__", "the function")

@@ -47,6 +47,7 @@ GROWTHS = {
 }
 CLASSES = tuple(name for name in GROWTHS if name != POWER)
 """From the slowest growth to the fastest."""
+TIMES_LOG = {"1": "log n", "n": "n log n"}
 
 _WORDS = ("constant", "logarithmic", "√n", "linear", "linearithmic", "quadratic", "cubic")
 _SPELLINGS = {

@@ -89,7 +89,14 @@ def _round(n: float) -> str:
 
 def _cache_step(fit: "Fit") -> Iterator[Finding]:
     step, jump = fit.curve.form.step, fit.curve.term(JUMP)
-    if step and jump > 1 + VISIBLE:
+    if fit.may_be_memory and fit.curve.form.name != "n":
+        yield Finding(
+            "cache step",
+            "The time of each item rises only at large sizes, as it does when linear work "
+            "outgrows one cache after another.",
+            "To tell, count operations in place of seconds, or see if larger sizes level off.",
+        )
+    elif step and jump > 1 + VISIBLE:
         yield Finding(
             "cache step",
             f"The time jumps {jump:.1f} times between n = {size(step[0])} and {size(step[1])}, "
@@ -127,7 +134,7 @@ def _zeros(fit: "Fit") -> Iterator[Finding]:
 
 
 def _range(fit: "Fit") -> Iterator[Finding]:
-    if not fit.others:
+    if not fit.others or (fit.may_be_memory and fit.others == ("n",)):
         return
     smallest, largest = fit.series.sizes[[0, -1]]
     deciding = [n for n in map(fit.deciding_size, fit.others) if n]

@@ -24,6 +24,8 @@ SLIGHT = math.log(1.25)
 EXPONENT_MARGIN = 0.12
 CACHE_RISE, WIDE_RANGE = 2.5, 100
 """Over so wide a range of sizes, caches alone can make each operation so much slower."""
+SLOWEST_MEMORY = 20
+"""How many times slower than a cache memory can be."""
 DRIFT = 0.04
 """How far a machine strays from a curve for each doubling beyond the sizes measured."""
 _QUANTILES = np.array([NormalDist().inv_cdf((i + 0.5) / 201) for i in range(201)])
@@ -85,11 +87,24 @@ class Fit:
             return False
         if self._scores[name] - self._scores[self.best] < RULED_OUT:
             return True
+        is_near_linear = self.best == "n log n" or self.excess("n") < CACHE_RISE
+        if name == "n" and is_near_linear and self.may_be_memory:
+            return True
         if "c^n" in (name, self.best):
             return False
         if self.curve.noise > SLIGHT / 2 and self._power.low < self._slope(name) < self._power.high:
             return True
         return self._gap(name, self.series.sizes) < SLIGHT
+
+    @cached_property
+    def may_be_memory(self) -> bool:
+        """Whether the time of each item rises only at sizes where data may have left a cache."""
+        sizes, times, *_ = self.series
+        each, cached = np.log(times / sizes), sizes <= regression.UNCACHED_SIZE
+        if cached.sum() < 3 or 10 * sizes[0] > sizes[cached][-1]:
+            return False
+        early, late = each[cached][-1] - each[cached].min(), each[-1] - each.min()
+        return bool(early < SLIGHT < late < math.log(SLOWEST_MEMORY))
 
     def _slope(self, name: str) -> float:
         """The exponent that a class seems to have over these sizes."""
@@ -195,6 +210,13 @@ class Fit:
         is_near = self.exponent.value < growth.exponent + 0.35
         allowed = CACHE_RISE if is_near else math.exp(SLIGHT)
         return bool(sizes[-1] >= WIDE_RANGE * sizes[0] and self.excess(bound) < allowed)
+
+    def doubts(self, bound: str) -> tuple[str, ...]:
+        """The classes above `bound` that the data cannot rule out."""
+        above = CLASSES[rank(class_named(bound)) + 1 :]
+        if self.best == "1":  # c^n fits any flat series, with c = 1
+            above = tuple(name for name in above if name != "c^n")
+        return tuple(name for name in above if name in (self.best, *self.others))
 
     def excess(self, bound: str) -> float:
         """How many times the time outgrows a class, from where it was least in comparison."""

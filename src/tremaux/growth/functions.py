@@ -33,19 +33,31 @@ def measure(
     """Time `function(make_input(n))` for a range of sizes n, in about `budget` seconds at most.
 
     Every call gets an input of its own, made outside the clock; without `make_input` it gets n.
-    An iterator that it returns is consumed inside the clock. With `memory`, one more call of each
-    size finds the peak of what Python and NumPy allocate. A call is never interrupted.
+    An iterator that it returns is consumed inside the clock, and its `functools.cache` is emptied
+    before. With `memory`, one more call of each size finds the peak of what Python and NumPy
+    allocate. A call is never interrupted.
 
     >>> timings = measure(sorted, lambda n: list(range(n)), sizes=[10, 100, 1000], budget=1)
     >>> timings.sizes
     (10, 100, 1000)
     """
-    for given in (function, make_input or int):
-        if not callable(given):
-            raise InputError(f"a function is needed, not {given!r}")
+    _check_takes_one(function, "its input")
+    _check_takes_one(make_input or int, "the size")
     if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
         raise InputError("an async function only starts its work: time `asyncio.run` of it")
     return collect(_Calls(function, make_input or int, clock), sizes, budget, memory, clock)
+
+
+def _check_takes_one(function: object, what: str) -> None:
+    if not callable(function):
+        raise InputError(f"a function is needed, not {function!r}")
+    try:
+        inspect.signature(function, follow_wrapped=False).bind(None)
+    except ValueError:  # a built-in need not have a signature
+        pass
+    except TypeError as error:
+        name = getattr(function, "__name__", "the function")
+        raise InputError(f"{name} must take {what} as its one argument: {error}") from None
 
 
 @dataclass
@@ -82,7 +94,13 @@ class _Calls:
                 self.make_input(chill)
             if self.primer:  # making a large input pushes the code out of the caches
                 self._timed(self.function, self.make_input(self.primer))
+            self._forget()
             return Visit(self._timed(self.function, argument)[0], making)
+
+    def _forget(self) -> None:
+        """Or a memoised function would seem to take constant time."""
+        if hasattr(self.function, "cache_clear"):
+            self.function.cache_clear()
 
     def _timed(
         self, function: Callable[[Any], object], argument: object, consumes: bool = True
@@ -99,6 +117,7 @@ class _Calls:
         return seconds, result
 
     def peak_bytes(self, n: int) -> int:
+        self._forget()
         return peak_bytes(lambda made: _consume(self.function(made)), self.make_input(n))
 
 

@@ -24,6 +24,8 @@ ABSENT = -1e4
 # What is assumed before the data is seen, in the units of a score.
 STEP_COST, RAMP_COST, LOWER_COST, POWER_COST = 1.0, 2.0, 3.0, 5.0
 USUAL_JUMP, JUMP_SPREAD = math.log(1.5), 0.3
+UNCACHED_SIZE, MEMORY_JUMP, MEMORY_SPREAD = 20_000, math.log(2.5), 0.6
+"""From this size on, data may leave one cache after another: a higher step, up to the top size."""
 FAINT_COST = 15.0
 """For each factor of e by which the leading term fails to dominate at the top size."""
 RIVAL_COST = 100.0
@@ -103,6 +105,9 @@ def _forms(sizes: Floats) -> list[tuple[Form, float]]:
         for width, cost in ((1, STEP_COST), (3, STEP_COST + RAMP_COST), (7, STEP_COST + RAMP_COST)):
             spans = zip(edges[1:], edges[1 + width :], strict=False)
             steps += [(span, cost + choice) for span in spans]
+        late = [edge for edge in edges[len(edges) // 3 : -2] if edge >= UNCACHED_SIZE]
+        steps += [((edge, float(sizes[-1])), STEP_COST + 2 * math.log(len(late))) for edge in late]
+        steps = list(dict(steps).items())
     return [
         (
             Form(name, float(sizes[-1]), has_lower, step),
@@ -124,7 +129,9 @@ def _beginnings(forms: list[Form], columns: Floats, logs: Floats) -> tuple[Float
             mean[OVERHEAD], spread[OVERHEAD] = least - 1.5, 2.5
         if form.has_lower:
             mean[LOWER], spread[LOWER] = logs[-1] - 2, 2.5
-        if form.step:
+        if form.step and form.step[0] >= UNCACHED_SIZE and form.step[1] == form.top:
+            mean[JUMP], spread[JUMP] = MEMORY_JUMP, MEMORY_SPREAD
+        elif form.step:
             mean[JUMP], spread[JUMP] = USUAL_JUMP, JUMP_SPREAD
         spread[SHAPE] = _SHAPE_SPREAD.get(form.name, 0.5 * form.is_loose)
         mean[SHAPE] = {POWER: 1.5, "c^n": max(logs[-1] - least, 5)}.get(form.name, 0)

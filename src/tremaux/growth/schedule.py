@@ -21,6 +21,8 @@ CACHED_SIZE = 50_000
 """About where a list of Python objects outgrows a core's own cache."""
 CACHE_MISSES, BRIEF_MAKING = 1e-5, 1e-4
 """Seconds. A call this short is mostly a wait for memory, unless its input was made in a moment."""
+NO_TIME_FOR_PAIRS = 1000
+"""Past this size, a call that short has done no quadratic work."""
 RISE = 30
 """A call this many times slower than the fastest has left its fixed overhead behind."""
 
@@ -59,15 +61,19 @@ def collect(
     given = None if sizes is None else _checked(sizes)
     began = clock()
     rungs: list[_Rung] = []
-    notes = []
+    notes, is_short = [], False
     try:
         subject.visit(given[0] if given else SMALLEST)  # the first call may import or compile
         # However long that took, something must be left for measuring.
         deadline = max(began + budget, clock() + budget / 2)
         if given:
             _follow(subject, given, rungs, deadline, clock)
+            is_short = len(rungs) < len(given)
         else:
             _climb(subject, rungs, deadline, clock)
+            is_short = _is_short(rungs)
+        if is_short:
+            notes.append(f"No size above {rungs[-1].size:,} was measured: the budget ran out.")
     except TooLarge as cause:
         if len(rungs) < FEWEST_SIZES:
             raise InputError(f"{cause}, which leaves fewer than {FEWEST_SIZES} sizes") from None
@@ -82,7 +88,7 @@ def collect(
     peaks = tuple(subject.peak_bytes(rung.size) for rung in rungs) if memory else ()
     rounds = _rounds(subject, rungs, chill, deadline, clock)
     chosen = tuple(rung.size for rung in rungs)
-    return Timings(chosen, _typical(rounds), peaks, len(rounds), tuple(notes))
+    return Timings(chosen, _typical(rounds), peaks, len(rounds), tuple(notes), is_short)
 
 
 def check_budget(budget: float) -> None:
@@ -110,7 +116,7 @@ def _follow(
 ) -> None:
     for n in sizes:
         if len(rungs) >= FEWEST_SIZES and clock() + rungs[-1].seconds > deadline:
-            raise TooLarge("the budget ran out")
+            return
         rungs.append(_rung(subject, n, clock))
 
 
@@ -123,7 +129,8 @@ def _climb(subject: Subject, rungs: list[_Rung], deadline: float, clock: Clock) 
             if clock() > deadline - budget / 2:
                 return
             if _is_top(rungs, budget):
-                rungs[-1] = min(rungs[-1], _rung(subject, n, clock))  # or was it a hiccup?
+                again = _rung(subject, n, clock)  # or was it a hiccup, in the call or its input?
+                rungs[-1] = _Rung._make(map(min, rungs[-1], again))
                 if _is_top(rungs, budget):
                     return
         n += _stride(rungs)
@@ -144,6 +151,13 @@ def _is_top(rungs: list[_Rung], budget: float) -> bool:
         return True
     enough = LONG_ENOUGH / 10 if top.size > CACHED_SIZE else max(LONG_ENOUGH, budget / 100)
     return has_risen and top.seconds > enough
+
+
+def _is_short(rungs: list[_Rung]) -> bool:
+    top = rungs[-1]
+    if top.size > (NO_TIME_FOR_PAIRS if top.seconds < CACHE_MISSES else CACHED_SIZE / 4):
+        return False
+    return top.seconds < max(LONG_ENOUGH / 4, RISE * min(rung.seconds for rung in rungs))
 
 
 def _stride(rungs: list[_Rung]) -> int:

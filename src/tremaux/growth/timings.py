@@ -15,3 +15,5 @@ class Timings:
     rounds: int | None = None
     """How often every size was visited, if Tremaux did the measuring."""
     notes: tuple[str, ...] = ()
+    is_short: bool = False
+    """Whether the budget ended the sizes before a higher term could outweigh the lower ones."""

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tremaux.growth.classes import GROWTHS, class_named
+from tremaux.growth.classes import GROWTHS, TIMES_LOG, class_named
 from tremaux.growth.units import duration, size
 
 if TYPE_CHECKING:
@@ -28,6 +28,23 @@ def verdict(fit: "Fit", expected: str) -> str:
     if not fit.allows(name):
         return f"Expected {name}: ruled out."
     return f"Expected {name}: {'confirmed' if name == fit.best and not fit.others else 'possible'}."
+
+
+def doubt(fit: "Fit", bound: str) -> str:
+    """Why it is open whether the time grows faster than `bound`, and what would settle it."""
+    faster = fit.doubts(bound)
+    if not faster:
+        return "it does so at some sizes, as data that leaves a cache can. Measure larger sizes."
+    if faster == (TIMES_LOG.get(bound),):
+        return log_doubt(bound)
+    return f"{' or '.join(faster)} is not ruled out. Measure larger sizes."
+
+
+def log_doubt(bound: str) -> str:
+    return (
+        f"caches can bend a series as much as a factor of log n. Allow {TIMES_LOG[bound]}, "
+        "or count operations in place of seconds."
+    )
 
 
 def report(fit: "Fit", expected: str | None = None) -> str:

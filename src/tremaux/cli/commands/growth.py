@@ -1,15 +1,14 @@
 import contextlib
 import os
 import re
-import sys
 from dataclasses import asdict, astuple, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from tremaux.cli.flags import FILE, output_flags
-from tremaux.cli.loading import load
+from tremaux.cli.flags import FILE, decimal_flag, output_flags
+from tremaux.cli.loading import load, load_module, named, split
 from tremaux.cli.output import Output
 from tremaux.cli.refusals import protect
 from tremaux.cli.status import not_found, note, running_user_code
@@ -54,7 +53,7 @@ class Asked:
 @click.option("--size-column", metavar="NAME", help="The file's column or parameter of sizes.")
 @click.option("--time-column", metavar="NAME", help="The file's column of times.")
 @click.option("--series", metavar="NAME", help="One of the file's series. Default: each.")
-@click.option("--decimal", type=click.Choice(["point", "comma"]), help="The file's decimal mark.")
+@decimal_flag
 @click.option("--expect", metavar="CLASS", help="Exit with 1 if the data rules this class out.")
 @click.option("--at-most", metavar="CLASS", help="Exit with 1 if it grows faster than this.")
 @click.option(
@@ -82,7 +81,7 @@ def command(
     if (target is None) == (program is None):
         raise click.UsageError("give FILE.py:FUNCTION, a file of timings, `planets` or --command")
     expect, at_most = (name and classes.class_named(name) for name in (expect, at_most))
-    protect([target, (target or "").rpartition(":")[0]], output.file, report)
+    protect([target, split(target or "")[0]], output.file, output.picture, report)
     if report:
         workbook.check_target(report)
     if output.picture:
@@ -136,14 +135,16 @@ def _sizes(text: str) -> list[int]:
 def _function(target: str, input: str | None = None, **options: Any) -> "Timings":
     from tremaux import growth
 
+    file, name = split(target)
+    if name is None:
+        raise InputError(f"{target!r} must be FILE.py:NAME, such as sorts.py:insertion_sort")
     # What the function prints, thousands of times, is not the answer.
     with open(os.devnull, "w") as nowhere, contextlib.redirect_stdout(nowhere):
-        function, file = load(target), target.rpartition(":")[0]
-        names = _names_in(Path(file))
-        if input is None or input in names:
-            make_input = names.get(input or "make_input")
+        function = named(module := load_module(file), name)
+        if input is None:
+            make_input = getattr(module, "make_input", None)
         else:
-            make_input = load(input if ":" in input else f"{file}:{input}")
+            make_input = load(input) if ":" in input else named(module, input)
         with running_user_code():
             try:
                 return growth.measure(function, make_input, **options)
@@ -151,13 +152,6 @@ def _function(target: str, input: str | None = None, **options: Any) -> "Timings
                 if make_input is None:
                     error.add_note(f"It got the size n, since {file} has no make_input(n).")
                 raise
-
-
-def _names_in(file: Path) -> dict[str, Any]:
-    """Of the module that `load` has just made. Loading it again would run it again."""
-    modules = (sys.modules.get(name) for name in (f"_user_{file.stem}", file.stem))
-    path = str(file.resolve())
-    return next((vars(m) for m in modules if getattr(m, "__file__", None) == path), {})
 
 
 def _planets(engine: str = "plain", **options: Any) -> "Timings":
@@ -219,7 +213,9 @@ def _answer(name: str, timings: "Timings", asked: Asked, is_one_of_many: bool) -
         lines.append(f"Memory: {wording.headline(memory)}; {peak}")
         record["memory"] = {**growth.record(memory), "findings": [], "bytes": timings.peak_bytes}
     if asked.at_most:
-        lines.append(f"At most {asked.at_most}: {'yes' if is_within else 'no'}.")
+        record["doubts"] = doubts = fit.doubts(asked.at_most) if is_within else ()
+        answer = f"cannot tell: {wording.doubt(fit, asked.at_most)}" if doubts else "yes."
+        lines.append(f"At most {asked.at_most}: {answer if is_within else 'no.'}")
     for remark in timings.notes:
         note(remark)
     asked.output.show("\n".join(lines).rstrip() + "\n" * is_one_of_many, record)
