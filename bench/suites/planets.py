@@ -18,7 +18,7 @@ def run():
     else:
         yield beside(rebound, 2000, 100, target=5)
         yield beside(rebound, 200, 5000)
-        yield beside(rebound, 5, 500_000)
+        yield beside(rebound, 5, 500_000, target=2)
     bodies = planets.random_system(10_000, seed=1)
     one, every = (
         timed(lambda w=w: planets.simulate(bodies, 10, workers=w), 2)[0] for w in (1, None)

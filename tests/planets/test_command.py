@@ -28,6 +28,12 @@ def test_saved_bodies_go_on_where_they_stopped(run, tmp_path):
     assert half.read_text() == whole.read_text()
 
 
+def test_kilograms_need_their_own_gravity(run, tmp_path):
+    (path := tmp_path / "a.csv").write_text("mass,x,y\n2e30,0,0\n6e24,1.5e11,0\n")
+    assert "--gravity 6.6743e-11" in run("planets", path).err
+    assert run("planets", path, "--gravity", 1).err == ""
+
+
 def test_a_name_stays_text(run, tmp_path):
     path, picture = tmp_path / "a.csv", tmp_path / "a.svg"
     path.write_text("name,mass,x,y\n=<b>&,1,0,0\nmoon,0.1,9,0\n")

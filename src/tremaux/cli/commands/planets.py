@@ -7,6 +7,7 @@ import click
 from tremaux.cli.flags import (
     AT_LEAST_0,
     FILE,
+    decimal_flag,
     output_flags,
     seed_flag,
     timeout_flag,
@@ -14,25 +15,35 @@ from tremaux.cli.flags import (
 )
 from tremaux.cli.output import Output
 from tremaux.cli.refusals import protect
+from tremaux.cli.status import note
 from tremaux.errors import InputError
+from tremaux.phrases import counted
 
 if TYPE_CHECKING:
     from tremaux.planets import Body
 
+SI_MASS = 1e18
+
 
 @click.command()
 @click.argument("system", metavar="N|FILE.csv|solar")
-@click.option("--steps", type=AT_LEAST_0, default=100, show_default=True, metavar="S")
-@click.option("--dt", type=float, default=0.01, show_default=True, help="The time of one step.")
+@click.option("--steps", type=AT_LEAST_0, default=100, metavar="S", help="Default: 100.")
+@click.option("--dt", type=float, default=0.01, help="The time of one step. Default: 0.01.")
 @click.option(
-    "--method", type=click.Choice(["leapfrog", "euler"]), default="leapfrog", show_default=True
+    "--method",
+    type=click.Choice(["leapfrog", "euler"]),
+    default="leapfrog",
+    help="How a step is taken. Default: leapfrog.",
 )
-@click.option("--gravity", type=float, default=1.0, help="G: 1 by default, 6.6743e-11 for SI.")
+@click.option("--gravity", type=float, help="G, which is 6.6743e-11 in SI units. Default: 1.")
 @click.option("--softening", type=float, default=0.0, help="A length that tames close encounters.")
 @click.option(
-    "--engine", type=click.Choice(["auto", "plain", "tuned"]), default="auto", show_default=True
+    "--engine",
+    type=click.Choice(["auto", "plain", "tuned"]),
+    default="auto",
+    help="The version to read, or the compiled one. Default: auto.",
 )
-@click.option("--decimal", type=click.Choice(["point", "comma"]), help="The file's decimal mark.")
+@decimal_flag
 @click.option("--save", type=FILE, help="Write the bodies, as they end, to a CSV file.")
 @seed_flag
 @workers_flag
@@ -41,6 +52,7 @@ if TYPE_CHECKING:
 def command(
     system: str,
     decimal: str | None,
+    gravity: float | None,
     seed: int | None,
     save: Path | None,
     output: Output,
@@ -53,11 +65,13 @@ def command(
     """
     from tremaux import planets
 
-    if save and output.file and save.resolve() == output.file.resolve():
-        raise click.UsageError("--save and --output need different files")
     protect([system], output.file)
+    protect([], save, output.file, output.picture)  # --save may carry on in the same file
     saved = Output(file=save)
-    run = planets.simulate(_bodies(system, seed, decimal), **options)
+    bodies = _bodies(system, seed, decimal)
+    if gravity is None and max(body.mass for body in bodies) > SI_MASS:
+        note("G is 1, but these masses look like kilograms. For SI units, add --gravity 6.6743e-11")
+    run = planets.simulate(bodies, gravity=1 if gravity is None else gravity, **options)
     record = {
         "bodies": len(run.bodies),
         "steps": run.steps,
@@ -67,8 +81,8 @@ def command(
         "drift": run.drift,
     }
     text = (
-        f"{len(run.bodies):,} bodies, {run.steps:,} steps of {options['dt']:g}, "
-        f"{options['method']}\nenergy before  {run.energy_before:.9g}\n"
+        f"{counted(len(bodies), 'body', 'bodies')}, {counted(run.steps, 'step')} of "
+        f"{options['dt']:g}, {options['method']}\nenergy before  {run.energy_before:.9g}\n"
         f"energy after   {run.energy_after:.9g}\ndrift          {run.drift:.2g}"
     )
     if save:

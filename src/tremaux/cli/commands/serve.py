@@ -12,8 +12,7 @@ from tremaux.problem import require
     "--port",
     type=click.IntRange(0, 65535),
     default=8642,
-    show_default=True,
-    help="The port on 127.0.0.1; 0 takes any free one.",
+    help="The port on 127.0.0.1; 0 takes any free one. Default: 8642.",
 )
 @click.option("--no-browser", is_flag=True, help="Only print the page's address.")
 def command(target: str | None, args: tuple[str, ...], port: int, no_browser: bool) -> None:
@@ -26,8 +25,6 @@ def command(target: str | None, args: tuple[str, ...], port: int, no_browser: bo
 
     from tremaux import web
 
-    if unknown := [word for word in (target or "", *args) if word.startswith("--")]:
-        raise click.NoSuchOption(unknown[0])
     problem = load_problem(target, args) if target else None
     if problem is not None:
         require(problem, "candidates", "is_solution")
