@@ -30,18 +30,43 @@ def expression(chance, names, depth, risk):
     return f"({chance.choice(forms).format(a=a, b=b, c=c)})"
 
 
-def source(chance, form):
-    """A class `Generated` whose state is a "tuple" of integers, a "path", or a "list" with undo."""
+FORMS = ["tuple", "path", "list", "tables"]
+
+LOOPS = [
+    "sum({inner} for i in range({a} & 3))",
+    "any({inner} > {b} for i in self.table)",
+    "all(i != {a} and {inner} for i in range(self.k & 7))",
+    "next((i for i in bits({a} & 29) if {inner} & 1), -1)",
+    "max([{inner} for i in range(3) if (i + {a}) & 1], default=4)",
+    "sum(j & i for i in range({a} % 3) for j in range(i, {b} & 3) if {inner} != j)",
+    "self.halvings({a} & 63, {b} & 7)",
+    "len({{{a} & 3, {b} & 3, 1}})",
+]
+
+
+def source(chance, form, loops=True):
+    """A class `Generated`. Its state is a "tuple" of integers, a "path", or changed in place: a
+    "list" that grows, or "tables" of flags and of small numbers."""
     risk = chance.choice([0, 0, 0.03, 0.1])
 
     def some(*more, depth=3):
-        return expression(chance, ["x", "y", "self.k", *more], depth, risk)
+        names = ["x", "y", "self.k", "depth", *more]
+        if loops and chance.random() < 0.25:
+            a, b, inner = (expression(chance, names + own, 1, risk) for own in ([], [], ["i"] * 4))
+            names += [f"({chance.choice(LOOPS).format(a=a, b=b, inner=inner)})"]
+        return expression(chance, names, depth, risk)
 
     mask = (1 << chance.choice([8, 16, 31, 32, 63, 64, 70])) - 1
     trim = chance.choice(["", "& self.mask", "& self.mask", "% 1000"])
     candidates = chance.choice([f"bits({some()} & 13 | 2)", f"range({some()} % 3 - 1, 3)"])
-    if form != "tuple":
-        candidates = chance.choice([candidates, f"[c for c in range(4) if {some('c')} & 3]"])
+    listed = chance.choice(["range(4)", "range(4)", "(0, 2, 3, 33)", "(2, 0, 1)"])
+    if loops:
+        candidates = chance.choice([candidates, f"[c for c in {listed} if {some('c')} & 3]"])
+    tables = "depth, flags, grid = state\n        x, y = sum(grid[depth % 2]), flags.count(True)"
+    change = f"""
+        depth, flags, grid = state
+        flags[(c * 7 + depth) % len(flags)] ^= True
+        grid[c % 2][depth % 3] {{}}= {chance.choice(["c", "1", "c * 90", "depth - 3"])}"""
     head, hooks = {
         "tuple": (
             "depth, x, y = state",
@@ -57,13 +82,21 @@ def source(chance, form):
             f"""
     def start(self): return [3, 4]
     def step(self, state, c):
-        x, y = state[-1], state[0]
+        depth, x, y = len(state) - 2, state[-1], state[0]
         state.append({some("c")} {trim})
         state[0] ^= c
         return state
     def undo(self, state, c):
         state[0] ^= c
         state.pop()""",
+        ),
+        "tables": (
+            tables,
+            f"""
+    def start(self): return 0, [False] * {chance.choice([5, 40])}, [[0, 1, 2], [0, 0, 0]]
+    def step(self, state, c):{change.format("+")}
+        return depth + 1, flags, grid
+    def undo(self, state, c):{change.format("-")}""",
         ),
     }[form]
     return f"""
@@ -73,6 +106,13 @@ class Generated(Problem):
         self.k, self.mask = {chance.choice(EDGES[:9])}, {mask}
         self.table = {chance.sample(EDGES[: chance.choice([9, 9, 17])], 5)}
     {hooks}
+    def halvings(self, n, stop):
+        steps = 0
+        while n > 1:
+            if n == stop:
+                return -steps
+            n, steps = n // 2 if n % 3 else n - 1, steps + 1
+        return steps
     def candidates(self, state):
         {head}
         if depth >= 5:

@@ -250,7 +250,8 @@ def test_a_cluster_counts_on_its_workers_cards():
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("TREMAUX_SEEDS", 4))))
 def test_generated_problem(define, seed):
-    problem = define(generated.source(random.Random(f"gpu {seed}"), "tuple"))["Generated"]()
+    source = generated.source(random.Random(f"gpu {seed}"), "tuple", loops=False)
+    problem = define(source)["Generated"]()
     outcome = reference.outcome(tremaux.count, problem, device="cuda")
     if isinstance(outcome, tuple) and "a GPU cannot" in outcome[1]:
         assert tremaux.explain(problem).engine != "vector"

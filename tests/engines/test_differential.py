@@ -20,14 +20,14 @@ def listed(solutions):
     return paths, reference.outcome(lambda: paths.extend(solutions))
 
 
-@pytest.mark.parametrize("form", ["tuple", "path", "list"])
+@pytest.mark.parametrize("form", generated.FORMS)
 @pytest.mark.parametrize("seed", SEEDS)
 def test_generated_problem(define, form, seed):
     chance = random.Random(f"{form} {seed}")
     problem = define(generated.source(chance, form))["Generated"]()
     count = reference.outcome(reference.count, problem)
     paths = listed(path for path, _ in reference.solutions(problem))
-    for engine in ["python", "native", "vector"][: 3 if form == "tuple" else 2]:
+    for engine in ["python", "native", "vector"]:
         for slicing, workers in (
             (nullcontext(), 1),
             (reference.tiny_slices(), chance.randint(1, 4)),
@@ -43,7 +43,7 @@ def test_generated_problem(define, form, seed):
                     assert found == paths, options
 
 
-@pytest.mark.parametrize("form", ["tuple", "path", "list"])
+@pytest.mark.parametrize("form", generated.FORMS)
 @pytest.mark.parametrize("seed", SEEDS[::5])
 def test_every_question_of_a_generated_problem(define, form, seed):
     chance = random.Random(f"questions {form} {seed}")
@@ -63,7 +63,7 @@ def test_every_question_of_a_generated_problem(define, form, seed):
     unweighted = type("Unweighted", (cls,), {"weight": tremaux.Problem.weight})()
     ranks = random.Random(seed)
     sample = [found[ranks.randrange(len(found))][0] for _ in range(9 if found else 0)]
-    for engine in ["python", "native", "vector"][: 3 if form == "tuple" else 2]:
+    for engine in ["python", "native", "vector"]:
         options = {"engine": engine, "workers": chance.randint(1, 4)}
         with reference.tiny_slices(chance.choice([2, 50])):
             assert tremaux.profile(problem, **options) == profile

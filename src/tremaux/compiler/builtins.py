@@ -148,6 +148,7 @@ def ordered_if_float(code: Code, items: Value, item: Value) -> None:
 
 
 def is_same_list(code: Code, a: Seq, b: Seq) -> Value:
+    code.refuse_on_lanes("tell a list from an equal one")
     same = code.b.icmp_unsigned("==", a.header or a.data, b.header or b.data)
     return flag(same if a.header else code.b.and_(same, code.negate(code.is_zero(a.length))))
 

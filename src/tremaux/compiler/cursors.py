@@ -3,14 +3,16 @@
 A `for` loop and a frame of the search hold the same thing: the items that are left.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from tremaux.compiler import integers, layout, sequences
 from tremaux.compiler.emitter import Doubt
 from tremaux.compiler.flow import Code
-from tremaux.compiler.types import Type
-from tremaux.compiler.values import I1, IR, Bits, Int, Range, Seq, Value, constant
+from tremaux.compiler.refusal import Unsupported
+from tremaux.compiler.types import INT, Type
+from tremaux.compiler.values import I1, IR, Bits, Int, Lazy, Range, Seq, Value, constant
 
 Cursor = Bits | Range | Seq
 
@@ -19,6 +21,34 @@ def new_bits(code: Code, mask: Int) -> Bits:
     mask = integers.non_negative(code, mask)
     hi = max(mask.hi, 3)
     return Bits(Int(integers.low_bits(code, mask, code.word.width(0, hi)), 0, hi))
+
+
+def ascends(items: Value) -> bool:
+    """Whether each item is known to be greater than the one before."""
+    if isinstance(items, Range):
+        return items.step.lo > 0
+    return isinstance(items, Bits) or (isinstance(items, Lazy) and items.ascends)
+
+
+def as_bits(code: Code, items: Value, each: Callable[..., None]) -> Bits:
+    """`items` as a mask. It doubts unless they are small integers in ascending order."""
+    mask, size = code.place("mask"), code.size
+    code[mask] = size(0)
+
+    def add(item: Value) -> None:
+        if not (isinstance(item, Int) and item.kinds == INT):
+            raise Unsupported(f"SIMD lanes need choices that are integers, not {item.describe()}")
+        at = integers.non_negative(code, item)
+        at = integers.within(code, at, 0, size.width - 1, Doubt.WIDTH)
+        bit = code.b.shl(size(1), integers.low_bits(code, at, size.width))
+        if not ascends(items):
+            code.doubt_if(code.b.icmp_unsigned(">=", code[mask], bit))
+        code[mask] = code.b.or_(code[mask], bit)
+
+    each(code, items, add)
+    result = Bits(Int(code[mask], 0, code.word.unsigned_max))
+    del code.variables[mask]
+    return result
 
 
 def new_range(code: Code, start: Int, stop: Int, step: Int) -> Range:

@@ -55,6 +55,7 @@ def sequence_kind(value: Any) -> SeqKind | None:
 def text_type(inference: Inference) -> SeqType:
     cell = Place(inference, "characters").slot()
     cell.accept(IntType(0, 0x10FFFF))
+    cell.mark("shared")
     return SeqType("str", cell)
 
 

@@ -4,16 +4,21 @@ import enum
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from llvmlite import ir
 
 from tremaux.compiler.refusal import Unsupported
-from tremaux.compiler.types import Inference, Place
+from tremaux.compiler.types import Inference, Place, Slot, is_kept_on_lanes
 from tremaux.compiler.values import I1, I64, IR, POINTER, Raw, Value
 
 TOP = "top"
 """The variable that holds the first free address of the arena."""
+ALLOCATE = "allocate"
+READ_LENGTH, READ_ITEMS = "read_length", "read_items"
+WRITE_LENGTH, WRITE_ITEMS = "write_length", "write_items"
+"""Functions that only code for lanes calls. `lanes.widening` gives them their meaning."""
 
 
 class Doubt(enum.IntEnum):
@@ -27,6 +32,31 @@ class Doubt(enum.IntEnum):
 
 class DeadEnd(Exception):
     """Control never gets past this point. Whoever opened the branch catches it."""
+
+
+@dataclass(frozen=True)
+class Packing:
+    """On lanes, an item takes `bits` bits, which hold how much greater it is than `lowest`."""
+
+    bits: int
+    lowest: int = 0
+
+    @property
+    def ones(self) -> int:
+        return (1 << self.bits) - 1
+
+    def holds(self, number: int) -> bool:
+        return self.bits >= 32 or 0 <= int(number) - self.lowest <= self.ones
+
+
+@dataclass(frozen=True)
+class Region:
+    """One part, such as the items or the length, of all the sequences that share `cell`."""
+
+    cell: Slot
+    part: Any
+    packing: Packing
+    is_written_once: bool = False
 
 
 class Emitter:
@@ -51,6 +81,14 @@ class Emitter:
         """The root lies from `arena_start` to `arena_base`; this node's objects from `fresh`."""
         self.may_change_state = True
         self.runs_on_lanes = self.allocates = False
+        self.is_straight = False
+        """Whether it must do without loops and lists of its own, as on a GPU."""
+        self.latches: dict[ir.Block, ir.Block] = {}
+        """For the head of each loop, the block that goes back to it."""
+        self.regions: dict[IR, Region] = {}
+        """On lanes, what each instruction touches, unless that is a table on `self`."""
+        self.packings: dict[Slot, Packing] = {}
+        self._region: Region | None = None
         self._trail = self._number(function.name)
         self._visits: Counter[Any] = Counter()
 
@@ -127,14 +165,43 @@ class Emitter:
     def load(self, type_: ir.Type, address: IR, index: IR | int = 0) -> IR:
         """The value at word `index` from `address`. A narrow one is the low end of its word."""
         stored = I64 if type_ == I1 else type_
-        value = self.b.load(self.pointer(address, index), typ=stored, align=8)
+        value = self.noted(self.b.load(self.pointer(address, index), typ=stored, align=8))
         return value if stored == type_ else self.b.trunc(value, type_)
 
     def store(self, value: IR, address: IR, index: IR | int = 0) -> None:
-        self.refuse_on_lanes("change a list")
+        if self.runs_on_lanes:
+            self._check_for_lanes(value)
         if isinstance(value.type, ir.IntType) and value.type.width < 64:
             value = self.b.zext(value, I64)
-        self.b.store(value, self.pointer(address, index), align=8)
+        self.noted(self.b.store(value, self.pointer(address, index), align=8))
+
+    def _check_for_lanes(self, stored: IR) -> None:
+        self.refuse_if_straight("change a list")
+        if self._region is None:
+            raise Unsupported("SIMD lanes cannot build a string, or a list that may be on `self`")
+        if not is_kept_on_lanes(self._region.cell.type):
+            raise Unsupported("SIMD lanes cannot build a list of floats, strings or tables")
+        packing = self._region.packing
+        if packing.bits < min(stored.type.width, self.word.bits):
+            above = self.b.sub(stored, stored.type(packing.lowest))
+            self.doubt_if(self.b.icmp_unsigned(">", above, above.type(packing.ones)), Doubt.WIDTH)
+
+    @contextmanager
+    def touching(self, cell: Slot, part: Any, is_written_once: bool = False) -> Iterator[None]:
+        """Say what the loads and stores inside belong to."""
+        if self.runs_on_lanes and not cell.is_marked("shared"):
+            packing = self.packings.get(cell.root) if part == "items" else None
+            packing = packing or Packing(self.word.bits)
+            self._region = Region(cell.root, part, packing, is_written_once)
+        try:
+            yield
+        finally:
+            self._region = None
+
+    def noted(self, access: IR) -> IR:
+        if self._region:
+            self.regions[access] = self._region
+        return access
 
     def pointer(self, address: IR, index: IR | int = 0, unit: ir.Type = I64) -> IR:
         index = I64(index) if isinstance(index, int) else index
@@ -148,8 +215,14 @@ class Emitter:
         if self.runs_on_lanes:
             raise Unsupported(f"SIMD lanes cannot {what}")
 
+    def refuse_if_straight(self, what: str) -> None:
+        if self.is_straight:
+            raise Unsupported(f"its threads cannot {what}")
+
     def allocate(self, count: IR, words: int = 1) -> IR:
-        self.refuse_on_lanes("build a list, or a tuple of unknown length")
+        self.refuse_if_straight("build a list, or a tuple of unknown length")
+        if self.runs_on_lanes:
+            return call(self.b, ALLOCATE, I64, self.b.mul(self.resize(count, I64), I64(words)))
         address, self.allocates = self[TOP], True
         self[TOP] = self.offset(address, count, words)
         self.doubt_if(self.b.icmp_unsigned(">", self[TOP], self.arena_end))

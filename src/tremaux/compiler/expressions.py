@@ -2,7 +2,7 @@
 
 import ast
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import Any
 from tremaux.compiler import (
     builtins,
     containers,
+    cursors,
     integers,
     iteration,
     objects,
@@ -31,6 +32,7 @@ from tremaux.compiler.values import (
     IR,
     NONE,
     Float,
+    Int,
     Known,
     Lazy,
     Seq,
@@ -203,6 +205,8 @@ class Expressions(ABC):
         def rest() -> Value:
             return self._short_circuit(node, evaluate, first + 1)
 
+        if isinstance(value, Int) and value.type.is_flag:
+            value = constant(isinstance(node.op, ast.Or), value.kinds)  # all that it can then be
         if isinstance(node.op, ast.And):
             return self.code.choose(test, rest, lambda: value)
         return self.code.choose(test, lambda: iteration.present(self.code, value), rest)
@@ -321,6 +325,10 @@ class Expressions(ABC):
         generator = Lazy(
             lambda body: self._comprehend(node, outermost, body, source), self.code.open_loops
         )
+        is_filter = len(node.generators) == 1 and _is_a_target(
+            node, {ast.unparse(node.generators[0].target)}
+        )
+        generator.ascends = is_filter and cursors.ascends(outermost)
         return generator
 
     def ListComp(self, node: ast.ListComp) -> Value:
@@ -381,8 +389,7 @@ class Expressions(ABC):
         inner.scope.close()
 
 
-def _is_a_target(node: _Comprehension, names: frozenset[str]) -> bool:
+def _is_a_target(node: _Comprehension, names: Container[str]) -> bool:
     """Whether the element is a loop variable, and so safe to read even where it is not wanted."""
-    return (
-        isinstance(node, ast.ListComp) and isinstance(node.elt, ast.Name) and node.elt.id in names
-    )
+    element = getattr(node, "elt", None)
+    return isinstance(element, ast.Name) and element.id in names

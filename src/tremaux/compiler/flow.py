@@ -65,12 +65,13 @@ class Code(Emitter):
 
     def loop(self, body: Callable[["Label"], object]) -> Value:
         """Repeat `body` until it jumps to the label that it is given; return what it brings."""
-        self.refuse_on_lanes("run a loop, except over a short constant tuple")
+        self.refuse_if_straight("run a loop, except over a short constant tuple")
         place = self.place("loop")
         # Which variables change, and to what types, is found out by earlier passes.
         slots: dict[Any, Slot | Broken] = self.inference.memory.setdefault(place.key, {})
         for name, value in self.variables.items():
-            if isinstance(value, Raw) and name not in slots:
+            # On lanes a needless phi is not free: it may make a uniform value vary.
+            if isinstance(value, Raw) and name not in slots and not self.runs_on_lanes:
                 slots[name] = Slot(Inference(self.word.bits))  # nothing to learn, so no new pass
         before = dict(self.variables)
         entering = self._carry(slots, [name for name in slots if name in before])
@@ -98,6 +99,7 @@ class Code(Emitter):
                 for name, leaves in returning.items():
                     for phi, leaf in zip(phis[name], leaves, strict=True):
                         phi.add_incoming(leaf, self.b.block)
+            self.latches[head] = self.b.block
             self.b.branch(head)
         self.open_loops -= 1
         return done.place()
@@ -117,7 +119,9 @@ class Code(Emitter):
         del self.variables[counter]
 
     def spend(self, may_run_away: bool) -> None:
-        """Count one turn of a user's loop."""
+        """Count one turn of a user's loop. Lanes count their own."""
+        if self.runs_on_lanes:
+            return
         self[SPENT] = self.b.add(self[SPENT], I64(1))
         if may_run_away:
             self.doubt_if(self.b.icmp_signed(">", self[SPENT], self.patience))

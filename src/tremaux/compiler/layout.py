@@ -189,5 +189,8 @@ def spill(code: Emitter, value: Tuple, cell: Slot) -> Seq:
     leaves = [leaf for item in items for leaf in admit(code, item, cell)]
     length = code.size(len(items))
     data = code.allocate(length, words(cell.type, code.word))
-    store(code, leaves, data)
+    if code.runs_on_lanes and items:
+        cell.mark("counts")
+    with code.touching(cell, "items"):
+        store(code, leaves, data)
     return Seq("tuple", cell, data, length)

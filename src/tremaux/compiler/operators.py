@@ -21,7 +21,6 @@ from tremaux.compiler.types import BOOL, INT, PYTHON_KINDS, SeqKind
 from tremaux.compiler.values import (
     F64,
     I1,
-    I64,
     IR,
     Bits,
     Float,
@@ -59,6 +58,8 @@ def special(code: Code, name: str, owner: Value, *args: Value) -> Value | None:
 
 def truth(code: Code, value: Value) -> IR:
     match value:
+        case Int() if value.constant is None and value.ir.type == I1:
+            return value.ir
         case Int():
             return integers.compare(code, "!=", value, constant(0))
         case Float():
@@ -319,11 +320,10 @@ def _contains(code: Code, items: Value, wanted: Value) -> IR:
 
 
 def member_bit(code: Code, number: Int) -> tuple[IR, IR]:
-    """Whether `number` lies in `range(64)`, and its bit if so, else 0."""
-    number = integers.exact(code, number)
-    below, above = (
-        integers.compare(code, op, number, constant(n)) for op, n in (("<", 0), (">", 63))
-    )
+    """Whether `number` has a bit in a machine word, and that bit if so, else 0."""
+    number, size = integers.exact(code, number), code.size
+    ends = ("<", 0), (">", size.width - 1)
+    below, above = (integers.compare(code, op, number, constant(n)) for op, n in ends)
     is_small = code.negate(code.either(below, above))
-    bit = code.b.shl(I64(1), code.b.and_(integers.low_bits(code, number, 64), I64(63)))
-    return is_small, code.b.select(is_small, bit, I64(0))
+    at = code.b.and_(integers.low_bits(code, number, size.width), size(size.width - 1))
+    return is_small, code.b.select(is_small, code.b.shl(size(1), at), size(0))

@@ -26,6 +26,7 @@ from tremaux.compiler.values import I1, I64, IR, Float, Int, Seq, Value, constan
 
 DATA, LENGTH, CAPACITY = range(3)  # the words of a list's header
 FIRST_CAPACITY = 16
+ROOM_ON_LANES = 48  # items that a list can grow by there, since it cannot be moved
 
 Producer = Callable[[Callable[[Value], object]], object]
 
@@ -34,8 +35,17 @@ def view(code: Emitter, seq: Seq) -> Seq:
     """`seq` with its `data` and `length` as they are now."""
     if seq.data is not None:
         return seq
-    length = code.load(code.size, seq.header, LENGTH)
-    return replace(seq, data=code.load(I64, seq.header, DATA), length=length)
+    return replace(seq, data=_field(code, seq, DATA), length=_field(code, seq, LENGTH))
+
+
+def _field(code: Emitter, seq: Seq, field: int) -> IR:
+    with code.touching(seq.cell, field, is_written_once=field != LENGTH):
+        return code.load(I64 if field == DATA else code.size, seq.header, field)
+
+
+def _set_field(code: Emitter, seq: Seq, field: int, value: IR) -> None:
+    with code.touching(seq.cell, field, is_written_once=field != LENGTH):
+        code.store(value, seq.header, field)
 
 
 def as_tuple(code: Emitter, seq: Seq) -> Seq:
@@ -72,7 +82,8 @@ def item_at(code: Emitter, seq: Seq, at: IR) -> Value:
         return part(code, seq, at, code.size(1))
     if seq.cell.type is None:
         code.doubt()  # nothing was ever put in
-    return layout.load(code, seq.cell.type, seq.data, _word(code, seq.cell, at))
+    with code.touching(seq.cell, "items"):
+        return layout.load(code, seq.cell.type, seq.data, _word(code, seq.cell, at))
 
 
 def part(code: Emitter, seq: Seq, first: IR, length: IR) -> Seq:
@@ -88,7 +99,8 @@ def _word(code: Emitter, cell: Slot, at: IR) -> IR:
 def put(code: Emitter, seq: Seq, at: IR, value: Value) -> None:
     """Write item `at` of a viewed sequence, unchecked."""
     leaves = layout.admit(code, value, seq.cell)
-    layout.store(code, leaves, seq.data, _word(code, seq.cell, at))
+    with code.touching(seq.cell, "items"):
+        layout.store(code, leaves, seq.data, _word(code, seq.cell, at))
 
 
 def set_item(code: Code, seq: Seq, index: Int, value: Value) -> None:
@@ -121,21 +133,19 @@ def append(code: Code, seq: Seq, value: Value) -> None:
     _resizing(seq)
     value = _guard_store(code, seq, value)
     now = view(code, seq)
-    with code.when(
-        code.b.icmp_unsigned(">=", now.length, code.load(code.size, seq.header, CAPACITY))
-    ):
+    with code.when(code.b.icmp_unsigned(">=", now.length, _field(code, seq, CAPACITY))):
         code.doubt_if(code.b.icmp_unsigned("<", seq.header, code.fresh))
         data, capacity = _grown(code, now)
-        code.store(data, seq.header, DATA)
-        code.store(capacity, seq.header, CAPACITY)
-    put(code, replace(now, data=code.load(I64, seq.header, DATA)), now.length, value)
-    code.store(code.b.add(now.length, code.size(1)), seq.header, LENGTH)
+        _set_field(code, seq, DATA, data)
+        _set_field(code, seq, CAPACITY, capacity)
+    put(code, replace(now, data=_field(code, seq, DATA)), now.length, value)
+    _set_field(code, seq, LENGTH, code.b.add(now.length, code.size(1)))
 
 
 def truncate(code: Code, seq: Seq, length: Int) -> None:
     _resizing(seq)
     _guard_store(code, seq, None)
-    code.store(integers.low_bits(code, length, code.word.narrow), seq.header, LENGTH)
+    _set_field(code, seq, LENGTH, integers.low_bits(code, length, code.word.narrow))
 
 
 def _resizing(seq: Seq) -> None:
@@ -146,6 +156,8 @@ def _resizing(seq: Seq) -> None:
 
 def _grown(code: Code, seq: Seq) -> tuple[IR, IR]:
     """The address and capacity of a larger copy of a full sequence."""
+    if code.runs_on_lanes:
+        code.doubt()
     words = stride(code, seq.cell)
     capacity = code.b.add(code.b.add(seq.length, seq.length), code.size(FIRST_CAPACITY))
     code.doubt_if(code.b.icmp_unsigned(">", capacity, code.size(MAX_LENGTH)))
@@ -165,6 +177,7 @@ def _guard_store(code: Code, seq: Seq, value: Value | None) -> Value:
         code.doubt_if(is_old)
     if value is None:
         return constant(0)
+    note_size(code, seq.cell, value)
     value = layout.convert(code, value, seq.cell)
     leaves = layout.flatten(code, value, value.type)
     for leaf, is_address in zip(leaves, _addresses(code, value.type), strict=True):
@@ -172,6 +185,11 @@ def _guard_store(code: Code, seq: Seq, value: Value | None) -> Value:
             younger_from = code.intrinsic("umax", address, code.arena_base)
             code.doubt_if(b.and_(is_old, code.negate(_outside(code, leaf, younger_from))))
     return value
+
+
+def note_size(code: Code, cell: Slot, item: Value) -> None:
+    if code.runs_on_lanes and not (isinstance(item, Int) and 0 <= item.lo <= item.hi <= 1):
+        cell.mark("counts")
 
 
 def _outside(code: Code, address: IR, start: IR) -> IR:
@@ -203,6 +221,8 @@ def collect(
     data, length, capacity = (place.inside(name) for name in ("data", "length", "capacity"))
     words = stride(code, cell)
     code[capacity] = code.size(FIRST_CAPACITY) if most is None else most
+    if code.runs_on_lanes:
+        code[capacity] = code.b.add(code[capacity], code.size(ROOM_ON_LANES))
     code[data], code[length] = code.allocate(code[capacity], words), code.size(0)
 
     def so_far() -> Seq:
@@ -212,20 +232,34 @@ def collect(
         if most is None:
             with code.when(code.b.icmp_unsigned("==", code[length], code[capacity])):
                 code[data], code[capacity] = _grown(code, so_far())
+        note_size(code, cell, value)
         put(code, so_far(), code[length], value)
         code[length] = code.b.add(code[length], code.b.zext(keep or I1(1), code.size))
 
     produce(add)
-    seq = so_far()
-    if most is None:  # give back what was not needed, if nothing follows
+    seq, room = so_far(), code[capacity if code.runs_on_lanes else length]
+    if most is None and not code.runs_on_lanes:  # give back what was not needed, if nothing follows
         is_last = code.b.icmp_unsigned(
             "==", code[TOP], code.offset(seq.data, code[capacity], words)
         )
         code[TOP] = code.b.select(is_last, code.offset(seq.data, seq.length, words), code[TOP])
     for name in (data, length, capacity):
         del code.variables[name]
+    return _with_header(code, seq, room)
+
+
+def reserve(code: Code, kind: SeqKind, cell: Slot, length: IR) -> Seq:
+    """A new sequence on lanes, whose items are yet to be written."""
+    room = code.b.add(length, code.size(ROOM_ON_LANES))
+    return _with_header(
+        code, Seq(kind, cell, code.allocate(room, stride(code, cell)), length), room
+    )
+
+
+def _with_header(code: Code, seq: Seq, room: IR) -> Seq:
     if not seq.type.has_header:
         return seq
-    header = code.allocate(I64(3))
-    layout.store(code, [seq.data, seq.length, seq.length], header)
-    return Seq(kind, cell, header=header)
+    headed = Seq(seq.kind, seq.cell, header=code.allocate(I64(3)))
+    for field, value in ((DATA, seq.data), (LENGTH, seq.length), (CAPACITY, room)):
+        _set_field(code, headed, field, value)
+    return headed

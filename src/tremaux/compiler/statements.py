@@ -4,6 +4,7 @@ import ast
 import inspect
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from operator import getitem
 from types import FunctionType
 from typing import Any
@@ -21,11 +22,14 @@ from tremaux.compiler.values import I1, IR, NONE, Callee, Known, Lazy, Tuple, Va
 MAX_CALL_DEPTH = 24
 MAX_BLOCKS = 40_000
 
-Finish = Callable[[Value], Value]
-"""Turns each result of a function into what its caller needs, before the results merge.
 
-It only reads the result, so it is given a tuple, which needs no memory, for a list display.
-"""
+@dataclass(frozen=True)
+class Finish:
+    """Turns each result of a function into what its caller needs, before the results merge."""
+
+    convert: Callable[[Value], Value]
+    only_iterates: bool = False
+    """If so, a list need not be built for it."""
 
 
 class Inliner:
@@ -97,7 +101,7 @@ class Body(Expressions):
             self._run(node, arguments)
 
         generator = Lazy(each, self.code.open_loops)
-        return finish(generator) if finish else generator
+        return finish.convert(generator) if finish else generator
 
     def _run(self, node: Definition, arguments: dict[str, Value]) -> Value:
         if self.inliner.depth >= MAX_CALL_DEPTH:
@@ -137,11 +141,14 @@ class Body(Expressions):
         if self.finish and isinstance(node, ast.IfExp):
             arms = (lambda: self._return(node.body)), (lambda: self._return(node.orelse))
             self.branch(node.test, *arms)
-        if self.finish and isinstance(node, ast.List):
-            value = self.finish(self._display("tuple", node.elts))
+        only_iterates = self.finish and self.finish.only_iterates
+        if only_iterates and isinstance(node, ast.List):
+            value = self._display("tuple", node.elts)
+        elif only_iterates and isinstance(node, ast.ListComp) and self.code.runs_on_lanes:
+            value = self.GeneratorExp(node)
         else:
             value = self.evaluate(node) if node else NONE
-            value = self.finish(value) if self.finish else value
+        value = self.finish.convert(value) if self.finish else value
         if not _refers_to_scope(value):
             self.scope.close()
         self.returned.jump(NONE if self.consumer else value)

@@ -174,8 +174,8 @@ class Slot:
             theirs._parent, self.inference.changed = mine, True
             mine._marks |= theirs._marks
 
-    def mark(self, fact: Literal["stored", "resized", "shared"]) -> None:
-        """Note that such a sequence is written to, resized, or held by `self`."""
+    def mark(self, fact: Literal["stored", "resized", "shared", "counts"]) -> None:
+        """Note that such a sequence is written to, resized, on `self`, or given more than flags."""
         if fact not in self.root._marks:
             self.root._marks.add(fact)
             self.inference.changed = True
@@ -261,6 +261,18 @@ def _depth(type_: Type | None, above: int = 0) -> int:
         case MaybeType(inner):
             return _depth(inner, above)
     return above
+
+
+def is_kept_on_lanes(type_: Type | None) -> bool:
+    """Whether each word of such a value fits a lane. Floats and real addresses may not."""
+    match type_:
+        case TupleType(items):
+            return all(map(is_kept_on_lanes, items))
+        case MaybeType(inner):
+            return is_kept_on_lanes(inner)
+        case SeqType(_, cell):
+            return not cell.is_marked("shared")
+    return not isinstance(type_, FloatType)
 
 
 def describe(type_: Type) -> str:

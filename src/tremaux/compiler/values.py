@@ -97,7 +97,7 @@ class Seq(Value):
     length: IR = None
     header: IR = None
     members: IR = None
-    """For a path: a mask of those of its items that lie in `range(64)`."""
+    """For a path: a mask of those of its items that have a bit in a machine word."""
     ref: Any = None
 
     @property
@@ -160,6 +160,7 @@ class Lazy(Value):
     any_order: bool = False
     """Whether its consumer does not mind the order, so that it may loop over a set."""
     met_a_set: bool = False
+    ascends: bool = False
 
     def describe(self) -> str:
         return "a generator"

@@ -15,6 +15,10 @@ from tremaux.job import Slice
 class Task(Protocol):
     """`Subtrees`, or a `Block` of them that the vector engine left."""
 
+    @property
+    def height(self) -> int:
+        """How many steps must be replayed before work on it can begin."""
+
     def split(self, near_front: bool) -> Sequence["Task"]: ...
 
     def peel(self, hooks: Hooks) -> tuple[Subtrees, Sequence["Task"]]:

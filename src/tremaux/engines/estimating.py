@@ -58,7 +58,7 @@ def estimate(hooks: Hooks, engine: str, workers: int, seed: int | None, seconds:
     size = tree_size(hooks, engine, seed, seconds)
     walk = Walk(hooks, Count(), engine)
     if size.steps.value > NODES["python"]:
-        walk.roster.fastest_by_design()
+        walk.roster.fastest()
     tasks, began, nodes = walk.tasks(), time.thread_time(), 0
     trial = min(TIMING_SECONDS, seconds)
     while tasks and time.thread_time() - began < trial:
@@ -116,7 +116,7 @@ def tree_size(
 
 
 def _fastest(hooks: Hooks, fold: Thin, engine: str) -> Walk[None]:
-    if engine != "python" and Walk(hooks, fold).roster.fastest_by_design().name == "native":
+    if engine != "python" and Walk(hooks, fold).roster.fastest().name == "native":
         return Walk(hooks, fold, "native")
     return Walk(hooks, fold, "python")
 

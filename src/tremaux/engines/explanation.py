@@ -26,7 +26,7 @@ def explanation(hooks: Hooks) -> Explanation:
     walk = Walk(hooks, Count())
     roster, tasks, searched = walk.roster, walk.tasks(), 0.0
     while True:
-        engine = roster.fastest_by_design()
+        engine = roster.fastest()
         if not tasks or searched > TRIAL_SECONDS or engine is roster.python:
             break
         began = time.perf_counter()
@@ -37,5 +37,6 @@ def explanation(hooks: Hooks) -> Explanation:
     if engine.name == "vector":
         return Explanation("vector", "")
     if engine.name == "native":
-        return Explanation("native", f"Not on SIMD lanes: {roster.refusals['vector']}.")
+        why = roster.refusals.get("vector", "they proved slower")
+        return Explanation("native", f"Not on SIMD lanes: {why}.")
     return Explanation("python", f"Not compiled: {roster.refusals['native']}.")

@@ -1,5 +1,6 @@
 """A problem's hooks as the interpreter calls them, with their contract checked."""
 
+import copy
 import inspect
 import math
 import operator
@@ -59,6 +60,8 @@ class Hooks:
                 "makes a state of its own, so write `def step(self, state, choice):` too, "
                 "and return the child state.",
             )
+        fields = root if isinstance(root, tuple) else [root]
+        self.has_plain_integers = not self.is_path_form and all(isinstance(f, int) for f in fields)
         may_change = not self.is_path_form and any(True for _ in mutable_parts(root))
         self.step = self._watched_step if may_change and not self.undo else self._step
 
@@ -66,7 +69,9 @@ class Hooks:
         return fresh_root(self.problem.start)
 
     def origin(self, task: Subtrees) -> State:
-        return self.root() if task.origin is None else task.origin
+        if task.origin is None:
+            return self.root()
+        return copy.deepcopy(task.origin) if self.undo else task.origin
 
     def candidates(self, state: State) -> Sequence[Choice]:
         choices = self.problem.candidates(state)

@@ -43,7 +43,7 @@ class Walker:
         frames, step, undo = self.frames, self.hooks.step, self.hooks.undo
         deepest = self.hooks.max_depth - self.task.depth
         if not self.task.nexts:
-            yield self._visit(self.hooks.origin(self.task))
+            yield self.visit(self.hooks.origin(self.task))
         else:
             self.replay()
         while frames:
@@ -52,14 +52,15 @@ class Walker:
                 if len(frames) > deepest:
                     raise DepthError.at(self.hooks.max_depth)
                 frame.next += 1
-                yield self._visit(step(frame.state, frame.choices[frame.next - 1]))
+                yield self.visit(step(frame.state, frame.choices[frame.next - 1]))
             else:
                 frames.pop()
                 if undo and frames:
                     parent = frames[-1]
                     undo(parent.state, parent.choices[parent.next - 1])
 
-    def _visit(self, state: State) -> Verdict:
+    def visit(self, state: State) -> Verdict:
+        """Judge `state`, and push its frame."""
         hooks = self.hooks
         if hooks.reject and hooks.reject(state):
             verdict, goes_on = Verdict.REJECTED, False
@@ -75,10 +76,7 @@ class Walker:
 
     def replay(self) -> list[Frame]:
         """Rebuild the frames that the task describes."""
-        for frame in self.replaying():
-            if frame.end > len(frame.choices):
-                raise self.hooks.unrepeatable()
-        return self.frames
+        return list(self.replaying())
 
     def replaying(self) -> Iterator[Frame]:
         state = self.hooks.origin(self.task)
@@ -87,6 +85,8 @@ class Walker:
                 parent = self.frames[-1]
                 state = self.hooks.step(state, parent.choices[parent.next - 1])
             self.frames.append(Frame(state, self.hooks.candidates(state), first, end))
+            if end > len(self.frames[-1].choices):
+                raise self.hooks.unrepeatable()
             yield self.frames[-1]
 
     @property

@@ -1,32 +1,50 @@
 """Which engine runs the next slice.
 
-A search starts in Python. If it lasts, engines are compiled in the background, each is tried,
-and the fastest carries on. An engine whose integers prove too narrow gives way to a wider one.
+A search starts in Python. If it lasts, the likelier engine is compiled in the background. If it
+lasts longer, so is the other, and the two race. An engine whose integers prove too narrow gives way
+to a wider one.
 """
 
 import sys
 import threading
+import time
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from tremaux.background import Background
+from tremaux.background import Background, check_cancelled
 from tremaux.compiler.refusal import Doomed, TooWide, Unsupported
-from tremaux.engines.engine import Engine, PythonEngine
+from tremaux.engines.engine import Doubted, Engine, PythonEngine, Task
 from tremaux.engines.folds import Fold
 from tremaux.engines.hooks import Hooks
+from tremaux.engines.python import Walker
+from tremaux.engines.tasks import Subtrees
 from tremaux.errors import InputError, Timeout
 
 ENGINES = ("auto", "python", "native", "vector")
 WIDTHS = {"vector": (32, 64), "native": (64, 128, 256, 512, 1024)}
 PATIENCE = 0.08  # seconds that a class runs in Python before it is worth compiling
-WORTH_WAITING = 0.6  # and before a search that has ended waits for the compiler
+WORTH_RACING = 0.2  # and as machine code before the other engine is
+WORTH_WAITING = 0.6  # and at either stage, before a search that has ended waits for the compiler
+WORTH_RACING_AGAIN = 2.0  # seconds of one search, if an earlier one of its class had a race
 TRIAL = 0.015  # seconds that an engine runs before it is judged
 BEYOND_NATIVE = 2e8  # nodes a second that no scalar loop reaches, so that it need not be tried
 
 KERNELS = "tremaux.engines.compiled.kernels"
-_interpreted: WeakKeyDictionary[type, float] = WeakKeyDictionary()
+
+
+@dataclass
+class _Experience:
+    """What this process has seen of one class of problems."""
+
+    interpreted: float = 0.0
+    compiled: float = 0.0
+    """Seconds of those searches that lanes could answer."""
+    winner: str | None = None
+
+
+_experience: WeakKeyDictionary[type, _Experience] = WeakKeyDictionary()
 
 
 @dataclass
@@ -55,15 +73,20 @@ class Roster:
         self._records: dict[Engine, _Record] = defaultdict(_Record)
         self._lock = threading.RLock()
         self._compiler: Background | None = None
-        if ordered:
+        self._seen = _experience.setdefault(type(hooks.problem), _Experience())
+        self._has_raced = ordered or choice != "auto"
+        likelier = "vector" if hooks.has_plain_integers else "native"
+        self._favourite = choice if choice in WIDTHS else self._seen.winner or likelier
+        if ordered or choice == "native":
             self.refusals["vector"] = Unsupported(
                 "SIMD lanes keep no order, so they answer only count, tally and profile"
             )
         if choice in WIDTHS:
             self._insist(choice)
         elif choice == "auto" and KERNELS in sys.modules:
-            for name in WIDTHS.keys() - self.refusals.keys():
-                self.prepare(name, may_compile=False)
+            for name in self._entrants():
+                if not self._ready:
+                    self.prepare(name, may_compile=False)
 
     def _insist(self, name: str) -> None:
         if name not in self.refusals:
@@ -94,16 +117,13 @@ class Roster:
             elif may_compile:
                 self.refusals[name] = refusal.with_traceback(None)
 
-    def fastest_by_design(self) -> Engine:
-        """The first of vector, native and Python that can run the problem. It waits to compile."""
+    def fastest(self) -> Engine:
+        """The engine that a long search would come to. It waits for compiles and races."""
         if self._compiler:
             self._compiler.join()
-        for name in WIDTHS if self.choice == "auto" else WIDTHS.keys() & {self.choice}:
-            if name not in self._ready and name not in self.refusals:
-                self.prepare(name)
-            if name in self._ready:
-                return self._ready[name]
-        return self.python
+        while self.choice != "python" and (self._missing() or not self._has_raced):
+            self._improve()
+        return self._leader() or self.python
 
     @property
     def is_compiled(self) -> bool:
@@ -111,21 +131,20 @@ class Roster:
 
     @property
     def stays_in_python(self) -> bool:
-        is_settled = self.choice == "python" or not (self.is_compiling or self._wanted())
+        is_settled = self.choice == "python" or not (self.is_compiling or self._missing())
         return is_settled and not self.is_compiled
 
     def pick(self) -> Engine:
         with self._lock:
             if self.choice == "python":
                 return self.python
-            self._compile_if_due()
-            engines = [self._ready[name] for name in WIDTHS if name in self._ready]
-            if engines and self.choice != "auto":
-                return engines[0]
-            untried = [e for e in engines if self._records[e].total_seconds < TRIAL]
-            if untried and not self._is_unbeatable():
-                return untried[0]
-            return max([*engines, self.python], key=lambda engine: self._records[engine].rate)
+            if not self.is_compiling and self._is_due():
+                self._compiler = Background(self._improve)
+            leader = self._leader()
+            if leader and (self.choice != "auto" or self._records[leader].total_seconds < TRIAL):
+                return leader
+            entrants = [leader or self.python, self.python]
+            return max(entrants, key=lambda engine: self._records[engine].rate)
 
     def record(self, engine: Engine, nodes: int, seconds: float) -> None:
         with self._lock:
@@ -135,8 +154,9 @@ class Roster:
             record.seconds = record.seconds * memory + seconds
             record.total_seconds += seconds
             if engine is self.python:
-                cls = type(self.hooks.problem)
-                _interpreted[cls] = _interpreted.get(cls, 0.0) + seconds
+                self._seen.interpreted += seconds
+            elif not self._has_raced:
+                self._seen.compiled += seconds
 
     def doubted(self, engine: Engine, too_narrow: bool) -> None:
         """Native code goes on after most doubts. Lanes cannot skip a node, so they stop."""
@@ -146,12 +166,14 @@ class Roster:
                 return
             if too_narrow and engine.bits < WIDTHS[name][-1]:
                 self._least_bits[name] = engine.bits + 1
+                self._has_raced = self.choice != "auto" or "vector" in self.refusals
                 del self._ready[name]
             elif name == "vector":
                 self.refusals[name] = Unsupported(
-                    "the integers outgrow 64 bits"
+                    "a choice is 64 or more, or the integers outgrow the lanes"
                     if too_narrow
-                    else "the tree is too deep for SIMD lanes, or a hook may raise"
+                    else "the choices do not ascend from 0, the state is large, the tree is very "
+                    "deep, or a hook may raise"
                 )
                 del self._ready[name]
 
@@ -167,7 +189,8 @@ class Roster:
         """
         if compiler := self._compiler:
             is_stopped = isinstance(sys.exception(), KeyboardInterrupt | Timeout)
-            if not is_stopped and _interpreted.get(type(self.hooks.problem), 0.0) > WORTH_WAITING:
+            spent = self._seen.compiled if self._ready else self._seen.interpreted
+            if not is_stopped and spent > WORTH_WAITING:
                 compiler.join()
             compiler.cancel(0.1 if is_stopped else None)
 
@@ -175,31 +198,66 @@ class Roster:
     def is_compiling(self) -> bool:
         return self._compiler is not None and self._compiler.is_alive()
 
-    def _is_unbeatable(self) -> bool:
-        vector = self._ready.get("vector")
-        return vector is not None and self._records[vector].rate > BEYOND_NATIVE
+    def _entrants(self) -> list[str]:
+        """The engines that are in the running, the favourite first."""
+        names = (name for name in WIDTHS if name not in self.refusals)
+        return sorted(names, key=lambda name: name != self._favourite)
 
-    def _wanted(self) -> str | None:
-        """The engine to compile next."""
-        is_open = {name for name in WIDTHS if name not in self._ready and name not in self.refusals}
-        if "vector" in is_open and self.choice != "native":
-            return "vector"
-        vector = self._ready.get("vector")
-        if vector and (self.choice == "vector" or self._is_unbeatable()):
-            return None
-        is_judged = not vector or self._records[vector].total_seconds > 10 * TRIAL
-        return "native" if "native" in is_open and is_judged else None
+    def _leader(self) -> Engine | None:
+        return next((self._ready[name] for name in self._entrants() if name in self._ready), None)
 
-    def _compile_if_due(self) -> None:
+    def _missing(self) -> list[str]:
+        return [name for name in self._entrants()[:1] if name not in self._ready]
+
+    def _is_due(self) -> bool:
         busy = sum(record.total_seconds for record in self._records.values())
-        if not self._ready:
-            busy = _interpreted.get(type(self.hooks.problem), 0.0)
-        name = self._wanted()
-        if name and not self.is_compiling and (busy > PATIENCE or self.choice != "auto"):
-            self._compiler = Background(lambda: self._compile(name))
+        if self._missing():
+            return self.choice != "auto" or max(self._seen.interpreted, busy) > PATIENCE
+        if self._has_raced:
+            return False
+        return (
+            busy > WORTH_RACING_AGAIN if self._seen.winner else self._seen.compiled > WORTH_RACING
+        )
 
-    def _compile(self, name: str) -> None:
+    def _improve(self) -> None:
+        """Compile the favourite, or else hold a race."""
+        if missing := self._missing():
+            self._compile(missing[0])
+            return
+        rates: dict[str, float] = {}
+        for name in self._entrants() if len(self._entrants()) > 1 else ():
+            while name not in (*rates, *self.refusals) and rates.get("vector", 0) < BEYOND_NATIVE:
+                if engine := self._ready.get(name) or self._compile(name):
+                    rates |= self._raced(engine)
+        with self._lock:
+            self._has_raced = True
+            self._favourite = max(rates, key=rates.__getitem__, default=self._favourite)
+            self._seen.winner = next(iter(self._entrants()), self._favourite)
+
+    def _compile(self, name: str) -> Engine | None:
         try:
             self.prepare(name)
         except Exception as error:  # a fault of the compiler's own must not stop a search
             self.refusals[name] = Unsupported(f"the compiler failed: {error!r}")
+        return self._ready.get(name)
+
+    def _raced(self, engine: Engine) -> dict[str, float]:
+        """Its nodes a second from the root, or nothing if it dropped out. The work is not kept."""
+        nodes, began = 0, time.thread_time()
+        try:
+            walker = Walker(self.hooks, Subtrees())
+            next(iter(walker))
+            tasks: list[Task] = [*walker.rest()]
+            while tasks and time.thread_time() - began < TRIAL:
+                check_cancelled()
+                outcome = engine.run(tasks.pop(), TRIAL / 4)
+                nodes, tasks = nodes + outcome.nodes, [] if outcome.error else outcome.rest
+        except Doubted as doubt:
+            self.doubted(engine, doubt.too_narrow)
+        except Exception:  # the search itself will meet it
+            tasks = []
+        if self._ready.get(engine.name) is not engine:
+            return {}
+        if engine.name == "vector" and not tasks:
+            return {engine.name: BEYOND_NATIVE}  # so small a tree is no test
+        return {engine.name: nodes / (time.thread_time() - began)}

@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
+from tremaux.engines import integer_states
 from tremaux.engines.engine import Task
 from tremaux.engines.hooks import Hooks
 from tremaux.engines.identity import digest_of_choices
 from tremaux.engines.python import Walker
-from tremaux.engines.tasks import Bundle, Subtrees, indices, row_as_subtrees
+from tremaux.engines.tasks import Bundle, Subtrees, indices
 from tremaux.errors import ProblemError
-from tremaux.problem import State
 
 SEALED_LEVELS = 200
 
@@ -24,7 +23,7 @@ def _digests(task: Subtrees, hooks: Hooks, levels: int) -> tuple[int, ...]:
 def sealed(task: Task, hooks: Hooks) -> Task:
     """`task` with a digest of the candidates that its indices refer to."""
     if not isinstance(task, Subtrees) or task.digests or task.origin is not None:
-        return task  # below an origin of integers, candidates are bits or ranges
+        return task  # below an origin of integers, candidates are integers in a fixed order
     return replace(task, digests=_digests(task, hooks, SEALED_LEVELS))
 
 
@@ -46,7 +45,8 @@ def to_json(task: Any, hooks: Hooks) -> Any:
         return {"rows": task.columns()}
     data: dict[str, Any] = {"nexts": task.nexts.tolist(), "ends": task.ends.tolist()}
     if task.origin is not None:
-        return {**data, "origin": list(_numbers(task.origin)), "depth": task.depth}
+        numbers, lengths = integer_states.taken_apart(task.origin)
+        return {**data, "origin": numbers, "lengths": lengths, "depth": task.depth}
     return {**data, "digests": getattr(sealed(task, hooks), "digests", ())}
 
 
@@ -59,32 +59,12 @@ def from_json(data: Any, hooks: Hooks) -> Task:
 
 
 def _parts(data: Any, hooks: Hooks) -> Iterator[Subtrees]:
-    root = hooks.root()
-    for level in data.get("rows", ()):
-        for *numbers, first, count in zip(
-            *level["state"], level["first"], level["count"], strict=True
-        ):
-            state = _shaped(root, iter(numbers))
-            yield row_as_subtrees(hooks.candidates(state), state, level["depth"], first, count)
-    if "rows" not in data:
-        origin = _shaped(root, iter(data["origin"])) if "origin" in data else None
-        levels = indices(data["nexts"]), indices(data["ends"])
-        yield Subtrees(
-            *levels, origin, data.get("depth", 0), digests=tuple(data.get("digests", ()))
-        )
-
-
-def _numbers(state: State) -> Iterator[int]:
-    if isinstance(state, tuple):
-        for part in state:
-            yield from _numbers(part)
-    else:
-        yield int(state)
-
-
-def _shaped(model: State, numbers: Iterator[int]) -> State:
-    """A state of integers has the shape of the root."""
-    if isinstance(model, tuple):
-        return tuple.__new__(type(model), [_shaped(part, numbers) for part in model])
-    (number,) = islice(numbers, 1)
-    return bool(number) if type(model) is bool and number in (0, 1) else number
+    if "rows" in data:
+        for level in data["rows"]:
+            yield from integer_states.rows_as_subtrees(hooks, level)
+        return
+    origin = None
+    if "origin" in data:
+        origin = integer_states.put_together(hooks.root(), data["origin"], data.get("lengths"))
+    levels = indices(data["nexts"]), indices(data["ends"])
+    yield Subtrees(*levels, origin, data.get("depth", 0), digests=tuple(data.get("digests", ())))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import compress, count
 from operator import lt, ne
 
-from tremaux.problem import Choice, State
+from tremaux.problem import State
 
 
 def indices(values: Iterable[int] = ()) -> "array[int]":
@@ -32,6 +32,10 @@ class Subtrees:
     """The level whose subtrees take about one slice each: a hint for `split`."""
     digests: tuple[int, ...] = field(default=(), compare=False)
     """For a task that has left its process: a digest of the candidates at each upper level."""
+
+    @property
+    def height(self) -> int:
+        return len(self.nexts)
 
     def advanced(self, nexts: "array[int]", ends: "array[int]") -> list["Subtrees"]:
         """What is left of this task once the walk has reached the given levels."""
@@ -73,6 +77,10 @@ class Bundle:
 
     tasks: tuple[Subtrees, ...]
 
+    @property
+    def height(self) -> int:
+        return 0
+
     def split(self, near_front: bool) -> Sequence["Bundle | Subtrees"]:
         if len(self.tasks) == 1:
             return self.tasks[0].split(near_front)
@@ -80,11 +88,3 @@ class Bundle:
 
     def peel(self, hooks: object) -> tuple[Subtrees, list["Bundle"]]:
         return self.tasks[0], [Bundle(self.tasks[1:])] if self.tasks[1:] else []
-
-
-def row_as_subtrees(
-    candidates: Sequence[Choice], state: State, depth: int, first: Choice, count: int
-) -> Subtrees:
-    """The task of trying `count` of the `candidates` of `state`, from the choice `first` on."""
-    start = candidates.index(first)
-    return Subtrees(indices([start]), indices([start + count]), state, depth)

@@ -44,7 +44,7 @@ class Walk(Job[Task, Result], Generic[Result]):
         return self.fold.combine(earlier, later)
 
     def split(self, task: Task) -> list[Task]:
-        self._is_deep |= len(getattr(task, "nexts", ())) > DEEP
+        self._is_deep |= task.height > DEEP
         return list(task.split(near_front=self.ordered))
 
     @property

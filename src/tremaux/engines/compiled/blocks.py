@@ -1,66 +1,175 @@
 """What the vector engine leaves over: states made of integers, each with its untried candidates."""
 
+from __future__ import annotations
+
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 from tremaux.compiler import data, layout
-from tremaux.compiler.types import BitsType, IntType, RangeType, Type, Word
+from tremaux.compiler.emitter import Packing
+from tremaux.compiler.types import BitsType, IntType, RangeType, SeqKind, SeqType, TupleType, Word
+from tremaux.engines import integer_states
+from tremaux.engines.engine import Doubted
 from tremaux.engines.hooks import Hooks
-from tremaux.engines.tasks import Subtrees, row_as_subtrees
+from tremaux.engines.tasks import Subtrees
 from tremaux.problem import Choice, State
 
 
 @dataclass(frozen=True)
+class Items:
+    """A sequence in a row."""
+
+    kind: SeqKind
+    item: Part
+    packing: Packing
+
+
+Part = IntType | TupleType | Items
+"""A state or a part of one. The items of these tuples are parts too."""
+
+
+def own_parts(part: Any) -> list[Any]:
+    """The integers of a state that are in no sequence."""
+    if isinstance(part, TupleType):
+        return [inner for item in part.items for inner in own_parts(item)]
+    return [] if isinstance(part, Items | SeqType) else [part]
+
+
+def _holds_sequence(part: Any) -> bool:
+    return (
+        any(map(_holds_sequence, part.items))
+        if isinstance(part, TupleType)
+        else isinstance(part, Items)
+    )
+
+
+@dataclass(frozen=True)
 class RowFormat:
-    """A row is the leaves of a state and then of a cursor, each in a lane of `bits` bits."""
+    """A row is a state's own integers, a cursor, and the state's sequences, in lanes of `bits`."""
 
     bits: int
-    state: Type
+    state: Part
     cursor: BitsType | RangeType
+    is_path: bool = False
+    """If so, the first column is the mask of the path's small members."""
 
     @cached_property
     def columns(self) -> int:
-        return sum(layout.words(part, Word(self.bits)) for part in (self.state, self.cursor))
+        """How many come before the sequences."""
+        parts = (*own_parts(self.state), self.cursor)
+        return self.is_path + sum(layout.words(part, Word(self.bits)) for part in parts)
+
+    @cached_property
+    def has_sequences(self) -> bool:
+        return _holds_sequence(self.state)
 
     def encode(self, state: State, choices: Sequence[Choice]) -> list[bytes]:
-        """Raises `Misfit`."""
+        """Raises `Misfit` or `Doubted`."""
         image = data.Image(Word(self.bits), lambda *_: 0, shared=False)
-        words = image.words(state, self.state)
-        if isinstance(self.cursor, BitsType):
-            words += image.words(sum(1 << choice for choice in choices), self.cursor.mask)
-        else:
-            step = choices[1] - choices[0] if len(choices) > 1 else max(self.cursor.step.lo, 1)
-            step = min(step, self.cursor.step.hi)
-            image.words(choices[-1], self.cursor.item)
-            words += image.words(choices[0], self.cursor.item) + image.words(step, self.cursor.step)
-            words += image.words(len(choices), IntType(0, Word(self.bits).max))
+        own: list[int] = []
+        listed: list[int] = []
+
+        def add(value: Any, part: Any, words: list[int]) -> None:
+            if isinstance(part, IntType):
+                words += image.words(value, part)
+            elif isinstance(part, Items) and data.sequence_kind(value) == part.kind:
+                listed.append(len(value))
+                items = listed if part.packing.bits == self.bits else []
+                for item in value:
+                    add(item, part.item, items)
+                if items is not listed:
+                    listed.extend(self._packed(value, part.packing))
+            elif type(value) is getattr(part, "cls", None) and len(value) == len(part.items):
+                for item, inner in zip(value, part.items, strict=True):
+                    add(item, inner, words)
+            else:
+                raise data.Misfit
+
+        add(state, self.state, own)
+        if self.is_path:
+            own.append(sum(1 << item for item in set(state) if item in range(self.bits)))
+        if self.has_sequences and integer_states.holds_a_part_twice(state):
+            raise Doubted(too_narrow=False)
+        words = *own, *self._cursor_words(image, choices), *listed
         return [word.to_bytes(8, "little")[: self.bits // 8] for word in words]
 
-    def decode(self, level: Sequence[bytes]) -> tuple[list[list[int]], list[int], list[int]]:
-        """For some rows: the integers of their states, the first untried choices, and how many."""
-        columns, rows = iter(level), len(level[0]) * 8 // self.bits
+    def _packed(self, items: Any, packing: Packing) -> Iterator[int]:
+        if not all(map(packing.holds, items)):
+            raise data.Misfit
+        per = self.bits // packing.bits
+        for at in range(0, len(items), per):
+            places = enumerate(items[at : at + per])
+            yield sum(int(item) - packing.lowest << i * packing.bits for i, item in places)
 
-        def numbers(type_: IntType) -> list[int]:
+    def _unpacked(
+        self, columns: Iterator[bytes], count: int, packing: Packing
+    ) -> Iterator[list[int]]:
+        ones, lowest = packing.ones, packing.lowest
+        for at in range(count):
+            shift = at * packing.bits % self.bits
+            if not shift:
+                words = array({32: "I", 64: "Q"}[self.bits], next(columns))
+            yield [(word >> shift & ones) + lowest for word in words]
+
+    def _cursor_words(self, image: data.Image, choices: Sequence[Choice]) -> list[int]:
+        if isinstance(self.cursor, BitsType):
+            for choice in choices:
+                image.words(choice, IntType(0, self.bits - 1))
+            return image.words(sum(1 << choice for choice in choices), self.cursor.mask)
+        step = choices[1] - choices[0] if len(choices) > 1 else max(self.cursor.step.lo, 1)
+        image.words(choices[-1], self.cursor.item)
+        return [
+            *image.words(choices[0], self.cursor.item),
+            *image.words(min(step, self.cursor.step.hi), self.cursor.step),
+            *image.words(len(choices), IntType(0, Word(self.bits).max)),
+        ]
+
+    def can_hold(self, candidates: Sequence[Choice]) -> bool:
+        """A mask keeps neither an order nor a repeat."""
+        return isinstance(self.cursor, RangeType) or all(
+            a < b for a, b in pairwise([-1, *candidates])
+        )
+
+    def decode(self, level: Sequence[bytes]) -> dict[str, Any]:
+        """Some rows as plain lists, as docs/checkpoints.md describes them."""
+        own, listed = iter(level[self.is_path : self.columns]), iter(level[self.columns :])
+        state: list[list[int]] = []
+        lengths: list[int] = []
+        size = IntType(0, Word(self.bits).max)
+
+        def numbers(type_: IntType, columns: Iterator[bytes]) -> list[int]:
             if type_.lo == type_.hi:
-                return [type_.lo] * rows
+                return [type_.lo] * (len(level[0]) * 8 // self.bits)
             code = {32: "i", 64: "q"}[self.bits]
             return array(code if type_.lo < 0 else code.upper(), next(columns)).tolist()
 
-        state = [numbers(leaf) for leaf in _integers(self.state)]
+        def read(part: Any, columns: Iterator[bytes]) -> None:
+            if isinstance(part, IntType):
+                state.append(numbers(part, columns))
+                return
+            is_listed = isinstance(part, Items)
+            items = [part.item] * numbers(size, listed)[0] if is_listed else part.items
+            lengths.append(len(items))
+            if is_listed and part.packing.bits < self.bits:
+                state.extend(self._unpacked(listed, len(items), part.packing))
+                return
+            for item in items:
+                read(item, listed if is_listed else columns)
+
+        read(self.state, own)
         if isinstance(self.cursor, BitsType):
-            masks = numbers(self.cursor.mask)
-            return state, [(m & -m).bit_length() - 1 for m in masks], [m.bit_count() for m in masks]
-        firsts, _ = numbers(self.cursor.item), numbers(self.cursor.step)
-        return state, firsts, numbers(IntType(0, Word(self.bits).max))
-
-
-def _integers(type_: Any) -> list[IntType]:
-    if isinstance(type_, IntType):
-        return [type_]
-    return [leaf for item in type_.items for leaf in _integers(item)]
+            masks = numbers(self.cursor.mask, own)
+            firsts = [(m & -m).bit_length() - 1 for m in masks]
+            counts = [m.bit_count() for m in masks]
+        else:
+            firsts, _, counts = (
+                numbers(t, own) for t in (self.cursor.item, self.cursor.step, size)
+            )
+        return {"state": state, "lengths": lengths, "first": firsts, "count": counts}
 
 
 @dataclass(frozen=True)
@@ -72,16 +181,18 @@ class Block:
     levels: tuple[tuple[bytes, ...], ...]
 
     @classmethod
-    def of(
-        cls, format: RowFormat, depth: int, levels: Sequence[tuple[bytes, ...]]
-    ) -> list["Block"]:
+    def of(cls, format: RowFormat, depth: int, levels: Sequence[tuple[bytes, ...]]) -> list[Block]:
         """The block without its empty levels at both ends, or nothing if it has no rows."""
         filled = [k for k, level in enumerate(levels) if level[0]]
         if not filled:
             return []
         return [cls(format, depth + filled[0], tuple(levels[filled[0] : filled[-1] + 1]))]
 
-    def _cut(self, rows: int) -> tuple["Block", list["Block"]]:
+    @property
+    def height(self) -> int:
+        return 0
+
+    def _cut(self, rows: int) -> tuple[Block, list[Block]]:
         """The first `rows` of the first level, and all the others."""
         size = rows * self.format.bits // 8
         taken = tuple(column[:size] for column in self.levels[0])
@@ -90,26 +201,18 @@ class Block:
             self.format, self.depth, (left, *self.levels[1:])
         )
 
-    def split(self, near_front: bool) -> list["Block"]:
+    def split(self, near_front: bool) -> list[Block]:
         rows = len(self.levels[0][0]) * 8 // self.format.bits
         taken, others = self._cut(max(rows // 2, 1))
         return [*others, taken]
 
-    def peel(self, hooks: Hooks) -> tuple[Subtrees, list["Block"]]:
+    def peel(self, hooks: Hooks) -> tuple[Subtrees, list[Block]]:
         """One row in the form that every engine takes, and the others."""
         taken, others = self._cut(1)
-        state, (first,), (count,) = self.format.decode(taken.levels[0])
-        numbers = (column[0] for column in state)
-        varying = (
-            n for n, t in zip(numbers, _integers(self.format.state), strict=True) if t.lo < t.hi
-        )
-        origin = data.read_flat(self.format.state, varying, Word(self.format.bits))
-        return row_as_subtrees(hooks.candidates(origin), origin, self.depth, first, count), others
+        (row,) = integer_states.rows_as_subtrees(hooks, taken.columns()[0])
+        return row, others
 
     def columns(self) -> list[dict[str, Any]]:
-        """Each level as plain lists."""
-        parts = ("depth", "state", "first", "count")
-        decoded = (
-            (self.depth + k, *self.format.decode(level)) for k, level in enumerate(self.levels)
-        )
-        return [dict(zip(parts, level, strict=True)) for level in decoded]
+        """Each level that has rows, as plain lists."""
+        levels = enumerate(self.levels, self.depth)
+        return [{"depth": k, **self.format.decode(level)} for k, level in levels if level[0]]

@@ -1,4 +1,4 @@
-"""The first child of a row, as one loop-free function: what SIMD lanes and GPU threads run."""
+"""The first child of a row, as one scalar function: what SIMD lanes and GPU threads run."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,8 +8,9 @@ from tremaux.compiler.emitter import TOP, DeadEnd, Doubt
 from tremaux.compiler.flow import Code
 from tremaux.compiler.refusal import Doomed, Unsupported
 from tremaux.compiler.types import BitsType, MaybeType, RangeType, TupleType, Type
-from tremaux.compiler.values import I64, IR, NONE, Maybe, Tuple, Value
-from tremaux.engines.compiled.blocks import RowFormat
+from tremaux.compiler.values import I64, IR, NONE, Maybe, Value
+from tremaux.engines.compiled import rows
+from tremaux.engines.compiled.blocks import RowFormat, own_parts
 from tremaux.engines.compiled.hooks import CompiledHooks, ProblemUnit
 from tremaux.engines.hooks import Hooks
 
@@ -24,64 +25,79 @@ class Child:
     format: RowFormat
     rest: list[IR]
     row: list[IR]
-    """The child's row. Its last leaf is zero if the child has no candidates."""
+    """The child's row, without its sequences. The last leaf is zero if it has no candidates."""
     kept: IR
     solved: IR
     measured: Value
 
 
-def first_child(unit: ProblemUnit, hooks: Hooks, measure: Measure) -> Child:
+def first_child(unit: ProblemUnit, hooks: Hooks, measure: Measure, for_gpu: bool = False) -> Child:
     """`measure` says what is wanted of a solution. Raises `Unsupported`."""
+    where = hooks.where("candidates" if unit.is_path_form else "step")
+    if for_gpu and ("undo" in unit.defined or not data.is_plain(unit.state_type)):
+        need = "a state of the problem's own, made of Python integers alone, and no `undo`"
+        raise Unsupported(f"its threads need {need}", where)
     try:
-        return _child(unit, hooks, measure)
+        return _Builder(unit, hooks, for_gpu).child(measure)
     except DeadEnd:
         raise Doomed("every step ends in an error") from None
+    except Unsupported as refusal:
+        refusal.where = refusal.where or where
+        raise
 
 
-def _scalar(
-    unit: ProblemUnit, name: str, hooks: Hooks, *types: Type
-) -> tuple[CompiledHooks, list[Value]]:
-    """A new function that takes the inputs and then values of `types`."""
-    leaves = [leaf for type_ in types for leaf in layout.leaf_types(type_, unit.word)]
-    code = unit.function(name, I64, *leaves)
-    code.doubts = {doubt: code.function.append_basic_block() for doubt in Doubt}
-    code[TOP], code.runs_on_lanes = I64(0), True
-    unit.inputs.address, *args = code.function.args
-    taken = iter(args)
-    return CompiledHooks(unit, code, hooks), [layout.rebuild(t, taken) for t in types]
+class _Builder:
+    def __init__(self, unit: ProblemUnit, hooks: Hooks, for_gpu: bool) -> None:
+        assert unit.states.type
+        self.unit, self.hooks, self.for_gpu = unit, hooks, for_gpu
+        self.layout = rows.Layout(unit.states.type, hooks.root(), unit.word.bits)
 
+    def child(self, measure: Measure) -> Child:
+        unit, cursor_type = self.unit, self._cursor_type()
+        format_ = RowFormat(unit.word.bits, self.layout.part, cursor_type, unit.is_path_form)
+        hooks = self._function("child", cursor_type)
+        code = hooks.code
+        cursor_leaves = code.function.args[-layout.words(cursor_type, unit.word) :]
+        choice, rest = cursors.take(code, layout.rebuild(cursor_type, iter(cursor_leaves)))  # type: ignore[arg-type]
+        rest_leaves = layout.flatten(code, rest, cursor_type)
+        child = hooks.step(self._state(hooks.code), choice)
+        kept = code.negate(hooks.rejects(child))
+        solved = operators.both(code, kept, lambda: hooks.is_solution(child))
+        measured = code.choose(solved, lambda: measure(hooks, child), lambda: NONE)
+        goes_on = kept if unit.extend_solutions else code.b.and_(kept, code.negate(solved))
+        below = code.choose(goes_on, lambda: hooks.candidates(child), lambda: NONE)
+        row = [
+            *rows.own_leaves(code, child),
+            *layout.flatten(code, below, MaybeType(cursor_type))[1:],
+        ]
+        if format_.has_sequences:
+            with code.when(code.negate(code.is_zero(row[-1]))):
+                rows.pack_sequences(code, child, is_changed_in_place="undo" in unit.defined)
+        if isinstance(measured, Maybe):
+            measured = measured.inner or NONE
+        code.b.ret(I64(0))
+        return Child(code, format_, rest_leaves, row, kept, solved, measured)
 
-def _child(unit: ProblemUnit, plain_hooks: Hooks, measure: Measure) -> Child:
-    state_type = unit.state_type
-    if unit.is_path_form or "undo" in unit.defined or not data.is_plain(state_type):
-        raise Unsupported(
-            "SIMD lanes need a state of the problem's own, made of Python integers alone, "
-            "and no `undo`",
-            plain_hooks.where("candidates" if unit.is_path_form else "step"),
-        )
-    hooks, (state,) = _scalar(unit, "probe", plain_hooks, state_type)
-    cursor_type = hooks.candidates(state).type
-    if not isinstance(cursor_type, BitsType | RangeType):
-        raise Unsupported(
-            "SIMD lanes need `candidates` to return bits(mask) or a range on every path",
-            plain_hooks.where("candidates"),
-        )
-    format_ = RowFormat(unit.word.bits, state_type, cursor_type)
-    hooks, (state, cursor) = _scalar(unit, "child", plain_hooks, state_type, cursor_type)
-    code = hooks.code
-    choice, rest = cursors.take(code, cursor)  # type: ignore[arg-type]
-    child = hooks.step(state, choice)
-    kept = code.negate(hooks.rejects(child))
-    solved = operators.both(code, kept, lambda: hooks.is_solution(child))
-    measured = code.choose(solved, lambda: measure(hooks, child), lambda: NONE)
-    goes_on = kept if unit.extend_solutions else code.b.and_(kept, code.negate(solved))
-    below = code.choose(goes_on, lambda: hooks.candidates(child), lambda: NONE)
-    row = layout.flatten(
-        code, Tuple((child, below)), TupleType((state_type, MaybeType(cursor_type)))
-    )
-    del row[len(layout.leaf_types(state_type, unit.word))]
-    if isinstance(measured, Maybe):
-        measured = measured.inner or NONE
-    rest_leaves = layout.flatten(code, rest, cursor_type)
-    code.b.ret(I64(0))
-    return Child(code, format_, rest_leaves, row, kept, solved, measured)
+    def _cursor_type(self) -> BitsType | RangeType:
+        found = self.unit.cursors.type
+        if found is None:
+            hooks = self._function("probe")
+            found = hooks.candidates(self._state(hooks.code)).type
+        assert isinstance(found, BitsType | RangeType)
+        return found
+
+    def _function(self, name: str, *more: Type) -> CompiledHooks:
+        """A new function that takes the inputs, a state's own integers, and `more`."""
+        unit = self.unit
+        types = *own_parts(unit.state_type), *more
+        code = unit.function(name, I64, *layout.leaf_types(TupleType(types), unit.word))
+        code.doubts = {doubt: code.function.append_basic_block() for doubt in Doubt}
+        code[TOP], code.runs_on_lanes, code.is_straight = I64(0), True, self.for_gpu
+        code.packings, unit.inputs.address = self.layout.packings, code.function.args[0]
+        return CompiledHooks(unit, code, self.hooks)
+
+    def _state(self, code: Code) -> Value:
+        state = rows.unpack(code, self.unit.state_type, iter(code.function.args[1:]))
+        if "undo" not in self.unit.defined and not data.is_plain(self.unit.state_type):
+            code.fresh = code.allocate(I64(0))
+        return state

@@ -8,7 +8,7 @@ from llvmlite import ir
 from tremaux.compiler import data, floats, integers, layout, operators
 from tremaux.compiler.emitter import Doubt
 from tremaux.compiler.flow import Code, Label
-from tremaux.compiler.lanes import Lanes
+from tremaux.compiler.lanes.widening import Widening
 from tremaux.compiler.types import FloatType
 from tremaux.compiler.values import F64, I64, IR, Float, Int, Seq, Tuple, Value, constant
 from tremaux.engines import thinning
@@ -24,7 +24,7 @@ class Count(CompiledFold):
     def read(self, output: Words, fold: Any, hooks: Hooks) -> Any:
         return self.read_total(output, 0)
 
-    def begin(self, code: Code, output: IR, lanes: Lanes | None = None) -> None:
+    def begin(self, code: Code, output: IR, lanes: Widening | None = None) -> None:
         super().begin(code, output, lanes)
         code["total"] = I64(0)
         if "weight" in self.unit.defined:
@@ -76,7 +76,7 @@ class ByDepth(Count):
             clear(output, 2 + output[0] * row, 2 + (output[1] + 1) * row)
         return {depth: counts for depth, counts in result.items() if counts[0]}
 
-    def begin(self, code: Code, output: IR, lanes: Lanes | None = None) -> None:
+    def begin(self, code: Code, output: IR, lanes: Widening | None = None) -> None:
         CompiledFold.begin(self, code, output, lanes)
         code["highest"], code["lowest"] = I64(2**62), I64(-1)
 

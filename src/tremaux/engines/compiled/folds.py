@@ -8,7 +8,7 @@ from llvmlite import ir
 
 from tremaux.compiler import integers, layout
 from tremaux.compiler.flow import Code, Label
-from tremaux.compiler.lanes import Lanes
+from tremaux.compiler.lanes.widening import Widening
 from tremaux.compiler.values import I1, I64, IR, NONE, Value
 from tremaux.engines.compiled.hooks import CompiledHooks, ProblemUnit
 from tremaux.engines.hooks import Hooks
@@ -53,7 +53,7 @@ class CompiledFold(ABC):
     def read(self, output: Words, fold: Any, hooks: Hooks) -> Any:
         """After a slice, in Python: its result."""
 
-    def begin(self, code: Code, output: IR, lanes: Lanes | None = None) -> None:
+    def begin(self, code: Code, output: IR, lanes: Widening | None = None) -> None:
         """Emit what comes before the walk."""
         self.output, self.lanes = output, lanes
 

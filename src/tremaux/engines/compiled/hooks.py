@@ -1,6 +1,9 @@
 """A problem's hooks as every kernel calls them."""
 
+from collections.abc import Callable
 from dataclasses import replace
+
+from llvmlite import ir
 
 from tremaux.compiler import (
     builtins,
@@ -22,7 +25,6 @@ from tremaux.compiler.types import IntType, Place, RawType, SeqType, TupleType, 
 from tremaux.compiler.unit import Unit
 from tremaux.compiler.values import (
     I1,
-    I64,
     IR,
     Bits,
     Int,
@@ -65,9 +67,8 @@ class ProblemUnit(Unit):
     def state_type(self) -> Type:
         """A state as a kernel holds it. A path has with it the mask of its small members."""
         assert self.states.type
-        return (
-            TupleType((self.states.type, RawType(I64))) if self.is_path_form else self.states.type
-        )
+        members = RawType(ir.IntType(self.word.narrow))
+        return TupleType((self.states.type, members)) if self.is_path_form else self.states.type
 
     def state_words(self, state: State, image: data.Image) -> list[int]:
         """`state` as `state_type` lays it out. Raises `Misfit`."""
@@ -137,6 +138,7 @@ class CompiledHooks:
         """The default `step`. All paths on the stack share one buffer."""
         code = self.code
         assert isinstance(path, Seq)
+        sequences.note_size(code, path.cell, choice)
         sequences.put(code, path, path.length, choice)
         members = path.members
         if isinstance(choice, Int):
@@ -173,6 +175,8 @@ class CompiledHooks:
             choices = cursors.new_bits(code, constant(0))
         elif classes == {Range} and numbers is not None:
             choices = cursors.new_range(code, *map(constant, (numbers.start, numbers.stop, 1)))
+        elif classes not in ({Bits}, {Range}) and code.runs_on_lanes:
+            choices = cursors.as_bits(code, choices, iteration.each)
         elif classes not in ({Bits}, {Range}):
             choices = self._unchanging(choices)
         return layout.convert(code, choices, self.unit.cursors)
@@ -193,12 +197,14 @@ class CompiledHooks:
 
         return operators.truth(self.code, self._call(hook, finish, state))
 
-    def _call(self, hook: str, finish: Finish, state: Value, *more: Value) -> Value:
+    def _call(
+        self, hook: str, finish: Callable[[Value], Value], state: Value, *more: Value
+    ) -> Value:
         code = self.code
         try:
             with code.within(hook):
                 method = objects.attribute(code, self.unit.subject, hook)
-                code.inline.finish = finish  # type: ignore[attr-defined]
+                code.inline.finish = Finish(finish, hook == "candidates")  # type: ignore[attr-defined]
                 return objects.call(code, method, [self._as_passed(state), *more], {})
         except Unsupported as refusal:
             refusal.where = refusal.where or self.hooks.where(hook)

@@ -181,7 +181,7 @@ class CompiledEngine(Engine):
 
     def run(self, task: Task, budget: float) -> Outcome:
         fuel = min(max(int(self._fuel_per_second * budget), FIRST_FUEL), MOST_FUEL)
-        fuel += 4 * len(getattr(task, "nexts", ())[1000:])  # so that a deep replay pays
+        fuel += 4 * max(task.height - 1000, 0)  # so that a deep replay pays
         with self._workspace() as space:
             status = self._call(task, space, fuel)
             if status in tuple(Doubt):

@@ -11,10 +11,18 @@ from typing import Any
 
 from llvmlite import ir
 
+from tremaux.compiler import layout
 from tremaux.compiler.flow import Code, Label
-from tremaux.compiler.lanes import Lanes, lane_count
+from tremaux.compiler.lanes import lane_count
+from tremaux.compiler.lanes.masks import Masks
+from tremaux.compiler.lanes.memory import ARENA_VECTORS, LaneMemory
+from tremaux.compiler.lanes.shape import Shape
+from tremaux.compiler.lanes.uniformity import Uniformity
+from tremaux.compiler.lanes.vectors import is_vector
+from tremaux.compiler.lanes.widening import Widening
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.values import I64, IR, NONE, Raw
+from tremaux.engines.compiled import rows
 from tremaux.engines.compiled.blocks import Block, RowFormat
 from tremaux.engines.compiled.child import Child, first_child
 from tremaux.engines.compiled.kernel import (
@@ -29,14 +37,16 @@ from tremaux.engines.compiled.kernel import (
 )
 from tremaux.engines.engine import Doubted, Outcome, Task
 from tremaux.engines.hooks import Hooks
-from tremaux.engines.python import Walker
+from tremaux.engines.python import Frame, Walker
 from tremaux.engines.tasks import Subtrees
 from tremaux.job import Slice
 
 BLOCK = 256
 COLUMN = 2 * BLOCK + 48  # room for a vector past the end, and columns that share no cache set
-MOST_LEVELS = 1024
-DEEPEST = 4 * MOST_LEVELS  # a deeper tree is too thin for lanes
+DEEPEST = 4096  # a deeper tree is too thin for lanes
+MOST_LISTED = 96  # columns for a state's sequences; more would cost more than lanes gain
+ROWS, WIDTH, COUNTS = range(3)
+"""The words that describe a pile: its rows, and its columns of sequences."""
 
 
 class VectorKernel(WalkKernel):
@@ -45,31 +55,60 @@ class VectorKernel(WalkKernel):
 
     def emit(self, hooks: Hooks) -> Code:
         code = self.begin()
-        lanes = Lanes(code, lane_count(self.bits))
+        lanes = Widening(code, lane_count(self.bits))
         self.fold.begin(code, read(code, Register.OUTPUT), lanes)
         child = first_child(self.unit, hooks, self.fold.measure)
         self.format = child.format
         if not self.unit.inference.changed:
-            _Rounds(self, code, lanes, child).emit()
+            _Rounds(self, code, lanes, child, _analysed(child, hooks)).emit()
         return code
+
+    @property
+    def most_levels(self) -> int:
+        return 256 if self.format.has_sequences else 1024
+
+    @property
+    def level_bytes(self) -> int:
+        columns = self.format.columns + MOST_LISTED * self.format.has_sequences
+        return columns * COLUMN * self.bits // 8
+
+
+def _analysed(child: Child, hooks: Hooks) -> Uniformity:
+    """Rows at one depth share a pile, so what depends only on the depth is uniform."""
+    code, measured = child.code, child.measured
+    wanted = [*child.rest, *child.row, child.kept, child.solved]
+    shape = Shape(code, wanted + layout.flatten(code, measured, measured.type))
+    args = code.function.args[1:]
+    feeds = dict(zip(args[: -len(child.rest)], child.row, strict=False))
+    varying = Uniformity(shape, code.regions, args, feeds)
+    if any(region.part == rows.SHAPE and region in varying for region in code.regions.values()):
+        raise Unsupported(
+            "SIMD lanes need the length of each sequence in a state to depend only on the depth",
+            hooks.where("step"),
+        )
+    return varying
 
 
 class _Rounds:
     """Emits the kernel. To a fold it is the `Stack`."""
 
-    def __init__(self, kernel: VectorKernel, code: Code, lanes: Lanes, child: Child) -> None:
+    def __init__(
+        self, kernel: VectorKernel, code: Code, lanes: Widening, child: Child, varying: Uniformity
+    ) -> None:
+        self.varying, self.level_bytes = varying, I64(kernel.level_bytes)
         self.code, self.lanes, self.child, self.fold = code, lanes, child, kernel.fold
         self.lane, self.columns = ir.IntType(kernel.bits), kernel.format.columns
-        self.counts = read(code, Register.LEVELS)
+        self.has_sequences = kernel.format.has_sequences
 
     def emit(self) -> None:
         code = self.code
-        code["nodes"], code["floor"], code["fuel"] = I64(0), I64(0), read(code, Register.FUEL)
+        code["nodes"] = code["used"] = code["floor"] = I64(0)
+        code["fuel"] = read(code, Register.FUEL)
         code["level"] = code["deepest"] = code.b.sub(read(code, Register.LEVEL_COUNT), I64(1))
         status = code.loop(self._round)
         self.fold.end(code)
         write(code, Register.LEVEL_COUNT, code.b.add(code["deepest"], I64(1)))
-        write(code, Register.FUEL, code["nodes"])
+        write(code, Register.FUEL, code["used"])
         write(code, Register.NODES, code["nodes"])
         assert isinstance(status, Raw)
         code.b.ret(status.ir)
@@ -77,7 +116,7 @@ class _Rounds:
     def _find_level(self, found: Label, done: Label) -> None:
         """Go up to a full block. The highest level with nodes, the floor, is used as it is."""
         code, b = self.code, self.code.b
-        count = code.load(I64, self.counts, code["level"])
+        count = code.load(I64, self._counts(code["level"]), ROWS)
         found.jump_if(b.icmp_signed(">=", count, I64(BLOCK)))
         is_floor = b.icmp_signed("==", code["level"], code["floor"])
         with code.when(is_floor):
@@ -88,24 +127,24 @@ class _Rounds:
 
     def _round(self, done: Label) -> None:
         code, b = self.code, self.code.b
-        report_doubts(code, code["nodes"])
+        report_doubts(code, code["used"])
         code.loop(lambda found: self._find_level(found, done))
         level = code["level"]
         below = b.add(level, I64(1))
-        done.jump_if(b.icmp_signed(">=", code["nodes"], code["fuel"]), Raw(I64(Status.PAUSED)))
+        done.jump_if(b.icmp_signed(">=", code["used"], code["fuel"]), Raw(I64(Status.PAUSED)))
         is_too_deep = b.icmp_signed(">=", below, read(code, Register.LEVEL_LIMIT))
         done.jump_if(is_too_deep, Raw(I64(Status.TOO_DEEP)))
-        end = code.load(I64, self.counts, level)
+        end = code.load(I64, self._counts(level), ROWS)
         size = code.intrinsic("smin", end, I64(BLOCK))
-        pile = code.offset(read(code, Register.STACK), level, self._level_words)
+        pile = b.add(read(code, Register.STACK), b.mul(level, self.level_bytes))
         # Rows past the end get no candidates, which makes their lanes idle.
-        self._store(self.lanes.vector_type(self.lane)(None), pile, self.columns - 1, end)
+        self._store(self.lanes.vector_type(self.lane)(None), pile, I64(self.columns - 1), end)
         code["read"] = code["kept"] = b.sub(end, size)
-        code["born"] = code.load(I64, self.counts, below)
+        code["born"] = code.load(I64, self._counts(below), ROWS)
         code.loop(lambda finished: self._expand(pile, end, finished))
-        code.store(code["kept"], self.counts, level)
-        code.store(code["born"], self.counts, below)
-        code["nodes"] = b.add(code["nodes"], size)
+        code.store(code["kept"], self._counts(level), ROWS)
+        code.store(code["born"], self._counts(below), ROWS)
+        code["nodes"], code["used"] = b.add(code["nodes"], size), b.add(code["used"], size)
         code["deepest"] = code.intrinsic(
             "smax", code["deepest"], b.select(code.is_zero(code["born"]), level, below)
         )
@@ -114,43 +153,77 @@ class _Rounds:
     def _expand(self, pile: IR, end: IR, finished: Label) -> None:
         """Make one child of each of a vector of rows."""
         code, b, lanes, child = self.code, self.code.b, self.lanes, self.child
-        vector = lanes.vector_type(self.lane)
-        pointers = [self._pointer(pile, j, code["read"]) for j in range(self.columns)]
-        row = [b.load(pointer, typ=vector, align=4) for pointer in pointers]
-        parameters = zip(row, child.code.function.args[1:], strict=True)
-        args = [b.trunc(column, lanes.vector_type(arg.type)) for column, arg in parameters]
-        active = b.icmp_signed("!=", row[-1], vector(None))
-        lanes.run(child.code, read(code, Register.INPUTS), args, active)
-        for doubt, mask in lanes.doubts.items():
-            code.doubt_if(code.negate(code.is_zero(lanes.bits(mask))), doubt)
-        rest = [b.zext(lanes[leaf], vector) for leaf in child.rest]
-        self._pack([*row[: -len(rest)], *rest], active, pile, "kept")
-        next_pile = b.add(pile, I64(8 * self._level_words))
-        self._pack([b.zext(lanes[leaf], vector) for leaf in child.row], active, next_pile, "born")
-        kept = code.intrinsic("ctpop", lanes.bits(b.and_(active, lanes[child.kept])))
+        self.pile, self.next_pile = pile, b.add(pile, self.level_bytes)
+        row = [self._load(I64(j)) for j in range(self.columns)]
+        self.active = b.icmp_signed("!=", row[-1], row[-1].type(None))
+        inputs, *parameters = child.code.function.args
+        args = dict(zip(parameters, row, strict=True))
+        self.cursors = [lanes.variable(I64(self.columns)) for _ in ("read", "written")]
+        memory = LaneMemory(Masks(lanes, self.active), read(code, Register.ARENA_START), self.lane)
+        turns = lanes.run(self.varying, {inputs: read(code, Register.INPUTS), **args}, memory, self)
+        code["used"] = b.add(code["used"], turns)
+        own = [args[p] if p in self.varying else None for p in parameters[: -len(child.rest)]]
+        self._pack([*own, *map(lanes.held, child.rest)], pile, "kept")
+        self._pack([*map(lanes.held, child.row)], self.next_pile, "born")
+        if self.has_sequences:
+            counts = self._counts(b.add(code["level"], I64(1)))
+            widths = code.load(I64, counts, WIDTH), b.load(self.cursors[1])
+            code.store(code.intrinsic("smax", *widths), counts, WIDTH)
+        kept = code.intrinsic("ctpop", lanes.bits(lanes.where(child.kept)))
         self.fold.nodes(code, kept, self)
         if child.measured is not NONE or not isinstance(child.solved, ir.Constant):
-            self.fold.solutions(code, b.and_(active, lanes[child.solved]), child.measured, self)
+            self.fold.solutions(code, lanes.where(child.solved), child.measured, self)
         code["read"] = b.add(code["read"], I64(lanes.count))
         finished.jump_if(b.icmp_signed(">=", code["read"], end))
 
-    def _pack(self, row: list[IR], active: IR, pile: IR, position: str) -> None:
-        """Put on `pile` the rows that have candidates."""
-        code = self.code
-        keep = code.b.and_(active, code.b.icmp_signed("!=", row[-1], row[-1].type(None)))
-        pack, count = self.lanes.packer(keep)
+    def read(self, varies: bool) -> IR:
+        """The next column of the rows' sequences, which is also packed back onto their pile."""
+        column = self._next(self.cursors[0])
+        vector, (pack, _) = self._load(column), self._packer(self.lanes[self.child.rest[-1]])
+        if varies:
+            self._store(pack(vector), self.pile, column, self.code["kept"])
+        return vector
+
+    def write(self, value: IR) -> None:
+        """The next column of the children's sequences."""
+        code, column = self.code, self._next(self.cursors[1])
+        code.doubt_if(code.b.icmp_signed(">=", column, I64(self.columns + MOST_LISTED)))
+        pack, _ = self._packer(self.lanes[self.child.row[-1]])
+        self._store(self._packed(pack, value), self.next_pile, column, code["born"])
+
+    def _packed(self, pack: Any, value: IR) -> IR:
+        return pack(value) if is_vector(value) else self.lanes.splat(value)
+
+    def _next(self, cursor: IR) -> IR:
+        column = self.code.b.load(cursor)
+        self.code.b.store(self.code.b.add(column, I64(1)), cursor)
+        return column
+
+    def _packer(self, candidates: IR) -> tuple[Any, IR]:
+        b, candidates = self.code.b, self.lanes.spread(candidates)
+        has_some = b.icmp_signed("!=", candidates, candidates.type(None))
+        return self.lanes.packer(b.and_(self.active, has_some))
+
+    def _pack(self, row: list[IR | None], pile: IR, position: str) -> None:
+        """Put on `pile` the rows that have candidates. A column that is None need not move."""
+        code, (pack, count) = self.code, self._packer(row[-1])
         for j, column in enumerate(row):
-            self._store(pack(column), pile, j, code[position])
+            if column is not None:
+                self._store(self._packed(pack, column), pile, I64(j), code[position])
         code[position] = code.b.add(code[position], count)
 
-    @property
-    def _level_words(self) -> int:
-        return int(self.columns * COLUMN * self.lane.width // 64)
+    def _counts(self, level: IR) -> IR:
+        return self.code.offset(read(self.code, Register.LEVELS), level, COUNTS)
 
-    def _pointer(self, pile: IR, column: int, row: IR) -> IR:
-        return self.code.pointer(pile, self.code.b.add(row, I64(column * COLUMN)), self.lane)
+    def _pointer(self, pile: IR, column: IR, row: IR) -> IR:
+        b = self.code.b
+        return self.code.pointer(pile, b.add(row, b.mul(column, I64(COLUMN))), self.lane)
 
-    def _store(self, vector: IR, pile: IR, column: int, row: IR) -> None:
+    def _load(self, column: IR) -> IR:
+        pointer = self._pointer(self.pile, column, self.code["read"])
+        return self.code.b.load(pointer, typ=self.lanes.vector_type(self.lane), align=4)
+
+    def _store(self, vector: IR, pile: IR, column: IR, row: IR) -> None:
         self.code.b.store(vector, self._pointer(pile, column, row), align=4)
 
     def depth(self) -> IR:
@@ -171,50 +244,65 @@ class VectorEngine(CompiledEngine):
         return isinstance(task, Subtrees) or getattr(task, "format", None) == self.kernel.format
 
     def new_workspace(self) -> Workspace:
-        stack = self._start(MOST_LEVELS + 1, 0) // 8
-        output = self.kernel.fold.size(min(self.hooks.max_depth, DEEPEST))
-        return Workspace(output=output, stack=stack, levels=MOST_LEVELS + 1)
+        levels = self.kernel.most_levels + 1
+        return Workspace(
+            output=self.kernel.fold.size(min(self.hooks.max_depth, DEEPEST)),
+            stack=self._start(levels, 0) // 8,
+            levels=levels * COUNTS,
+            arena=ARENA_VECTORS * lane_count(64),
+        )
 
     def _start(self, level: int, column: int) -> int:
         """Where a column starts, in bytes."""
-        return (level * self.kernel.format.columns + column) * COLUMN * self.bits // 8
+        return level * self.kernel.level_bytes + column * COLUMN * self.bits // 8
 
     def load(self, task: Subtrees | Block, space: Workspace) -> None:
-        depth, levels = (task.depth, task.levels) if isinstance(task, Block) else self._rows(task)
-        if depth >= DEEPEST:
+        levels = task.levels if isinstance(task, Block) else self._rows(task)
+        if task.depth >= DEEPEST:
             raise Doubted(too_narrow=False)
         stack, counts = space.memory["stack"], space.memory["levels"]
         counts.bytes[:] = bytes(len(counts.bytes))
         for k, level in enumerate(levels):
-            counts.words[k] = len(level[0]) * 8 // self.bits
+            counts.words[k * COUNTS + ROWS] = len(level[0]) * 8 // self.bits
+            counts.words[k * COUNTS + WIDTH] = len(level)
             for j, column in enumerate(level):
                 stack.bytes[self._start(k, j) : self._start(k, j) + len(column)] = column
         space[Register.STACK], space[Register.LEVELS] = stack.address, counts.address
-        space[Register.LEVEL_COUNT], space[Register.ORIGIN_DEPTH] = len(levels), depth
-        space[Register.LEVEL_LIMIT] = min(MOST_LEVELS, min(self.hooks.max_depth, DEEPEST) - depth)
+        space[Register.ARENA_START] = space.memory["arena"].address
+        space[Register.LEVEL_COUNT], space[Register.ORIGIN_DEPTH] = len(levels), task.depth
+        deepest = min(self.hooks.max_depth, DEEPEST)
+        space[Register.LEVEL_LIMIT] = min(self.kernel.most_levels, deepest - task.depth)
 
-    def _rows(self, task: Subtrees) -> tuple[int, tuple[tuple[bytes, ...], ...]]:
+    def _rows(self, task: Subtrees) -> tuple[tuple[bytes, ...], ...]:
         """One row for each level of `task` that has candidates left."""
-        if len(task.nexts) > MOST_LEVELS // 2:
+        if task.height > self.kernel.most_levels // 2:
             raise Doubted(too_narrow=False)
+        return tuple(map(self._row, Walker(self.hooks, task).replaying()))
+
+    def _row(self, frame: Frame) -> tuple[bytes, ...]:
         format_ = self.kernel.format
-        return task.depth, tuple(
-            tuple(format_.encode(frame.state, frame.choices[frame.next : frame.end]))
-            if frame.next < frame.end
-            else (b"",) * format_.columns
-            for frame in Walker(self.hooks, task).replay()
-        )
+        if frame.next == frame.end:
+            return (b"",) * format_.columns
+        if not format_.can_hold(frame.choices):
+            raise Doubted(too_narrow=False)
+        row = format_.encode(frame.state, frame.choices[frame.next : frame.end])
+        if len(row) > format_.columns + MOST_LISTED:
+            raise Doubted(too_narrow=False)
+        return tuple(row)
 
     def unload(self, task: Task, space: Workspace, status: Status, result: Any) -> Outcome:
         if status == Status.TOO_DEEP and not space[Register.NODES]:
             raise Doubted(too_narrow=False)
         stack, format_ = space.memory["stack"].bytes, self.kernel.format
+        counts = space.memory["levels"].words[: space[Register.LEVEL_COUNT] * COUNTS]
         levels = [
             tuple(
-                stack[self._start(k, j) : self._start(k, j) + count * self.bits // 8].tobytes()
-                for j in range(format_.columns)
+                stack[self._start(k, j) : self._start(k, j) + size * self.bits // 8].tobytes()
+                for j in range(max(width, format_.columns))
             )
-            for k, count in enumerate(space.memory["levels"].words[: space[Register.LEVEL_COUNT]])
+            for k, (size, width) in enumerate(
+                zip(counts[ROWS::COUNTS], counts[WIDTH::COUNTS], strict=True)
+            )
         ]
         rest = Block.of(format_, space[Register.ORIGIN_DEPTH], levels)
         return Slice(result, [*rest], space[Register.NODES])

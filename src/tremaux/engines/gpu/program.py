@@ -30,7 +30,7 @@ class Program:
 
     def __init__(self, hooks: Hooks, bits: int) -> None:
         unit = ProblemUnit(hooks, bits)
-        self.child = unit.settle(lambda: first_child(unit, hooks, _weight))
+        self.child = unit.settle(lambda: first_child(unit, hooks, _weight, for_gpu=True))
         self.bits, self.lane, self.format = bits, np.dtype(f"uint{bits}"), self.child.format
         self.width = self.format.columns + 1
         """On the card, a row ends with its depth."""

@@ -37,7 +37,7 @@ class Cursor(Walker):
     def _restart(self) -> None:
         self.frames.clear()
         self.fault: Exception | None = None
-        self.verdicts = [self._visit(self.hooks.root())]
+        self.verdicts = [self.visit(self.hooks.root())]
 
     @property
     def verdict(self) -> Verdict:
@@ -63,7 +63,7 @@ class Cursor(Walker):
             raise InputError(f"the page follows a search to a depth of {DEEPEST:,}, and no further")
         frame.next = index + 1
         try:
-            verdict = self._visit(self.hooks.step(frame.state, frame.choices[index]))
+            verdict = self.visit(self.hooks.step(frame.state, frame.choices[index]))
         except Exception as error:
             self.fault, verdict = error, Verdict.REJECTED
             self.frames.append(Frame(None, (), 0, 0))
