@@ -1,9 +1,11 @@
 """Subset sum beside flsss, on one worker. Each figure is the total over several random inputs."""
 
 import random
+import tempfile
+from pathlib import Path
 from statistics import geometric_mean
 
-from bench.harness import Row, ratio, timed
+from bench.harness import TREMAUX, Row, process, ratio, timed
 from tremaux.puzzles.subset_sum import Subsets
 
 # values, their bits, the terms that make the target, whether those are known, the tolerance
@@ -54,9 +56,10 @@ def theirs(values, target, terms, tolerance, wants_all):
 
 def compare(shape, wants_all):
     our_total = their_total = 0
+    repeats = 2 if wants_all or shape[0] < 40 else 5  # some take a twentieth of a millisecond
     for given in inputs(*shape):
-        our_time, our_answer = timed(lambda: ours(*given, wants_all), repeats=2)  # noqa: B023
-        their_time, their_answer = timed(lambda: theirs(*given, wants_all), repeats=2)  # noqa: B023
+        our_time, our_answer = timed(lambda: ours(*given, wants_all), repeats=repeats)  # noqa: B023
+        their_time, their_answer = timed(lambda: theirs(*given, wants_all), repeats=repeats)  # noqa: B023
         values, target, terms, tolerance = given
         for subset in our_answer[0], their_answer[0]:
             assert abs(sum(values[i] for i in subset) - target) <= tolerance
@@ -67,13 +70,27 @@ def compare(shape, wants_all):
     n, bits, terms, is_known, tolerance = shape
     work = f"{'all' if wants_all else 'first'}: {n:,} values of {bits} bits"
     work += f", {terms} terms" * is_known + f", tolerance {tolerance}" * bool(tolerance)
-    return ratio(work, their_total, our_total, peer="flsss")
+    return ratio(work, their_total, our_total, 2, "flsss")
+
+
+def reading():
+    """Ten times the rows should take about ten times as long."""
+    rng, seconds = random.Random(1), []
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "ledger.csv")
+        for rows in 100_000, 1_000_000:
+            lines = (f"INV-{i},Firm {i % 977},{rng.uniform(1, 5000):.2f}\n" for i in range(rows))
+            path.write_text("Invoice,Customer,Amount\n" + "".join(lines))
+            seconds.append(process(*TREMAUX, "subset-sum", path, "--target", "23456.78")[0])
+    work = "a ledger of a million rows, against 100,000: time for each, whole process"
+    return Row(work, seconds[1] / seconds[0] / 10, "x", 1.3, True, f"{seconds[1]:.2g} s")
 
 
 def run():
     forty = next(inputs(40, 50, 20, False, 0))
     ours(*forty, True)  # loads the compiled loops
     yield Row("all: 40 values of 50 bits", timed(lambda: ours(*forty, True))[0], "s", 1, True)
+    yield reading()
     try:
         import flsss  # noqa: F401
     except ImportError:

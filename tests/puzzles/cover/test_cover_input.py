@@ -104,3 +104,11 @@ def test_the_tiling_example(tmp_path, capsys):
     assert rows[3][3:5] == rows[4][3:5] == ".."
     assert (tmp_path / "tiling.svg").read_text().startswith("<svg")
     assert tremaux.count(polyominoes.tiling(polyominoes.PENTOMINOES).problem()) == 65 * 8
+
+
+def test_lines_are_told_past_comments_and_blanks():
+    text = "| title\n\n a\tb | x \n  | note\nx\n\n  a \t b |2\n\nx:red"
+    cover = Cover.parse(text)
+    assert (solved(cover), cover.left_out) == ([["a b |2"]], [5, 9])
+    with pytest.raises(tremaux.InputError, match="line 11: the item 'x' is in the option twice"):
+        Cover.parse(text + "\n\na x:red x:blue")

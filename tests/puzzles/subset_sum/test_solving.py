@@ -11,7 +11,7 @@ import pytest
 
 import tremaux
 from tremaux.errors import InputError, NoSolutions
-from tremaux.puzzles.subset_sum import Subsets, counting, meeting
+from tremaux.puzzles.subset_sum import Subsets, counting, meeting, ways
 from tremaux.puzzles.subset_sum import machine as machines
 
 
@@ -67,7 +67,10 @@ def test_the_plain_problem_and_each_way_of_counting_agree():
         if not instance.is_hopeless:
             assert counting.count_by_halves(instance, lambda: None) == len(expected)
             if instance.high < 10**5:
-                assert counting.count_in_array(instance, lambda: None) == len(expected)
+                assert ways.count(instance, lambda: None) == len(expected)
+            if instance.high < 10**5 and instance.weights and expected:
+                ranked = ways.by_rank(instance, list(range(len(expected))), lambda: None)
+                assert sorted(ranked) == sorted(expected)
 
 
 def test_a_search_that_is_cut_and_moved_at_every_step_keeps_its_order(machine):
@@ -212,6 +215,10 @@ def test_a_sample_is_uniform():
     drawn = Counter(subsets.sample(5000, seed=1))
     assert set(drawn) == set(subsets.solutions()) and all(900 < n < 1100 for n in drawn.values())
     assert [len(s) for s in Subsets([1] * 40, 20).sample(3, seed=1)] == [20] * 3
+    values = [3] * 100 + [2**40] * 3
+    for target in 150, 2**41 + 150:  # a table of every sum, and one too large for that
+        drawn = Subsets(values, target).sample(4, seed=1)
+        assert len(set(drawn)) == 4 and {sum(values[i] for i in s) for s in drawn} == {target}
     with pytest.raises(NoSolutions):
         Subsets([2], 1).sample(1)
 

@@ -2,15 +2,13 @@
 
 import math
 from collections.abc import Callable
-from itertools import pairwise
+from contextlib import suppress
 from typing import Any
 
 from tremaux.puzzles.subset_sum.instance import Instance
 
 FEW_SUBSETS = 2**13  # listed before NumPy could load
-MOST_CELLS, MOST_SUMS = 2**27, 2**23  # each about 1 GiB
-LIMB = 32
-CHUNK = 2**15
+MOST_SUMS = 2**23  # about 1 GiB
 
 
 def merged_count(instance: Instance, check_time: Callable[[], object]) -> int | None:
@@ -22,48 +20,12 @@ def merged_count(instance: Instance, check_time: Callable[[], object]) -> int | 
     if is_sparse or subsets <= FEW_SUBSETS:
         return None
     cells = (high + 1) * ((terms or 0) + 1)
-    if cells <= MOST_CELLS and n * cells < 100 << n // 2:
-        count = count_in_array(instance, check_time)
-        if count is not None:
-            return count
+    if n * cells < 100 << n // 2:
+        from tremaux.puzzles.subset_sum import ways
+
+        with suppress(ways.TooManyCells):
+            return ways.count(instance, check_time)
     return count_by_halves(instance, check_time)
-
-
-def count_in_array(instance: Instance, check_time: Callable[[], object]) -> int | None:
-    """Cell [k, s] counts the ways to make s from k terms. O(n * cells) for each limb.
-
-    Counts are kept in base 2**LIMB, an array for each limb, and carried only when they must be.
-    """
-    import numpy as np
-
-    counted, size = int(instance.terms is not None), instance.high + 1
-    rows = (instance.terms or 0) + 1
-    limbs = [np.zeros((rows, size), np.uint64)]
-    limbs[0][0, 0] = 1
-    safe = 0  # how many more weights no limb can overflow for: each at most doubles it
-    for weight, total in zip(instance.weights, instance.totals[1:], strict=True):
-        check_time()
-        if not safe and (safe := _headroom(limbs)) < 4:
-            if limbs[-1].max() >> LIMB - 1:
-                limbs.append(np.zeros_like(limbs[0]))
-            if len(limbs) * rows * size > MOST_CELLS:
-                return None
-            for lower, upper in pairwise(limbs):
-                upper += lower >> LIMB
-                lower &= 2**LIMB - 1
-            safe = _headroom(limbs)
-        safe -= 1
-        # From the top down, so that no chunk reads what this weight has already changed.
-        for end in range(min(total + 1, size), weight, -CHUNK):
-            start = max(end - CHUNK, weight)
-            for limb in limbs:
-                limb[counted:, start:end] += limb[: rows - counted, start - weight : end - weight]
-    window = (limb[-1, instance.low :].sum(dtype=object) for limb in limbs)
-    return sum(int(count) << LIMB * i for i, count in enumerate(window))
-
-
-def _headroom(limbs: list[Any]) -> int:
-    return 63 - max(int(limb.max()).bit_length() for limb in limbs)
 
 
 def count_by_halves(instance: Instance, check_time: Callable[[], object]) -> int | None:

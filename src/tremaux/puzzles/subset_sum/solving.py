@@ -3,7 +3,7 @@
 import math
 import random
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cached_property, partial
 from itertools import chain
 from typing import Unpack
@@ -112,25 +112,20 @@ class Subsets:
     def sample(self, k: int, seed: int | None = None, **options: Unpack[Options]) -> list[Subset]:
         """`k` independent, exactly uniform solutions. `NoSolutions` is raised if there is none.
 
-        The cost of `solutions`, or where those are millions, O(n² * target).
+        The cost of `solutions`, or where those are millions, O(n² log n * target).
         """
         _check_amount("the size of a sample", k, MOST_LISTED)
         with _deadline(options, "sample") as deadline, partial_as(lambda _: None):
             count = self.count(**options)
             if k and not count:
                 raise NoSolutions("no solution")
-            if count > MOST_LISTED:
-                problem = self.problem()
-                drawn = questions.sample(
-                    problem, k, seed=seed, merge=True, **deadline.within(options)
-                )
-                return [problem.instance.subset(solution.path) for solution in drawn]
-            ranks = random.Random(seed).choices(range(count), k=k)
+            chance = random.Random(seed)
+            ranks = [chance.randrange(count) for _ in range(k)]
+            if k and count > MOST_LISTED:
+                return self._unlisted(ranks, seed, deadline, options)
             wanted = set(ranks)
-            listed = enumerate(
-                self.solutions(max(ranks, default=-1) + 1, **deadline.within(options))
-            )
-            subsets = {rank: subset for rank, subset in listed if rank in wanted}
+            listed = self.solutions(max(ranks, default=-1) + 1, **deadline.within(options))
+            subsets = {rank: subset for rank, subset in enumerate(listed) if rank in wanted}
         return [subsets[rank] for rank in ranks]
 
     def problem(self) -> SubsetSum:
@@ -168,6 +163,17 @@ class Subsets:
                 else:
                     return
         yield batch[:limit]  # the workers have stopped by now
+
+    def _unlisted(
+        self, ranks: list[int], seed: int | None, deadline: Deadline, options: Options
+    ) -> list[Subset]:
+        """A sample from a table of every sum, or if that is too large, of those that occur."""
+        from tremaux.puzzles.subset_sum import ways
+
+        with suppress(ways.TooManyCells):
+            return ways.by_rank(self._instance, ranks, deadline.check)
+        drawn = questions.sample(self.problem(), len(ranks), seed, True, **deadline.within(options))
+        return [self._instance.subset(solution.path) for solution in drawn]
 
     def _short(self, deadline: Deadline) -> Subset | None:
         """The search of any size starts from all the negative values, so it finds long answers."""
