@@ -74,7 +74,8 @@ def test_questions(coins, args, lines):
 
 def test_estimate_and_explain(coins):
     assert json.loads(coins(4, "--estimate", "--json").out)["solutions"]["value"] == 4
-    assert "coins.py:10" in coins(4, "--explain").out
+    assert json.loads(coins(4, "--explain", "--json").out)["engine"] == "vector"
+    assert "coins.py:" in coins(4.5, "--explain").out
 
 
 @pytest.mark.parametrize(

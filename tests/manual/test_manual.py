@@ -30,7 +30,6 @@ ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 EXAMPLE = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 SECONDS = 60
-UNCONVERTED = ("hanoi.md", "subset-sum.md")
 
 pytestmark = pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -114,7 +113,7 @@ def parse(words):
 def command_lines(script):
     """The arguments of each `tremaux` in a script."""
     for line in script.replace("\\\n", " ").splitlines():
-        if call := re.search(r"(?:^|[|&;] *)(?:\w+=\S+ +)*tremaux (.*?)(?: \d?[<>|&;].*)?$", line):
+        if call := re.search(r"(?:^|[|&;$] *)(?:\w+=\S+ +)*tremaux (.*?)(?: \d?[<>|&;].*)?$", line):
             yield shlex.split(call[1], comments=True)
 
 
@@ -122,15 +121,14 @@ def command_lines(script):
 def test_examples_print_what_is_shown(page, tmp_path, environment):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     if reports := list(faults(page.read_text(encoding="utf-8"), tmp_path, environment)):
-        if page.name in UNCONVERTED and "No such file" in reports[0]:
-            pytest.xfail("the page does not give its input files")
         pytest.fail("\n".join(reports), pytrace=False)
 
 
 @each_page
 def test_examples_that_cannot_run_are_parsed(page):
     for block in blocks(page.read_text(encoding="utf-8")):
-        for words in command_lines(block.content) if block.info == "sh" else ():
+        for words in command_lines(block.content) if block.info != "console" else ():
+            assert block.info == "sh", f"put `tremaux {shlex.join(words)}` in a console block"
             parse(words)
 
 
