@@ -38,7 +38,8 @@ def settings_of(options: Options, on_one_machine: str | None = None) -> Settings
         raise TypeError(f"unknown keyword {min(unknown)!r}; the keywords are {known}")
     for name in _FOR_WALKS if on_one_machine else ():
         if options.get(name) not in (None, "cpu"):
-            raise InputError(f"{on_one_machine} runs on one machine in one go, and takes no {name}")
+            what = "cluster" if name == "client" else name
+            raise InputError(f"{on_one_machine} runs on one machine in one go, and takes no {what}")
     if options.get("device") not in (None, "cpu", "cuda"):
         raise InputError(f"device must be cpu or cuda, not {options.get('device')!r}")
     names = ("workers", "timeout", "progress", "checkpoint", "client")

@@ -56,7 +56,8 @@ def fresh_root(start: Callable[[], Any]) -> Any:
 
 def compares_by_value(part: Any) -> bool:
     """If not, it is known by its identity, which a copy would lose."""
-    return any("__eq__" in vars(cls) for cls in type(part).__mro__[:-1])
+    equality: object = type(part).__eq__
+    return equality is not object.__eq__
 
 
 def snapshot(state: Any) -> bytes:

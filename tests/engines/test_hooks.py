@@ -1,11 +1,16 @@
 """A problem that breaks the contract is told what to write."""
 
+import itertools
+import random
 import traceback
 
 import pytest
+import reference
 from problems import Queens
 
 import tremaux
+from tremaux.engines import roster
+from tremaux.running import scheduler
 
 GOOD = {
     "candidates": "def candidates(self, state): return range(2)",
@@ -108,3 +113,105 @@ def test_data_under_the_name_of_a_hook():
     problem.weight = [1, 2]
     with pytest.raises(tremaux.ProblemError, match="Rename it"):
         tremaux.count(problem)
+
+
+class Orders(tremaux.Problem):
+    def __init__(self, n=7):
+        self.n = n
+
+    def candidates(self, path):
+        return [v for v in range(self.n) if v not in path]
+
+    def is_solution(self, path):
+        return len(path) == self.n
+
+    def cost(self, path):
+        return 0
+
+
+class Shuffled(Orders):
+    def candidates(self, path):
+        return random.sample(free := super().candidates(path), len(free))
+
+
+class Reordered(Orders):
+    def start(self):
+        return list(range(self.n))
+
+    def candidates(self, left):
+        return left
+
+    def step(self, left, v):
+        left.remove(v)
+        return left
+
+    def undo(self, left, v):
+        left.append(v)
+
+    def is_solution(self, left):
+        return not left
+
+
+class OnSelf(Orders):
+    def __init__(self):
+        self.n, self.used = 7, set()
+
+    def candidates(self, path):
+        return super().candidates(self.used)
+
+    def step(self, path, v):
+        self.used.add(v)
+        return (*path, v)
+
+    def undo(self, path, v):
+        self.used.remove(v)
+
+
+@pytest.mark.parametrize("cls", [Shuffled, Reordered, OnSelf])
+def test_hooks_that_cannot_be_replayed_get_one_unbroken_walk(cls, monkeypatch):
+    monkeypatch.setattr(scheduler, "BEFORE_PROCESSES", 0.0)
+    monkeypatch.setattr(roster, "PATIENCE", 0.0)
+    paths = sorted(solution.path for solution in tremaux.solutions(cls(), workers=3))
+    assert paths == list(itertools.permutations(range(7)))
+    assert tremaux.count(cls(), workers=3) == len(paths)
+    for question in tremaux.best, lambda problem: tremaux.sample(problem, 1):
+        with pytest.raises(tremaux.ProblemError, match="same state again"):
+            question(cls())
+
+
+def test_an_undo_that_forgets_something_is_refused():
+    class Forgetful(Reordered):
+        def undo(self, left, v):
+            pass
+
+    with pytest.raises(tremaux.ProblemError, match=r"does not reverse.*\[0, 1, 2\].*\[1, 2\]"):
+        tremaux.count(Forgetful(3))
+
+
+def test_a_hook_without_its_return_is_refused():
+    class Silent(Orders):
+        def is_solution(self, path):
+            bool(len(path) == self.n)
+
+    class Free(Orders):
+        def cost(self, path):
+            sum(path)
+
+    for question, problem in (tremaux.first, Silent()), (tremaux.tally, Free(2)):
+        with pytest.raises(tremaux.ProblemError, match="has no `return`"):
+            question(problem)
+
+
+@pytest.mark.parametrize("choice", ["word", "(word, len(path), True)", "word + 'x' * len(path)"])
+def test_choices_that_hold_strings_come_back_as_they_were(define, choice):
+    problem = define(f"""
+class Words(Problem):
+    words = ["", "a", "né", "𝄞", "b" * 20_000]
+    def candidates(self, path):
+        return [{choice} for word in self.words[: 4 + len(path) // 2]]
+    def is_solution(self, path):
+        return len(path) == self.depth
+""")["Words"]()
+    for problem.depth in 2, 3:
+        found = [solution.path for solution in tremaux.solutions(problem, engine="native")]
+        assert repr(found) == repr([path for path, _ in reference.solutions(problem)])

@@ -63,27 +63,31 @@ class PythonEngine(Engine):
 
     def run(self, task: Subtrees, budget: float) -> Outcome:
         fold, clock = self.fold, time.perf_counter
-        outcome: Outcome = Slice(fold.empty(), [])
-        if paused := self._paused.pop(id(task), None):
-            _, walker, verdicts = paused
-        else:
-            walker = Walker(self.hooks, task)
-            walker.prune = fold.pruner(walker)
-            verdicts = iter(walker)
-        deadline = None
+        walker, verdicts = self._walk_of(task)
+        result, nodes, deadline = fold.empty(), 0, None
+        sees_every_node, solution = fold.sees_every_node, Verdict.SOLUTION
         try:
             for verdict in verdicts:
-                outcome.nodes += 1
-                outcome.result = fold.visit(outcome.result, walker, verdict)
-                # The clock starts after the replay, and allows for saving a deep stack.
-                deadline = deadline or clock() + (
-                    budget and budget + min(len(task.nexts) * 3e-7, 0.1)
-                )
-                if clock() >= deadline or fold.is_full(outcome.result):
-                    rest = walker.rest()
-                    self._paused = {id(left): (left, walker, verdicts) for left in rest}
-                    outcome.rest += rest
+                nodes += 1
+                if verdict is solution or sees_every_node:
+                    result = fold.visit(result, walker, verdict)
+                    if fold.is_full(result):
+                        break
+                if deadline is None:  # it starts after the replay, and allows for a deep stack
+                    deadline = clock() + (budget and budget + min(task.height * 3e-7, 0.1))
+                if clock() >= deadline:
                     break
+            else:
+                return Slice(result, [], nodes)
         except Exception as error:  # it waits its turn: earlier solutions are still delivered
-            outcome.error = error
-        return outcome
+            return Slice(result, [], nodes, error)
+        rest = walker.rest()
+        self._paused = {id(left): (left, walker, verdicts) for left in rest}
+        return Slice(result, [*rest], nodes)
+
+    def _walk_of(self, task: Subtrees) -> tuple[Walker, Iterator[Verdict]]:
+        if paused := self._paused.pop(id(task), None):
+            return paused[1:]
+        walker = Walker(self.hooks, task)
+        walker.prune = self.fold.pruner(walker)
+        return walker, iter(walker)

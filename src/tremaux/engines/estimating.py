@@ -33,6 +33,9 @@ class Interval:
     low: float
     high: float
 
+    def __str__(self) -> str:
+        return f"{self.value:.3g} ({self.low:.3g} to {self.high:.3g})"
+
     def scaled(self, factor: float, doubt: float) -> "Interval":
         ends = self.value, self.low / doubt, self.high * doubt
         return Interval(*(end * factor for end in ends))
@@ -44,6 +47,9 @@ class Estimate:
     solutions: Interval
     seconds: Interval
     """For `count`, on the engine and workers that would run it."""
+
+    def __str__(self) -> str:
+        return f"nodes {self.nodes}\nsolutions {self.solutions}\nseconds {self.seconds}"
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,10 @@ class Fold(ABC, Generic[Result]):
     """Whether results must be combined in depth-first order."""
     needs_paths: ClassVar[bool] = False
     """Whether it must know how a state was reached, which SIMD lanes forget."""
+    replays: ClassVar[bool] = False
+    """Whether it finds its solutions again by the indices of their choices."""
+    sees_every_node: ClassVar[bool] = False
+    """If not, it is shown only the solutions."""
     needs: ClassVar[tuple[str, ...]] = ()
     """The hooks that the problem must define."""
     uses: ClassVar[tuple[str, ...]] = ("weight",)
@@ -72,9 +76,7 @@ class Count(Fold[int]):
         return 0
 
     def visit(self, result: int, walker: Walker, verdict: Verdict) -> int:
-        if verdict is Verdict.SOLUTION:
-            return result + walker.hooks.weight(walker.state)
-        return result
+        return result + walker.hooks.weight(walker.state)
 
     def combine(self, earlier: int, later: int) -> int:
         return earlier + later
@@ -94,8 +96,7 @@ class Collect(Fold[list[Path]]):
         return []
 
     def visit(self, result: list[Path], walker: Walker, verdict: Verdict) -> list[Path]:
-        if verdict is Verdict.SOLUTION:
-            result.append(walker.path())
+        result.append(walker.path())
         return result
 
     def combine(self, earlier: list[Path], later: list[Path]) -> list[Path]:
@@ -126,11 +127,10 @@ class Pick(Collect):
         self.seen, self.wanted = 0, ranks[::-1]
 
     def visit(self, result: list[Path], walker: Walker, verdict: Verdict) -> list[Path]:
-        if verdict is Verdict.SOLUTION:
-            if self.wanted[-1] == self.seen:
-                self.wanted.pop()
-                result.append(walker.path())
-            self.seen += 1
+        if self.wanted[-1] == self.seen:
+            self.wanted.pop()
+            result.append(walker.path())
+        self.seen += 1
         return result
 
     def is_full(self, result: list[Path]) -> bool:
@@ -147,9 +147,8 @@ class Tally(Fold[dict[Any, int]]):
         return {}
 
     def visit(self, result: dict[Any, int], walker: Walker, verdict: Verdict) -> dict[Any, int]:
-        if verdict is Verdict.SOLUTION:
-            cost = walker.hooks.statistic(walker.state)
-            result[cost] = result.get(cost, 0) + walker.hooks.weight(walker.state)
+        cost = walker.hooks.statistic(walker.state)
+        result[cost] = result.get(cost, 0) + walker.hooks.weight(walker.state)
         return result
 
     def combine(self, earlier: dict[Any, int], later: dict[Any, int]) -> dict[Any, int]:
@@ -176,7 +175,7 @@ class Profile:
 class ByDepth(Fold[dict[int, tuple[int, int]]]):
     """The nodes and solutions at each depth that was met, so that a deep slice stays small."""
 
-    question = "profile"
+    question, sees_every_node = "profile", True
 
     def describe(self, result: dict[int, tuple[int, int]]) -> str:
         return f"{sum(solutions for _, solutions in result.values()):,} solutions"
@@ -213,7 +212,7 @@ Incumbent = tuple[Any, tuple[int, ...]]
 class Best(Fold[Incumbent | None]):
     """Branch and bound. Slices share the incumbent, and ties go by position, never by timing."""
 
-    needs_paths = True
+    needs_paths = replays = True
     question, needs, uses = "best", ("cost",), ("cost", "bound")
     AUDITED = 200
 
@@ -239,8 +238,6 @@ class Best(Fold[Incumbent | None]):
         return cannot_win if "bound" in walker.hooks.defined else None
 
     def visit(self, result: Incumbent | None, walker: Walker, verdict: Verdict) -> Incumbent | None:
-        if verdict is not Verdict.SOLUTION:
-            return result
         cost, incumbent = walker.hooks.measure("cost", walker.state), self.incumbent
         if incumbent and (cost > incumbent[0] or (cost, walker.trail()) > incumbent):
             return result

@@ -1,14 +1,18 @@
 """A problem's hooks as the interpreter calls them, with their contract checked."""
 
+import ast
 import copy
 import inspect
 import math
 import operator
 import reprlib
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from numbers import Integral
 from typing import Any
 
+from tremaux.compiler import source
+from tremaux.compiler.refusal import Unsupported
 from tremaux.engines.tasks import Subtrees
 from tremaux.errors import DepthError, InputError, ProblemError
 from tremaux.problem import Choice, Path, Problem, State, defines, require
@@ -116,6 +120,8 @@ class Hooks:
     def statistic(self, state: State) -> Any:
         """The result of `cost`, which can be a key."""
         cost = self.problem.cost(state)
+        if cost is None:
+            self._require_a_result("cost")
         if not is_hashable(cost) or cost != cost:
             raise self._error("cost", f"returned {cost!r}. Return a number, a string or a tuple.")
         return cost
@@ -164,8 +170,18 @@ class Hooks:
             if isinstance(verdict, Iterator) or callable(verdict):
                 kind = type(verdict).__name__
                 raise self._error(hook, f"returned a {kind}. Return True or False.")
+            if verdict is None and hook == "is_solution":
+                self._require_a_result(hook)
             if verdict:
                 return
+
+    def _require_a_result(self, hook: str) -> None:
+        """Refuse a hook that works something out, and has no `return` to give it."""
+        with suppress(Unsupported, AttributeError):
+            node = source.definition(getattr(self.problem, hook).__func__)
+            kinds = set(map(type, source.own_nodes(node)))
+            if isinstance(node, ast.FunctionDef) and ast.Name in kinds and ast.Return not in kinds:
+                raise self._error(hook, "has no `return`, so it always gives None.")
 
     def paths(self, trails: Iterable[Sequence[int]]) -> list[Path]:
         """The choices that each trail of candidate indices stands for.
@@ -219,8 +235,17 @@ class Hooks:
         return self._error(
             "candidates",
             "gave other choices when it met the same state again. It must depend on the state "
-            "alone, and `undo` must reverse all that `step` changes. If it loops over a set of "
-            "strings, whose order differs in each process, sort that.",
+            "alone: not on chance, nor on anything that a hook changes on `self`. `undo` must "
+            "reverse all that `step` changes, order included. If it loops over a set of strings, "
+            "whose order differs in each process, sort that.",
+        )
+
+    def not_undone(self, before: Sequence[Choice], after: Sequence[Choice]) -> ProblemError:
+        return self._error(
+            "undo",
+            f"does not reverse `step`. A state had the candidates {reprlib.repr(list(before))}, "
+            f"and has {reprlib.repr(list(after))} after the choice {before[0]!r} was made and "
+            "undone. Reverse every change that `step` makes in place.",
         )
 
     def _step(self, state: State, choice: Choice) -> State:

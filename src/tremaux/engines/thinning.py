@@ -86,7 +86,7 @@ def _random(table: Table) -> float:
 class Thin(Fold[None]):
     """Its results are in `table`, so it runs on one worker."""
 
-    needs_paths = True
+    needs_paths = sees_every_node = True
 
     def __init__(self) -> None:
         self.table = array("d", bytes(8 * LENGTH))

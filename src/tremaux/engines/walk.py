@@ -4,6 +4,7 @@ import time
 from typing import Any, Generic
 
 from tremaux.engines import saving
+from tremaux.engines.audit import is_repeatable
 from tremaux.engines.engine import Doubted, Outcome, Task
 from tremaux.engines.folds import Fold
 from tremaux.engines.hooks import Hooks
@@ -31,6 +32,9 @@ class Walk(Job[Task, Result], Generic[Result]):
         self.ordered = fold.ordered or in_order
         self.roster = Roster(hooks, fold, engine, self.ordered or fold.needs_paths)
         self._is_deep = False
+        self._may_pin = not (fold.replays or in_order) and engine in ("auto", "python")
+        self._is_pinned: bool | None = None
+        """Whether one walker must do it all, since no state can be rebuilt. None until known."""
         self.left_python = False
         """Whether compiled code has run, and so nodes may have been visited out of order."""
 
@@ -44,6 +48,8 @@ class Walk(Job[Task, Result], Generic[Result]):
         return self.fold.combine(earlier, later)
 
     def split(self, task: Task) -> list[Task]:
+        if self._is_pinned:
+            return [task]
         self._is_deep |= task.height > DEEP
         return list(task.split(near_front=self.ordered))
 
@@ -54,6 +60,8 @@ class Walk(Job[Task, Result], Generic[Result]):
     def size(self) -> float | None:
         from tremaux.engines.estimating import tree_size
 
+        if self._is_pinned:
+            return None
         engine = "auto" if self.roster.is_compiled else "python"
         try:
             return tree_size(self.hooks, engine, seed=0, seconds=0.5, effort=0.1).steps.value
@@ -62,7 +70,7 @@ class Walk(Job[Task, Result], Generic[Result]):
 
     @property
     def wants_processes(self) -> bool:
-        return self.roster.stays_in_python and not self._is_deep
+        return self.roster.stays_in_python and not (self._is_deep or self._is_pinned)
 
     def __reduce__(self) -> tuple[Any, ...]:
         hooks = self.hooks
@@ -90,6 +98,8 @@ class Walk(Job[Task, Result], Generic[Result]):
         self.fold.learn(result)
 
     def task_to_json(self, task: Task) -> Any:
+        if self._is_pinned:
+            raise self.hooks.unrepeatable()
         return saving.to_json(task, self.hooks)
 
     def task_from_json(self, data: Any) -> Task:
@@ -131,10 +141,19 @@ class Walk(Job[Task, Result], Generic[Result]):
         total.rest = pending[::-1]
         return total
 
+    def _run_root(self, task: Subtrees) -> Outcome:
+        if self._is_pinned is None:
+            self._is_pinned = not is_repeatable(self.hooks)
+        if self._is_pinned:
+            if not self._may_pin:
+                raise self.hooks.unrepeatable()
+            self.roster.choice = "python"
+        return self.roster.python.run(task, 0.0)
+
     def _run_on(self, engine: Any, task: Task, budget: float) -> Outcome:
         roster, began = self.roster, time.thread_time()
         if isinstance(task, Subtrees) and not task.nexts:
-            return roster.python.run(task, 0.0)  # the root is always Python's
+            return self._run_root(task)
         if engine is roster.python and roster.is_compiling:
             roster.give_way()
             budget = min(budget, STINT)

@@ -79,7 +79,9 @@ class Cluster(Workers):
             outcome: Outcome = self._courier.loads(future.result())
         except (CancelledError, need("distributed", "cluster").KilledWorker) as error:
             self._losses += 1
-            if self._losses > MOST_LOSSES + self.capacity or self.client.status != "running":
+            if self.client.status != "running":
+                raise ConnectionError("the cluster's scheduler is gone") from error
+            if self._losses > MOST_LOSSES + self.capacity:
                 raise ConnectionError(f"the cluster keeps losing its work: {error!r}") from error
             return None
         self._losses = 0

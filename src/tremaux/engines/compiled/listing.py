@@ -1,15 +1,18 @@
 """The compiled folds that bring back paths."""
 
+import ctypes
+import functools
 import struct
 from array import array
+from contextlib import suppress
 from itertools import pairwise
 from operator import sub
 from typing import Any
 
 from tremaux.compiler import data, integers, layout, operators
 from tremaux.compiler.flow import Code
-from tremaux.compiler.types import BOOL, INT, IntType, TupleType, Type
-from tremaux.compiler.values import I1, I64, IR, Int, Value
+from tremaux.compiler.types import BOOL, INT, IntType, SeqType, TupleType, Type
+from tremaux.compiler.values import I1, I64, IR, Int, Seq, Value
 from tremaux.engines import folds
 from tremaux.engines.compiled.folds import CompiledFold, Stack, Words
 from tremaux.engines.compiled.hooks import CompiledHooks
@@ -18,10 +21,12 @@ from tremaux.engines.tasks import Subtrees
 from tremaux.problem import Path
 
 BATCH = folds.Collect.LARGEST_BATCH
+LENGTH_BITS = 14  # of the word that holds a string's address and length
 
 
 class Collect(CompiledFold):
-    """Choices made of integers are written as they are. Any other is written as its index."""
+    """Integers are written as they are, and a string on `self` as its place in memory. Any other
+    choice is written as its index, which must then be looked up by replaying."""
 
     COUNT, LIMIT, SEEN, ENDS = range(4)
     WANTED = ENDS + BATCH + 1
@@ -32,7 +37,7 @@ class Collect(CompiledFold):
     choice_type: Type | None = None
 
     def size(self, max_depth: int) -> int:
-        return self.PATHS + self.ROOM + max_depth * self.WIDEST_CHOICE
+        return self.PATHS + self.ROOM + max_depth * (self.WIDEST_CHOICE + 1)
 
     def prepare(self, output: Words, fold: Any, task: Any) -> None:
         output[self.COUNT], output[self.LIMIT] = 0, fold.batch
@@ -47,13 +52,18 @@ class Collect(CompiledFold):
         ):
             code = "?7x" if self.choice_type.is_flag else "q"  # the usual case, in one pass
             return list(struct.iter_unpack(code * lengths.pop(), words))
-        items = words.tolist()
         width = _word_count(self.choice_type)
+        stride = width + self._writes_index
+        spans = [slice(start // stride, end // stride) for start, end in pairwise(ends)]
         if width:
-            items, ends = _decode(self.choice_type, iter(items)), [end // width for end in ends]
-        flat = tuple(items)
-        paths = [flat[start:end] for start, end in pairwise(ends)]
-        return paths if width else hooks.paths(paths)
+            columns = (words[i::stride].tolist() for i in range(width))
+            with suppress(_BuiltString):
+                return list(map(tuple(_decode(self.choice_type, columns)).__getitem__, spans))
+        return hooks.paths(map(words[width::stride].tolist().__getitem__, spans))
+
+    @property
+    def _writes_index(self) -> bool:
+        return not (_word_count(self.choice_type) and data.is_plain(self.choice_type))
 
     def solution(self, code: Code, measured: Value, stack: Stack) -> None:
         b, output = code.b, self.output
@@ -63,7 +73,8 @@ class Collect(CompiledFold):
 
         def write(choice: Value, index: IR) -> None:
             self.choice_type = choice.type
-            words = _words(code, choice) if _word_count(choice.type) else [index]
+            words = _words(code, choice) if _word_count(choice.type) else []
+            words += [index] if self._writes_index else []
             layout.store(code, words, code.offset(output, code["written"]), self.PATHS)
             code["written"] = b.add(code["written"], I64(len(words)))
 
@@ -170,7 +181,9 @@ def _word_count(type_: Type | None) -> int:
     match type_:
         case IntType(lo, hi, kinds) if kinds in (INT, BOOL) and lo >= -(2**63) and hi < 2**63:
             return 1
-        case TupleType(items) if data.is_plain(type_):
+        case SeqType("str"):
+            return 1
+        case TupleType(items, cls) if issubclass(cls, tuple):
             counts = [_word_count(item) for item in items]
             return sum(counts) if all(counts) and sum(counts) <= Collect.WIDEST_CHOICE else 0
     return 0
@@ -179,12 +192,35 @@ def _word_count(type_: Type | None) -> int:
 def _words(code: Code, choice: Any) -> list[IR]:
     if isinstance(choice, Int):
         return [integers.low_bits(code, choice, 64)]
+    if isinstance(choice, Seq):
+        b = code.b
+        is_built = b.icmp_unsigned(
+            "<=", b.sub(choice.data, code.arena_start), b.sub(code.arena_end, code.arena_start)
+        )
+        is_far = b.or_(
+            b.lshr(choice.data, I64(63 - LENGTH_BITS)), b.lshr(choice.length, I64(LENGTH_BITS))
+        )
+        place = b.or_(b.shl(choice.data, I64(LENGTH_BITS)), choice.length)
+        return [b.select(b.or_(is_built, code.negate(code.is_zero(is_far))), I64(-1), place)]
     return [word for item in choice.items for word in _words(code, item)]
 
 
-def _decode(type_: Any, words: Any) -> Any:
-    """The choices whose words the iterator `words` gives, with no Python call for each."""
+def _decode(type_: Any, columns: Any) -> Any:
+    """The choices whose words are in the next `columns`, with no Python call for each."""
     if isinstance(type_, IntType):
-        return map(bool, words) if type_.is_flag else words
-    rows = zip(*(_decode(item, words) for item in type_.items), strict=False)
+        return map(bool, next(columns)) if type_.is_flag else next(columns)
+    if isinstance(type_, SeqType):
+        return map(functools.cache(_string_at), next(columns))
+    rows = zip(*[_decode(item, columns) for item in type_.items], strict=True)
     return rows if type_.cls is tuple else map(type_.cls._make, rows)
+
+
+class _BuiltString(Exception):
+    """A hook made it, so its memory has been used again since."""
+
+
+def _string_at(place: int) -> str:
+    if place < 0:
+        raise _BuiltString
+    address, length = divmod(place, 2**LENGTH_BITS)
+    return "".join(map(chr, (ctypes.c_int64 * length).from_address(address)))
