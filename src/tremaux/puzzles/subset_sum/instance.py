@@ -115,18 +115,17 @@ class Amounts:
 
     def glance(self, terms: int, steps: int, is_even: bool) -> tuple[Subset | None, bool]:
         """What `loops.glance` finds for 1 or more `terms`; and whether None is a proof."""
-        rising, indices = self._rising
-        if terms > len(rising) or self.low > self.high:
+        (rising, indices), n = self._rising, len(self.values)
+        if terms > n or self.low > self.high:
             return None, True
 
         def run(machine: Machine) -> tuple[Subset | None, bool]:
-            n, zeros = len(rising), machine.zeros
-            picks = zeros(terms)
+            totals, sieve, picks = map(machine.zeros, (n + 1, loops.sieve_size(n), terms))
             left = machine.ready(loops.glance)(
-                rising, zeros(n + 1), zeros(2 * n), picks, self.low, self.high, is_even, steps
+                rising, totals, sieve, picks, self.low, self.high, is_even, steps
             )
             machine_after(n + steps - left)
-            found = None if picks[0] < 0 else tuple(sorted([indices[pick] for pick in picks]))
+            found = None if picks[0] < 0 else tuple(sorted(map(indices.__getitem__, picks)))
             return found, left > 0 and not is_even
 
         if type(rising) is array:
@@ -177,7 +176,7 @@ def _in_order(values: Sequence[int]) -> tuple[Sequence[int], Sequence[int]]:
     """The values, rising, and their indices. Of equal ones the earliest is last: picked first."""
     n = len(values)
     if n and type(values) is array and (machine := machine_after(n // 4)) is not INTERPRETED:
-        rising, order = array("q", values), array("q", values)
+        rising, order = values[:], values[:]
         with suppress(OverflowError):
             machine.ready(loops.sort)(values, rising, order, machine.zeros(loops.RADIX))
             return rising, order

@@ -1,6 +1,7 @@
 """The jobs that a question runs: the solutions, as subsets of the values, and their number."""
 
 import hashlib
+from contextlib import suppress
 from os import PathLike
 from typing import Any
 
@@ -78,7 +79,7 @@ class Solutions(_Search[list[Subset]]):
         if negatives := self.meeting.instance.negatives:
             found = [tuple(sorted(negatives.symmetric_difference(picked))) for picked in found]
         for subset in (*self.known[BEFORE], *self.known[AFTER]):
-            if subset in found:
+            with suppress(ValueError):
                 found.remove(subset)
         return Slice(found, [*outcome.rest], outcome.nodes)
 

@@ -34,10 +34,15 @@ def _slot(keys: Integers, level: int, size: int, key: int) -> int:
     return slot
 
 
-def sift(weights: Integers, width: int, sieve: Integers) -> int:
+def sieve_size(weights: int) -> int:
+    return 2 * weights + 1024
+
+
+def sift(weights: Integers, count: int, width: int, sieve: Integers) -> int:
+    """Put the first `count` weights in `sieve`."""
     shift = width.bit_length()
-    for weight in weights:
-        for end in (weight, weight + width):
+    for i in range(count):
+        for end in (weights[i], weights[i] + width):
             bit = _hashed(end >> shift, 32 * len(sieve))
             sieve[bit >> 5] |= 1 << (bit & 31)
     return 0
@@ -125,14 +130,15 @@ def walk(
     steps: int,
     found: Integers,
     lengths: Integers,
+    offsets: Integers,
     outcome: Integers,
 ) -> int:
     """Search on for `steps`, or until `lengths` is full. `terms` is 0 for any number.
 
     At each depth the candidates still to try are `floors[d] <= j < picks[d]`, the highest first,
     and `rests[d]` is the most that may yet be added; `width` less is the least.
-    The `indices` of the solutions are written end to end in `found`, and the new depth (-1 at the
-    end) and the steps left to `outcome`. Returns the number of solutions.
+    The `indices` of the solutions are written end to end in `found`, at `offsets` in bytes. The new
+    depth (-1 at the end), the steps left and the items used go to `outcome`. Returns how many.
     """
     size, count, used = len(keys) // len(covered), 0, 0
     while depth >= 0 and steps > 0 and count < len(lengths) and used + depth < len(found):
@@ -154,7 +160,8 @@ def walk(
             continue
         if left == 0 and rest <= width:
             _write(indices, picks, depth + 1, found, used)
-            lengths[count], count, used = depth + 1, count + 1, used + depth + 1
+            lengths[count], offsets[count] = depth + 1, 8 * used
+            count, used = count + 1, used + depth + 1
         if terms and left == 0:
             continue
 
@@ -172,7 +179,7 @@ def walk(
         if top > floor:
             depth += 1
             picks[depth], floors[depth], rests[depth] = top, floor, rest
-    outcome[0], outcome[1] = depth, steps
+    outcome[0], outcome[1], outcome[2] = depth, steps, used
     return count
 
 
@@ -196,23 +203,26 @@ def _write(indices: Integers, picks: Integers, length: int, found: Integers, sta
 def sort(values: Integers, rising: Integers, indices: Integers, starts: Integers) -> int:
     """Sort `values` into `rising`, the earliest of equals last. `starts` has `RADIX` items."""
     n, least, most = len(values), values[0], values[0]
+    for value in values:
+        least, most = min(least, value), max(most, value)
+    # A key is a value above its index. The keys go back and forth between the two results.
+    keys, spare, low = rising, indices, n.bit_length()
     for i in range(n):
-        indices[i], least, most = n - 1 - i, min(least, values[i]), max(most, values[i])
-    for shift in range(0, (most - least).bit_length(), RADIX.bit_length() - 1):
+        keys[n - 1 - i] = values[i] - least << low | i
+    for shift in range(low, low + (most - least).bit_length(), RADIX.bit_length() - 1):
         for digit in range(RADIX):
             starts[digit] = 0
-        for i in range(n):
-            rising[i] = indices[i]  # which is free until the end
-            starts[(values[i] - least >> shift) % RADIX] += 1
+        for key in keys:
+            starts[(key >> shift % 64) % RADIX] += 1
         end = 0
         for digit in range(RADIX):
             starts[digit], end = end, end + starts[digit]
-        for index in rising:
-            digit = (values[index] - least >> shift) % RADIX
-            indices[starts[digit]] = index
-            starts[digit] += 1
+        for key in keys:
+            digit = (key >> shift % 64) % RADIX
+            spare[starts[digit]], starts[digit] = key, starts[digit] + 1
+        keys, spare = spare, keys
     for i in range(n):
-        rising[i] = values[indices[i]]
+        rising[i], indices[i] = least + (keys[i] >> low), keys[i] & (1 << low) - 1
     return 0
 
 
@@ -236,8 +246,8 @@ def glance(
     """
     for i in range(len(rising)):
         totals[i + 1] = totals[i] + rising[i]
-    if len(picks) > 1:
-        sift(rising, high - low, sieve)
+    if len(picks) > 1:  # it is asked about the lowest pick, which is at most the mean
+        sift(rising, _fitting(rising, 0, len(rising), high // len(picks)), high - low, sieve)
     depth, rest, picks[0] = 0, high, len(rising)
     while steps > 0:
         left = len(picks) - depth - 1

@@ -8,10 +8,9 @@ large values meet in the middle. The table only prunes, so it never changes the 
 
 import functools
 import math
-import operator
 import threading
 import time
-from itertools import accumulate, repeat
+from itertools import repeat
 from struct import Struct
 from typing import Any
 
@@ -30,8 +29,10 @@ MOST_SUMS, MOST_WORK = 2**23, 2**26  # about 400 MB, and a pause that Ctrl-C can
 SLOTS_PER_SUM = 2
 MOST_LEVELS = 32
 MOST_FOUND = 2**15
-MOST_WRITTEN = 2**13  # indices from one stride: few enough to stay in the cache
+MOST_WRITTEN = 12_000  # indices from one stride: few enough to stay in the cache
 MOST_NEAR_MISSES = 2**12
+
+_FORMATS = [Struct(f"{length}q") for length in range(loops.SORTED + 1)]
 
 
 class Given:
@@ -43,9 +44,10 @@ class Given:
         self.weights, self.totals, self.indices = map(
             machine.copied, (instance.weights, instance.totals, indices)
         )
-        self.sieve = machine.zeros(2 * len(indices) + 1 if instance.terms else 0)
+        self.sieve = machine.zeros(loops.sieve_size(len(indices)) if instance.terms else 0)
         if instance.terms:
-            machine.ready(loops.sift)(self.weights, instance.high - instance.low, self.sieve)
+            width = instance.high - instance.low
+            machine.ready(loops.sift)(self.weights, len(indices), width, self.sieve)
 
 
 class Table:
@@ -57,7 +59,7 @@ class Table:
         n, terms = len(instance.weights), instance.terms or 0
         self.shift = (instance.high - instance.low).bit_length()
         # Half the terms lie in the table when the two sides meet.
-        levels = min(terms // 2 + 2, terms, MOST_LEVELS) if terms else 1
+        levels = min(terms // 2 + 2, (2 * terms + 2) // 3, MOST_LEVELS) if terms else 1
         room = max(min(effort, most) // levels, 2)
         size = SLOTS_PER_SUM * min(room, (instance.high >> self.shift) + 1) + 1
         self.keys, self.tops = machine.zeros(levels * size), machine.zeros(levels * size)
@@ -160,17 +162,29 @@ class Meeting(Job[Task, Found]):
         for depth, (pick, floor) in enumerate(task):
             rest -= instance.weights[task[depth - 1][0]] if depth else 0
             picks[depth], floors[depth], rests[depth] = pick, floor, rest
-        wanted = min(self.limit - len(found), stride, MOST_WRITTEN // 4)
+        wanted = min(self.limit - len(found), stride, MOST_WRITTEN // 8)
         written = machine.zeros(min(wanted * deepest, MOST_WRITTEN + deepest))
-        lengths, outcome = machine.zeros(wanted), machine.zeros(2)
+        lengths, offsets, outcome = map(machine.zeros, (wanted, wanted, 3))
         count = machine.ready(loops.walk)(
             *(given.weights, given.totals, given.indices, instance.high - instance.low),
             *(instance.terms or 0, table.shift, table.keys, table.tops, table.covered),
-            *(given.sieve, picks, floors, rests, len(task) - 1, stride, written, lengths, outcome),
+            *(
+                given.sieve,
+                picks,
+                floors,
+                rests,
+                len(task) - 1,
+                stride,
+                written,
+                lengths,
+                offsets,
+                outcome,
+            ),
         )
-        subsets = _subsets(written, lengths[:count], instance.terms, deepest)
-        found += subsets if instance is self.instance else self._exact(subsets)
-        depth, steps = outcome[0], stride - outcome[1]
+        depth, steps, used = outcome[0], stride - outcome[1], outcome[2]
+        if count:
+            subsets = _subsets(packed(written[:used]), lengths[:count], offsets, deepest)
+            found += subsets if instance is self.instance else self._exact(subsets)
         self.steps += steps
         machine_after(steps)
         return list(map(list, zip(picks[: depth + 1], floors, strict=False))), steps
@@ -187,21 +201,14 @@ class Meeting(Job[Task, Found]):
         return dict(zip(self.instance.indices, self.instance.weights, strict=False))
 
 
-def _subsets(written: Integers, lengths: Integers, terms: int | None, deepest: int) -> Found:
+def _subsets(flat: Integers, lengths: Integers, offsets: Integers, deepest: int) -> Found:
     """What `loops.walk` wrote. No Python runs for each solution, as there may be millions."""
-    flat = packed(written[: terms * len(lengths) if terms else sum(lengths)])
-    if terms:
-        subsets = list(_format(terms).iter_unpack(flat))
-    else:
-        formats = list(map(_format, lengths))
-        starts = accumulate(map(operator.attrgetter("size"), formats), initial=0)
-        subsets = list(map(Struct.unpack_from, formats, repeat(flat), starts))
-    return subsets if deepest <= loops.SORTED + 1 else list(map(tuple, map(sorted, subsets)))
-
-
-@functools.lru_cache(maxsize=256)
-def _format(length: int) -> Struct:
-    return Struct(f"{length}q")
+    if deepest > len(_FORMATS) and max(lengths) > loops.SORTED:
+        spans = zip(offsets, lengths, strict=False)
+        return [tuple(sorted(flat[at // 8 : at // 8 + length])) for at, length in spans]
+    if lengths == lengths[:1] * len(lengths):
+        return list(_FORMATS[lengths[0]].iter_unpack(flat))
+    return list(map(Struct.unpack_from, map(_FORMATS.__getitem__, lengths), repeat(flat), offsets))
 
 
 def _narrowed(instance: Instance) -> Instance | None:
