@@ -340,3 +340,19 @@ def test_on_lanes(define, body):
     with reference.doubts() as doubts:
         assert tremaux.count(OnLanes(), engine="vector") == reference.count(OnLanes())
     assert not doubts
+
+
+@pytest.mark.parametrize(
+    "cost",
+    ["-(a / 2 if b else a), self.grid[1, a % 2]", "a > 0 or b, sum(self.grid[0][: b + 3])"],
+)
+def test_a_tally_keeps_the_class_of_each_cost(define, cost):
+    class Costed(type(case(define, f"return {cost}"))):
+        def weight(self, path):
+            return 1
+
+        def cost(self, path):
+            return self.value(path[0], path[1], path)
+
+    native, python = (tremaux.tally(Costed(), engine=e, workers=1) for e in ("native", "python"))
+    assert repr(native) == repr(python)

@@ -104,9 +104,7 @@ def _classes(value: Value) -> set[type]:
     """The classes that `value` may have in CPython."""
     match value:
         case Int() | Float():
-            python = {"int": int, "bool": bool, "float": float, "numpy.bool": "bool"}
-            found = [python.get(kind, kind) for kind in value.kinds]
-            return {c if isinstance(c, type) else kinds.numpy().dtype(c).type for c in found}
+            return set(map(kinds.as_class, value.kinds))
         case Seq("array"):
             return {kinds.numpy().ndarray}
         case Seq(kind):

@@ -263,13 +263,32 @@ def flat_words(value: Any, type_: Type | None, word: Word) -> list[int]:
     return Image(word, lambda *_: 0, shared=False).words(value, type_)
 
 
+def has_one_class(type_: Type | None) -> bool:
+    """Whether the type of a flat value tells the class of each of its numbers."""
+    if isinstance(type_, TupleType):
+        return all(map(has_one_class, type_.items))
+    return not isinstance(type_, IntType | FloatType) or len(type_.kinds) == 1
+
+
 def read_flat(type_: Type, words: Any, word: Word) -> Any:
-    """The flat value whose leaves the iterator `words` gives next, each in its low bits."""
+    """The flat value whose leaves the iterator `words` gives next, each in its low bits.
+
+    Raises `Misfit` for a number that may be of several classes, such as 2 or 2.0.
+    """
     if isinstance(type_, TupleType):
         return tuple.__new__(type_.cls, [read_flat(item, words, word) for item in type_.items])
+    assert isinstance(type_, IntType | FloatType)
     size = layout.words(type_, word)
     low = sum((next(words) & WORD_MASK) << 64 * i for i in range(size))
-    if not isinstance(type_, IntType):
-        return struct.unpack("d", struct.pack("Q", low))[0]
-    number = type_.lo + (low - type_.lo) % (1 << word.width(type_.lo, type_.hi)) * bool(size)
-    return bool(number) if type_.is_flag else number
+    if isinstance(type_, IntType):
+        number = type_.lo + (low - type_.lo) % (1 << word.width(type_.lo, type_.hi)) * bool(size)
+    else:
+        number = struct.unpack("d", struct.pack("Q", low))[0]
+    possible = [kind for kind in type_.kinds if _may_be(kind, number)]
+    if len(possible) != 1:
+        raise Misfit
+    return kinds.as_class(possible[0])(number)
+
+
+def _may_be(kind: str, number: float) -> bool:
+    return number in (0, 1) if "bool" in kind else "float" in kind or number % 1 == 0

@@ -7,12 +7,17 @@ from typing import Any
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import BOOL, NUMPY_BOOL, PYTHON_KINDS, Kinds
 
-__all__ = ["NUMPY_BOOL", "all_ones", "limits", "numpy", "of_comparison", "of_result"]
+__all__ = ["NUMPY_BOOL", "all_ones", "as_class", "limits", "numpy", "of_comparison", "of_result"]
 
 
 def numpy() -> Any:
     """NumPy, if it is loaded. If not, no value can be one of its own."""
     return sys.modules.get("numpy")
+
+
+def as_class(kind: str) -> type:
+    python: dict[str, type] = {"int": int, "bool": bool, "float": float}
+    return python.get(kind) or numpy().dtype(kind.removeprefix("numpy.")).type
 
 
 def of_result(op: str, left: Kinds, right: Kinds) -> Kinds:

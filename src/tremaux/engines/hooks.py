@@ -135,6 +135,12 @@ class Hooks:
             )
         return state
 
+    def state_at(self, trail: Sequence[int]) -> State:
+        state = self.root()
+        for index in trail:
+            state = self.step(state, self.candidates(state)[index])
+        return state
+
     def audited_cost(self, trail: Sequence[int]) -> Any:
         """The cost of the solution at `trail`, checked against each `bound` on the way to it."""
         state, bounds = self.root(), []

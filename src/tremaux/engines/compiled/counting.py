@@ -103,10 +103,16 @@ class ByDepth(Count):
 
 
 class Tally(CompiledFold):
-    """A hash table of costs, after the list of the slots that are in use."""
+    """A hash table of costs, after the list of the slots that are in use.
+
+    Where a cost may be of several classes, as 2 and 2.0 are, the trail of the first solution that
+    has it follows the table, so that Python can ask the hook.
+    """
 
     SLOTS = 2**13
-    TABLE = 1 + SLOTS
+    TABLE = 2 + SLOTS
+    WRITTEN = TABLE - 1
+    ROOM = 2**16  # words of trails after which the slice ends
 
     @property
     def _row(self) -> int:
@@ -114,19 +120,33 @@ class Tally(CompiledFold):
         return 1 + self.total_words + layout.words(self.unit.slot("cost").type, self.unit.word)
 
     def size(self, max_depth: int) -> int:
+        return self._trails + self.ROOM + max_depth + 1
+
+    @property
+    def _trails(self) -> int:
         return self.TABLE + self.SLOTS * self._row
+
+    def prepare(self, output: Words, fold: Any, task: Any) -> None:
+        if not data.has_one_class(self.unit.slot("cost").type) and task.origin is not None:
+            raise data.Misfit  # its trails would not start at the root
 
     def read(self, output: Words, fold: Any, hooks: Hooks) -> dict[Any, int]:
         result: dict[Any, int] = {}
         cost_type, row = self.unit.slot("cost").type, self._row
+        trails = output[self._trails : self._trails + output[self.WRITTEN]].tolist()
+        end = -1
         for slot in output[1 : 1 + output[0]]:
             assert cost_type
             at = self.TABLE + slot * row
             words = iter(output[at + 1 + self.total_words : at + row])
-            cost = data.read_flat(cost_type, words, self.unit.word)
+            start, end = end + 1, trails.index(-1, end + 1) if trails else 0
+            try:
+                cost = data.read_flat(cost_type, words, self.unit.word)
+            except data.Misfit:
+                cost = hooks.statistic(hooks.state_at(trails[start:end]))
             result[cost] = result.get(cost, 0) + self.read_total(output, at + 1)
             clear(output, at, at + row)
-        output[0] = 0
+        output[0] = output[self.WRITTEN] = 0
         return result
 
     def measure(self, hooks: CompiledHooks, state: Value) -> Value:
@@ -152,6 +172,8 @@ class Tally(CompiledFold):
                 layout.store(code, [I64(1), self.total(0), *key], row())
                 with code.when(b.icmp_signed(">", used, I64(self.SLOTS // 2))):
                     stack.pause()
+                if not data.has_one_class(cost.type):
+                    self._write_trail(code, stack)
                 found.jump()
             held = layout.load_leaves(code, [k.type for k in key], row(), 1 + self.total_words)
             differ = [b.icmp_unsigned("!=", *pair) for pair in zip(key, held, strict=True)]
@@ -161,6 +183,18 @@ class Tally(CompiledFold):
         code.loop(probe)
         self.add_weight(code, row(), 1, weight)
         del code.variables["slot"]
+
+    def _write_trail(self, code: Code, stack: Stack) -> None:
+        def write(index: IR) -> None:
+            written = code.load(I64, self.output, self.WRITTEN)
+            code.store(index, code.offset(self.output, written), self._trails)
+            code.store(code.b.add(written, I64(1)), self.output, self.WRITTEN)
+
+        stack.each_level(lambda _, index: write(index))
+        write(I64(-1))
+        written = code.load(I64, self.output, self.WRITTEN)
+        with code.when(code.b.icmp_signed(">", written, I64(self.ROOM))):
+            stack.pause()
 
 
 def _bits_of(code: Code, leaf: IR) -> IR:
