@@ -136,7 +136,7 @@ def compiling(folder):
             path.write_text(covers.as_dlx(*table))
             command = *TREMAUX, "cover", path, "--count", "--engine", "native"
             process(*command, env={**os.environ, "TREMAUX_CACHE": str(cache)})
-        compiled.append(len(list(cache.glob("*.o"))))
+        compiled.append(len(list(cache.glob("*.bin"))))
     new = compiled[1] - compiled[0]
     yield Row("three new files, with a warm cache", new, "compiles", 0, True)
 

@@ -1,4 +1,4 @@
-"""The inner loops. They run as they are on lists of any integers, or compiled on arrays.
+"""The inner loops, for either `Machine`. One that only fills its arguments returns 0.
 
 The *table* answers one question for the search: to make a given sum from a given number of
 weights, how high in the sorted weights must the largest of them be? It has a *level* for each
@@ -18,10 +18,12 @@ SORTED = 32
 """A solution of up to this many terms is written in order, by insertion."""
 RADIX = 2**10
 CHEAPER = 4  # looks at the sieve that count as one step
-GOLDEN, WORD = 0x9E3779B97F4A7C15, 2**64 - 1
+PRIME, GOLDEN, WORD = 2**61 - 1, 0x9E3779B97F4A7C15, 2**64 - 1
 
 
 def _hashed(key: int, size: int) -> int:
+    if key > WORD:  # or its high bits would play no part
+        key %= PRIME
     return ((key * GOLDEN & WORD) >> 32) * (size % 2**31) >> 32  # the % spares an overflow check
 
 

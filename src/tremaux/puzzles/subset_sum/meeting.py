@@ -134,9 +134,8 @@ class Meeting(Job[Task, Found]):
         with self._lock:
             table = self._table
             narrow = self._narrow if self._near_misses < MOST_NEAR_MISSES else None
-            machine = (
-                machine_after(0 if table else len(self.instance.weights)) if narrow else INTERPRETED
-            )
+            setting_up = 0 if table else len(self.instance.weights)
+            machine = machine_after(setting_up) if narrow else INTERPRETED
             instance, given = narrow or self.instance, table and table.given
             if not (given and given.machine is machine and given.instance is instance):
                 given = Given(instance, machine)
