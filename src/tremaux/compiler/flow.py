@@ -49,11 +49,13 @@ class Code(Emitter):
         return done.place()
 
     @contextmanager
-    def when(self, test: IR) -> Iterator[None]:
+    def when(self, test: IR, is_rare: bool = False) -> Iterator[None]:
         """Run the body of the `with` statement only if `test`."""
         done, before = Label(self), self.variables
         inside, skipped = self.function.append_basic_block(), self.function.append_basic_block()
-        self.b.cbranch(test, inside, skipped)
+        branch = self.b.cbranch(test, inside, skipped)
+        if is_rare:
+            branch.set_weights([1, 1 << 20])
         self.b.position_at_end(inside)
         self.variables = dict(before)
         with suppress(DeadEnd):

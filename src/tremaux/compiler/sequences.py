@@ -133,7 +133,9 @@ def append(code: Code, seq: Seq, value: Value) -> None:
     _resizing(seq)
     value = _guard_store(code, seq, value)
     now = view(code, seq)
-    with code.when(code.b.icmp_unsigned(">=", now.length, _field(code, seq, CAPACITY))):
+    with code.when(
+        code.b.icmp_unsigned(">=", now.length, _field(code, seq, CAPACITY)), is_rare=True
+    ):
         code.doubt_if(code.b.icmp_unsigned("<", seq.header, code.fresh))
         data, capacity = _grown(code, now)
         _set_field(code, seq, DATA, data)
@@ -230,7 +232,7 @@ def collect(
 
     def add(value: Value, keep: IR | None = None) -> None:
         if most is None:
-            with code.when(code.b.icmp_unsigned("==", code[length], code[capacity])):
+            with code.when(code.b.icmp_unsigned("==", code[length], code[capacity]), is_rare=True):
                 code[data], code[capacity] = _grown(code, so_far())
         note_size(code, cell, value)
         put(code, so_far(), code[length], value)

@@ -1,11 +1,11 @@
 """The compiled folds that bring back paths."""
 
 import ctypes
-import functools
 import struct
 from array import array
+from collections.abc import Iterable
 from contextlib import suppress
-from itertools import pairwise
+from itertools import islice
 from operator import sub
 from typing import Any
 
@@ -54,12 +54,12 @@ class Collect(CompiledFold):
             return list(struct.iter_unpack(code * lengths.pop(), words))
         width = _word_count(self.choice_type)
         stride = width + self._writes_index
-        spans = [slice(start // stride, end // stride) for start, end in pairwise(ends)]
+        sizes = [size // stride for size in map(sub, ends[1:], ends)]
         if width:
             columns = (words[i::stride].tolist() for i in range(width))
             with suppress(_BuiltString):
-                return list(map(tuple(_decode(self.choice_type, columns)).__getitem__, spans))
-        return hooks.paths(map(words[width::stride].tolist().__getitem__, spans))
+                return _cut(_decode(self.choice_type, columns), sizes)
+        return hooks.paths(_cut(words[width::stride].tolist(), sizes))
 
     @property
     def _writes_index(self) -> bool:
@@ -205,12 +205,20 @@ def _words(code: Code, choice: Any) -> list[IR]:
     return [word for item in choice.items for word in _words(code, item)]
 
 
+def _cut(items: Iterable[Any], sizes: list[int]) -> list[Path]:
+    left = iter(items)
+    if len(set(sizes)) == 1 and sizes[0]:
+        return list(zip(*[left] * sizes[0], strict=True))
+    return [tuple(islice(left, size)) for size in sizes]
+
+
 def _decode(type_: Any, columns: Any) -> Any:
     """The choices whose words are in the next `columns`, with no Python call for each."""
     if isinstance(type_, IntType):
         return map(bool, next(columns)) if type_.is_flag else next(columns)
     if isinstance(type_, SeqType):
-        return map(functools.cache(_string_at), next(columns))
+        places = next(columns)
+        return map({place: _string_at(place) for place in set(places)}.__getitem__, places)
     rows = zip(*[_decode(item, columns) for item in type_.items], strict=True)
     return rows if type_.cls is tuple else map(type_.cls._make, rows)
 
