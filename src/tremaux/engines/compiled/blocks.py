@@ -18,6 +18,8 @@ from tremaux.engines.hooks import Hooks
 from tremaux.engines.tasks import Subtrees
 from tremaux.problem import Choice, State
 
+_UNSIGNED = {32: "I", 64: "Q"}
+
 
 @dataclass(frozen=True)
 class Items:
@@ -112,7 +114,7 @@ class RowFormat:
         for at in range(count):
             shift = at * packing.bits % self.bits
             if not shift:
-                words = array({32: "I", 64: "Q"}[self.bits], next(columns))
+                words = array(_UNSIGNED[self.bits], next(columns))
             yield [(word >> shift & ones) + lowest for word in words]
 
     def _cursor_words(self, image: data.Image, choices: Sequence[Choice]) -> list[int]:
@@ -144,8 +146,8 @@ class RowFormat:
         def numbers(type_: IntType, columns: Iterator[bytes]) -> list[int]:
             if type_.lo == type_.hi:
                 return [type_.lo] * (len(level[0]) * 8 // self.bits)
-            code = {32: "i", 64: "q"}[self.bits]
-            return array(code if type_.lo < 0 else code.upper(), next(columns)).tolist()
+            code = _UNSIGNED[self.bits]
+            return array(code.lower() if type_.lo < 0 else code, next(columns)).tolist()
 
         def read(part: Any, columns: Iterator[bytes]) -> None:
             if isinstance(part, IntType):
@@ -192,23 +194,22 @@ class Block:
     def height(self) -> int:
         return 0
 
-    def _cut(self, rows: int) -> tuple[Block, list[Block]]:
-        """The first `rows` of the first level, and all the others."""
-        size = rows * self.format.bits // 8
-        taken = tuple(column[:size] for column in self.levels[0])
-        left = tuple(column[size:] for column in self.levels[0])
-        return replace(self, levels=(taken,)), self.of(
-            self.format, self.depth, (left, *self.levels[1:])
+    def _cut(self, taken: slice, left: slice) -> tuple[Block, list[Block]]:
+        """Some rows of the first level, and all the others."""
+        lanes = [array(_UNSIGNED[self.format.bits], column) for column in self.levels[0]]
+        first, second = (tuple(lane[rows].tobytes() for lane in lanes) for rows in (taken, left))
+        return replace(self, levels=(first,)), self.of(
+            self.format, self.depth, (second, *self.levels[1:])
         )
 
     def split(self, near_front: bool) -> list[Block]:
-        rows = len(self.levels[0][0]) * 8 // self.format.bits
-        taken, others = self._cut(max(rows // 2, 1))
+        """Neighbouring rows have subtrees of like size, so every other one makes an even half."""
+        taken, others = self._cut(slice(0, None, 2), slice(1, None, 2))
         return [*others, taken]
 
     def peel(self, hooks: Hooks) -> tuple[Subtrees, list[Block]]:
         """One row in the form that every engine takes, and the others."""
-        taken, others = self._cut(1)
+        taken, others = self._cut(slice(1), slice(1, None))
         (row,) = integer_states.rows_as_subtrees(hooks, taken.columns()[0])
         return row, others
 
