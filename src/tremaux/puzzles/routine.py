@@ -66,9 +66,9 @@ class Routine:
     def __call__(self, *args: Any) -> int:
         words: list[int] = []
         for arg in args:
-            if type(arg) is array:
+            if (kind := type(arg)) is array:
                 words += arg.buffer_info()
-            elif type(arg) is memoryview:
+            elif kind is memoryview:
                 words += ctypes.addressof(ctypes.c_char.from_buffer(arg)), len(arg)
             else:
                 words.append(arg)

@@ -1,7 +1,8 @@
 """The jobs that a question runs: the solutions, as subsets of the values, and their number."""
 
 import hashlib
-from contextlib import suppress
+from functools import cached_property
+from itertools import compress, count
 from os import PathLike
 from typing import Any
 
@@ -78,10 +79,21 @@ class Solutions(_Search[list[Subset]]):
         found = outcome.result
         if negatives := self.meeting.instance.negatives:
             found = [tuple(sorted(negatives.symmetric_difference(picked))) for picked in found]
-        for subset in (*self.known[BEFORE], *self.known[AFTER]):
-            with suppress(ValueError):
+        lowest = outcome.rest[0][0][0] if outcome.rest else 0
+        for subset, first_pick in self._first_picks.items():
+            if lowest <= first_pick <= task[0][0] and subset in found:
                 found.remove(subset)
         return Slice(found, [*outcome.rest], outcome.nodes)
+
+    @cached_property
+    def _first_picks(self) -> dict[Subset, int]:
+        """Under which first pick the search will meet each known solution again, or -1."""
+        instance, firsts = self.meeting.instance, {}
+        for subset in (*self.known[BEFORE], *self.known[AFTER]):
+            picked = instance.negatives.symmetric_difference(subset)
+            picks = compress(count(), map(picked.__contains__, instance.indices))
+            firsts[subset] = max(picks, default=-1)
+        return firsts
 
     def empty(self) -> list[Subset]:
         return []

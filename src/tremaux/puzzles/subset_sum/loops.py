@@ -37,14 +37,15 @@ def _slot(keys: Integers, level: int, size: int, key: int) -> int:
 
 
 def sieve_size(weights: int) -> int:
-    return 2 * weights + 1024
+    return weights + 512
 
 
 def sift(weights: Integers, count: int, width: int, sieve: Integers) -> int:
     """Put the first `count` weights in `sieve`."""
     shift = width.bit_length()
     for i in range(count):
-        for end in (weights[i], weights[i] + width):
+        weight = weights[i]
+        for end in (weight, weight + width):
             bit = _hashed(end >> shift, 32 * len(sieve))
             sieve[bit >> 5] |= 1 << (bit & 31)
     return 0
@@ -164,7 +165,7 @@ def walk(
             _write(indices, picks, depth + 1, found, used)
             lengths[count], offsets[count] = depth + 1, 8 * used
             count, used = count + 1, used + depth + 1
-        if terms and left == 0:
+        if (terms and left == 0) or rest < weights[0]:
             continue
 
         floor = covered[left] if left != 1 and left < len(covered) else 0
@@ -187,13 +188,13 @@ def walk(
 
 def _write(indices: Integers, picks: Integers, length: int, found: Integers, start: int) -> None:
     """The indices of the first `length` picks, in order if there are at most `SORTED`."""
-    mask = highest = 0
+    mask = every = 0
     for at in range(length):
         index = indices[picks[at]]
-        mask, highest = mask | 1 << index % 64, max(highest, index)
-    if highest < 64:
-        for at, index in enumerate(bits(mask)):
-            found[start + at] = index
+        mask, every = mask | 1 << index % 64, every | index
+    if 0 <= every < 64:
+        for index in bits(mask):
+            found[start], start = index, start + 1
         return
     for at in range(length):
         index = indices[picks[at]]
@@ -209,8 +210,8 @@ def sort(values: Integers, rising: Integers, indices: Integers, starts: Integers
         least, most = min(least, value), max(most, value)
     # A key is a value above its index. The keys go back and forth between the two results.
     keys, spare, low = rising, indices, n.bit_length()
-    for i in range(n):
-        keys[n - 1 - i] = values[i] - least << low | i
+    for i, value in enumerate(values):
+        keys[n - 1 - i] = value - least << low | i
     for shift in range(low, low + (most - least).bit_length(), RADIX.bit_length() - 1):
         for digit in range(RADIX):
             starts[digit] = 0
@@ -221,10 +222,11 @@ def sort(values: Integers, rising: Integers, indices: Integers, starts: Integers
             starts[digit], end = end, end + starts[digit]
         for key in keys:
             digit = (key >> shift % 64) % RADIX
-            spare[starts[digit]], starts[digit] = key, starts[digit] + 1
+            at = starts[digit]
+            spare[at], starts[digit] = key, at + 1
         keys, spare = spare, keys
-    for i in range(n):
-        rising[i], indices[i] = least + (keys[i] >> low), keys[i] & (1 << low) - 1
+    for i, key in enumerate(keys):
+        rising[i], indices[i] = least + (key >> low), key & (1 << low) - 1
     return 0
 
 
@@ -246,8 +248,9 @@ def glance(
     `is_even` passes over picks that are far above the mean of those to come. That loses solutions,
     but leaves the last two picks many more ways to fit.
     """
-    for i in range(len(rising)):
-        totals[i + 1] = totals[i] + rising[i]
+    total = 0
+    for i, value in enumerate(rising):
+        totals[i + 1] = total = total + value
     if len(picks) > 1:  # it is asked about the lowest pick, which is at most the mean
         sift(rising, _fitting(rising, 0, len(rising), high // len(picks)), high - low, sieve)
     depth, rest, picks[0] = 0, high, len(rising)

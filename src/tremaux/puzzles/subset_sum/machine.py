@@ -26,7 +26,9 @@ class Machine:
 
 def packed(values: Sequence[Any]) -> "array[int]":
     """Raises `struct.error` unless each value is an integer that fits."""
-    return values if type(values) is array else array("q", struct.pack(f"{len(values)}q", *values))
+    if type(values) is array:
+        return values
+    return array("q", struct.Struct(f"{len(values)}q").pack(*values))
 
 
 @cache

@@ -29,7 +29,7 @@ MOST_SUMS, MOST_WORK = 2**23, 2**26  # about 400 MB, and a pause that Ctrl-C can
 SLOTS_PER_SUM = 2
 MOST_LEVELS = 32
 MOST_FOUND = 2**15
-MOST_WRITTEN = 12_000  # indices from one stride: few enough to stay in the cache
+MOST_WRITTEN = 15_000  # indices from one stride: few enough to stay in the cache
 MOST_NEAR_MISSES = 2**12
 
 _FORMATS = [Struct(f"{length}q") for length in range(loops.SORTED + 1)]
@@ -161,7 +161,7 @@ class Meeting(Job[Task, Found]):
         for depth, (pick, floor) in enumerate(task):
             rest -= instance.weights[task[depth - 1][0]] if depth else 0
             picks[depth], floors[depth], rests[depth] = pick, floor, rest
-        wanted = min(self.limit - len(found), stride, MOST_WRITTEN // 8)
+        wanted = min(self.limit - len(found), stride, MOST_WRITTEN // 6)
         written = machine.zeros(min(wanted * deepest, MOST_WRITTEN + deepest))
         lengths, offsets, outcome = map(machine.zeros, (wanted, wanted, 3))
         count = machine.ready(loops.walk)(
