@@ -25,7 +25,7 @@ from tremaux.errors import InputError, Timeout
 ENGINES = ("auto", "python", "native", "vector")
 WIDTHS = {"vector": (32, 64), "native": (64, 128, 256, 512, 1024)}
 PATIENCE = 0.08  # seconds that a class runs in Python before it is worth compiling
-WORTH_RACING = 0.2  # and as machine code before the other engine is
+WORTH_RACING = 0.1  # and as machine code before the other engine is
 WORTH_WAITING = 0.6  # and at either stage, before a search that has ended waits for the compiler
 WORTH_RACING_AGAIN = 2.0  # seconds of one search, if an earlier one of its class had a race
 TRIAL = 0.015  # seconds that an engine runs before it is judged

@@ -1,20 +1,22 @@
 """The compiled folds that add things up."""
 
 from array import array
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from llvmlite import ir
 
 from tremaux.compiler import data, floats, integers, layout, operators
 from tremaux.compiler.emitter import Doubt
 from tremaux.compiler.flow import Code, Label
-from tremaux.compiler.lanes.widening import Widening
 from tremaux.compiler.types import FloatType
 from tremaux.compiler.values import F64, I64, IR, Float, Int, Seq, Tuple, Value, constant
 from tremaux.engines import thinning
 from tremaux.engines.compiled.folds import CompiledFold, Stack, Words, clear
 from tremaux.engines.compiled.hooks import CompiledHooks
 from tremaux.engines.hooks import Hooks
+
+if TYPE_CHECKING:
+    from tremaux.compiler.lanes.widening import Widening
 
 
 class Count(CompiledFold):
@@ -24,7 +26,7 @@ class Count(CompiledFold):
     def read(self, output: Words, fold: Any, hooks: Hooks) -> Any:
         return self.read_total(output, 0)
 
-    def begin(self, code: Code, output: IR, lanes: Widening | None = None) -> None:
+    def begin(self, code: Code, output: IR, lanes: "Widening | None" = None) -> None:
         super().begin(code, output, lanes)
         code["total"] = I64(0)
         if "weight" in self.unit.defined:
@@ -76,7 +78,7 @@ class ByDepth(Count):
             clear(output, 2 + output[0] * row, 2 + (output[1] + 1) * row)
         return {depth: counts for depth, counts in result.items() if counts[0]}
 
-    def begin(self, code: Code, output: IR, lanes: Widening | None = None) -> None:
+    def begin(self, code: Code, output: IR, lanes: "Widening | None" = None) -> None:
         CompiledFold.begin(self, code, output, lanes)
         code["highest"], code["lowest"] = I64(2**62), I64(-1)
 

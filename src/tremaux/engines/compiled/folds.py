@@ -2,16 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from llvmlite import ir
 
 from tremaux.compiler import integers, layout
 from tremaux.compiler.flow import Code, Label
-from tremaux.compiler.lanes.widening import Widening
 from tremaux.compiler.values import I1, I64, IR, NONE, Value
 from tremaux.engines.compiled.hooks import CompiledHooks, ProblemUnit
 from tremaux.engines.hooks import Hooks
+
+if TYPE_CHECKING:
+    from tremaux.compiler.lanes.widening import Widening
 
 Words = Any
 """A memoryview of 64-bit words. They are zero at first, and `read` leaves zero what must be."""
@@ -53,7 +55,7 @@ class CompiledFold(ABC):
     def read(self, output: Words, fold: Any, hooks: Hooks) -> Any:
         """After a slice, in Python: its result."""
 
-    def begin(self, code: Code, output: IR, lanes: Widening | None = None) -> None:
+    def begin(self, code: Code, output: IR, lanes: "Widening | None" = None) -> None:
         """Emit what comes before the walk."""
         self.output, self.lanes = output, lanes
 

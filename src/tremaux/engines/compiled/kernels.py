@@ -1,5 +1,6 @@
 """The kernels that this process has compiled, and the way to get one for a problem."""
 
+import importlib
 import threading
 from collections import deque
 from collections.abc import Callable, Hashable
@@ -8,15 +9,9 @@ from typing import Any
 from tremaux.compiler.inputs import Binding, fingerprint
 from tremaux.engines.compiled import shelf
 from tremaux.engines.compiled.kernel import CompiledEngine, Kernel
-from tremaux.engines.compiled.native import NativeEngine, NativeKernel
-from tremaux.engines.compiled.vector import VectorEngine, VectorKernel
 from tremaux.engines.folds import Fold
 from tremaux.engines.hooks import Hooks
 
-_WALKS: dict[str, tuple[Any, Any]] = {
-    "native": (NativeKernel, NativeEngine),
-    "vector": (VectorKernel, VectorEngine),
-}
 _kernels: deque[tuple[Any, type, Kernel]] = deque(maxlen=256)
 _lock = threading.Lock()
 
@@ -57,11 +52,17 @@ def made(
     return kernel, binding
 
 
+def _classes(name: str) -> tuple[Any, Any]:
+    """Imported when first wanted, since the search is waiting."""
+    module = importlib.import_module(f"tremaux.engines.compiled.{name}")
+    return getattr(module, f"{name.title()}Kernel"), getattr(module, f"{name.title()}Engine")
+
+
 def engine(
     name: str, hooks: Hooks, fold: Fold[Any], bits: int, compiles: bool
 ) -> CompiledEngine | None:
     """A newly compiled engine of `bits`, or a known one of at least that. Raises `Unsupported`."""
-    purpose, (kernel_class, engine_class) = (name, type(fold)), _WALKS[name]
+    purpose, (kernel_class, engine_class) = (name, type(fold)), _classes(name)
     if compiles:
         found = made(purpose, hooks, bits, lambda: kernel_class(hooks, fold, bits))
     else:
