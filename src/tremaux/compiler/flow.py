@@ -31,6 +31,7 @@ class Code(Emitter):
     def __init__(self, function: ir.Function, inference: Inference) -> None:
         super().__init__(function, inference)
         self.open_loops = 0
+        self.counts_turns = True
         self.patience = I64(RUNAWAY)
         self[SPENT] = I64(0)
 
@@ -122,7 +123,7 @@ class Code(Emitter):
 
     def spend(self, may_run_away: bool) -> None:
         """Count one turn of a user's loop. Lanes count their own."""
-        if self.runs_on_lanes:
+        if self.runs_on_lanes or not self.counts_turns:
             return
         self[SPENT] = self.b.add(self[SPENT], I64(1))
         if may_run_away:

@@ -201,6 +201,7 @@ class CompiledHooks:
         self, hook: str, finish: Callable[[Value], Value], state: Value, *more: Value
     ) -> Value:
         code = self.code
+        counted, code.counts_turns = code.counts_turns, True
         try:
             with code.within(hook):
                 method = objects.attribute(code, self.unit.subject, hook)
@@ -209,6 +210,8 @@ class CompiledHooks:
         except Unsupported as refusal:
             refusal.where = refusal.where or self.hooks.where(hook)
             raise
+        finally:
+            code.counts_turns = counted
 
 
 def _is_set_of_integers(value: Value) -> bool:

@@ -55,6 +55,7 @@ class GraphKernel(Kernel):
 
     def emit(self, hooks: Hooks) -> Code:
         code, unit = self.begin(), self.unit
+        code.counts_turns = False  # the searches keep count of their own fuel
         code.arena_start = read(code, Register.ARENA_START)
         code[TOP] = code.fresh = code.arena_base = read(code, Register.ARENA_BASE)
         code.arena_end = read(code, Register.ARENA_END)

@@ -36,7 +36,7 @@ PAYLOADS = (0, 4, 8, 8, 1)
 
 NEW, OPEN, CLOSED = range(3)
 ENTRY, FIRST_EDGE, NEXT_EDGE, FRAME = range(4)
-BATCH = 64  # children that a breadth-first search stages at a time
+BATCH = 256  # children that a breadth-first search stages at a time
 
 
 class Graph(NamedTuple):

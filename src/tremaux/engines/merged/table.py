@@ -27,6 +27,7 @@ REGISTERS = 23
 KEY, SLOT, LENGTH, PARENT, TAG, STAGE_ROW = 0, 8, 16, 20, 24, 32
 MOST_STAGED = 2**22
 SPARE_SLOTS = 4096
+AHEAD = 16  # how far the hashing of staged keys runs ahead of their lookup
 
 
 class Table(NamedTuple):
@@ -74,9 +75,13 @@ class Table(NamedTuple):
             SLOT_BITS
         ]:
             return False
-        for row in range(self.stage, self.stage + r[STAGED] * STAGE_ROW, STAGE_ROW):
-            self.aim(row, _address(row + KEY), load(row + LENGTH, 4))
+        for index in range(min(r[STAGED], AHEAD)):
+            self.aim_staged(index)
         return True
+
+    def aim_staged(self, index: int) -> None:
+        row = self.stage + index * STAGE_ROW
+        self.aim(row, _address(row + KEY), load(row + LENGTH, 4))
 
     def offsets(self) -> int:
         """The bits of a slot that hold an offset."""
@@ -87,11 +92,13 @@ class Table(NamedTuple):
         digest = digest_of(key, length)
         slot = self.r[SLOTS] + 4 * (digest >> (-self.r[SLOT_BITS] & 63) & 2**40 - 8)
         store(row + SLOT, 8, slot)
-        store(row + TAG, 4, digest & ~self.offsets())
+        store(row + TAG, 4, (digest ^ digest >> 24) & ~self.offsets())
         prefetch(slot)
 
     def intern(self, index: int) -> int:
         """The entry of a staged state, which is added if it is new; 0 if it was rejected."""
+        if index + AHEAD < self.r[STAGED]:
+            self.aim_staged(index + AHEAD)
         row, offsets = self.stage + index * STAGE_ROW, self.offsets()
         key, length = _address(row + KEY), load(row + LENGTH, 4)
         slot, tag = _address(row + SLOT), load(row + TAG, 4)
@@ -157,7 +164,7 @@ def digest_of(key: int, length: int) -> int:
     while length - at > 8:
         digest = _mix(digest ^ load(key + at, 8))
         at += 8
-    return _mix(_mix(digest ^ _tail(key + at, length - at)))
+    return _mix(digest ^ _tail(key + at, length - at)) * 0xD6E8FEB86659FD93 & WORD
 
 
 def is_same(other: tuple[int, int], key: int, length: int) -> bool:
@@ -178,4 +185,4 @@ def _tail(address: int, length: int) -> int:
 
 def _mix(number: int) -> int:
     number = (number ^ number >> 32) * 0x9E3779B97F4A7C15 & WORD
-    return number ^ number >> 29
+    return number ^ number >> 32
