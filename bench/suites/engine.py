@@ -6,7 +6,7 @@ import tempfile
 from collections import deque
 
 import tremaux
-from bench import problems
+from bench import problems, textbook
 from bench.harness import Row, baseline, process, ratio, timed
 from tremaux.compiler import machine
 
@@ -16,6 +16,13 @@ MASKS = [
     ("grid paths, 6 by 7", problems.GridPaths(6, 7), ("backtrack", "paths", 6, 7)),
     ("Golomb rulers, 10 marks", problems.Golomb(10, 62), ("masks", "golomb", 10, 62)),
     ("permutations kept apart, 14", problems.NoNeighbours(14), ("masks", "apart", 14)),
+]
+
+TEXTBOOK = [
+    ("13 queens, two hooks", problems.PathQueens(13), ("textbook", "path", 13)),
+    ("14 queens, three lists with `undo`", textbook.FlagQueens(14), ("textbook", "flags", 14)),
+    ("prime rings, 18, two hooks", textbook.PrimeRing(18), ("textbook", "ring", 18)),
+    ("knight's tours, 5 by 6, with `undo`", textbook.Knight(5, 6), ("textbook", "knight", 5, 6)),
 ]
 
 FRESH = """
@@ -56,6 +63,7 @@ def run():
     yield against_c(
         "Latin squares, 7, with `undo`", problems.Latin(7), ("backtrack", "latin", 7), 0.7
     )
+    yield from (against_c(*case, None) for case in TEXTBOOK)
 
     for name, problem in (
         ("derangements, 10", problems.Derangements(10)),

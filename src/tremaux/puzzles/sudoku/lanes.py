@@ -13,8 +13,8 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from tremaux.compiler import raw
+from tremaux.engines.compiled.routine import LANES, Routine
 from tremaux.problem import bits
-from tremaux.puzzles.routine import LANES, Routine
 from tremaux.puzzles.sudoku import grid
 
 Word = Any

@@ -2,7 +2,7 @@ from array import array
 
 import pytest
 
-from tremaux.puzzles.routine import LANES, Routine, zeros
+from tremaux.engines.compiled.routine import LANES, Routine, zeros
 
 
 def doubled(items, at: int):
