@@ -8,7 +8,7 @@ import reference
 import tremaux
 
 HEADER = """
-import collections, copy, dataclasses, enum, functools, itertools, math, operator
+import bisect, collections, copy, dataclasses, enum, functools, heapq, itertools, math, operator
 from typing import NamedTuple
 import numpy as np
 
@@ -76,6 +76,7 @@ class Case(Base):
         self.items = [Item(3, 1.5), Item(4), Item(9, 2.0)]
         self.top, self.wide, self.odd = 1 << 63, 1 << 100, range(1, 9, 2)
         self.towns, self.letters = [Town(1), Town(2), Town(2)], collections.Counter("banana")
+        self.staff = [{"name": "ab", "most": 3, "off": {0}}, {"most": 1, "off": {2}, "name": "c"}]
         self.sixty_four, self.offset = 64, lambda v: v + self.n
     @property
     def half(self): return self.n // 2
@@ -149,6 +150,14 @@ sum(x * a - y for x, y in itertools.permutations(self.row[b:], 2)) + math.comb(a
 math.factorial(a + 3) + 100 * math.log2(b + 4) + sum(itertools.chain.from_iterable(self.ragged))
 any(x - a in {1, 2} for x in set(path)) + sum(x * b for x in {a, 2}) + len({x // 2 for x in {a, b}})
 (c := a * b) + c + (lambda v, w=2: v * w)(a) + ((a if a > b else None) is None)
+2**52 * ((math.hypot(a / 7, b) + math.dist(path, (0.1, 2))) % 1) + math.isclose(a * 0.1, b / 10)
+2**50 * round(a * 1.115, 2) + round(b, 1) + 8 * (a / 4 // 0.3) + 2**50 * (b % -0.7) + math.isinf(a)
+len(self.word[a:].split("an")) + len(" x y ".split()[b % 2]) + len(self.word[b:].strip("ab"))
+f"{a:04b}".count("0") + len(format(b, f"{a + 3}x")) + len(str(a).removeprefix("-").zfill(b))
+sum(k * len(list(g)) for k, g in itertools.groupby(self.row, lambda x: x > a)) + next(iter(path))
+sum(itertools.islice(itertools.count(a), b + 3)) + sum(itertools.takewhile(bool, path))
+(self.grid[1] == a + 5).any() + np.count_nonzero(self.grid[:, 1] > b) + (self.grid % 3 > b).sum()
+np.argwhere(self.grid > a)[0][1] + np.all(self.grid[1:3, :2] != b + 5) + abs(-self.grid[0]).max()
 """
 
 BODIES = """
@@ -241,6 +250,54 @@ parts = ()
 for x in range(a):
     parts += (x,)
 return (word == "xy") + len(parts)
+---
+heap, ordered = self.row[a:], sorted(self.row)
+heapq.heapify(heap)
+heapq.heappush(heap, b)
+bisect.insort(ordered, heapq.heappop(heap))
+return sum(i * x for i, x in enumerate(heap)) + bisect.bisect_left(ordered, a)
+---
+groups, marks = collections.defaultdict(list), bytearray(4)
+for x in path:
+    groups[x % 2].append(x)
+    marks[x % 4] += 7
+return len(groups[0]) + len(groups) + marks[:2].count(7)
+---
+one = self.staff[a % 2]
+mine = {"name": one["name"], "left": one["most"], "days": [b]}
+later = {**mine, "days": [a, b]}
+mine["left"] -= b in one["off"]
+return mine["left"] + later["left"] + len(later["days"]) + self.staff.index(one) + ("x" in one)
+---
+purses = [Purse(a, [b]), Purse(b)]
+copies = copy.deepcopy(purses)
+copies[0].coins += 1
+copies[1].spent.append(5)
+return purses[0].coins + copies[0].coins + len(purses[1].spent) + len(copies[1].spent)
+---
+try:
+    match self.row[a:]:
+        case [1 | 4, *rest] if b: return sum(rest)
+        case [x, y]: return x * y
+except IndexError:
+    return 0
+return 1
+---
+seen, calls = set(), 0
+def flood(x):
+    nonlocal calls
+    calls += 1
+    if x in seen or not a <= x < 9: return 0
+    seen.add(x)
+    return 1 + flood(x + b) + flood(x - 2)
+return flood(4) * 100 + calls
+---
+return self.value(a - 1, b, path) * 2 if a > 0 else b
+---
+mine = [a]
+either = self.row if a > 9 else mine
+either.append(b)
+return len(mine) + self.n + self.pair[0]
 """
 
 CASES = [f"return {line}" for line in EXPRESSIONS.strip().splitlines()] + BODIES.strip().split(
@@ -281,6 +338,7 @@ def test_compiles_and_agrees(define, body):
             "(a * 2**62 + b) % 97",
             "int(self.word[a:] + '1')",
             "len(copy.deepcopy([[a]] * 2))",
+            "dict(self.letters)['x']",
         ),
     ],
 )
@@ -293,12 +351,19 @@ def test_where_machines_differ_from_python_the_answer_is_pythons(define, express
 @pytest.mark.parametrize(
     ("body", "reason"),
     [
-        ("try:\n    return a\nexcept ValueError:\n    return 0", "`try:` is not compiled"),
+        ("try:\n    return a\nfinally:\n    pass", "no `finally`"),
+        ("return len([('fill', a), ('pour', a, b)])", "fill the shorter one up"),
+        ("return self.staff[0]['most' if a else 'name'] == 3", "keys written out"),
+        ("return np.sum(self.grid / 2)", "write sum(row)"),
+        ("return abs(a + 1j)", "a pair"),
         ("return len(repr(a))", "a call to `repr`"),
         ("return sum(x / 3 for x in {a, b, 7})", "depends on their order"),
         ("return [x for x in {a, b}][0]", "no fixed order"),
         ("self.seen = a\nreturn a", "never change `self`"),
-        ("return self.value(a - 1, b, path) if a > 0 else 0", "recursive"),
+        (
+            "def down(n):\n    yield from down(n - 1) if n > 0 else ()\nreturn sum(down(a))",
+            "a list",
+        ),
         ("g = (x for x in path)\nreturn sum(g) + sum(g)", "more than once"),
         ("return self.mask[0] + self.mask[2]", "NumPy's `+`"),
         ("x = a if a else (1, 2)\nreturn x == 1", "sometimes"),

@@ -1,14 +1,14 @@
 """The built-in functions that need no loop, and so are emitted directly."""
 
 import collections
-from collections.abc import Callable
+import re
 from dataclasses import replace
 from typing import Any
 
 from tremaux.compiler import containers, cursors, floats, integers, kinds, prelude, sequences
 from tremaux.compiler.flow import Code
-from tremaux.compiler.inputs import Ref
-from tremaux.compiler.iteration import each, gather, is_tuple, present
+from tremaux.compiler.inputs import Ref, literal
+from tremaux.compiler.iteration import gather, is_array, is_record_of, is_tuple, present
 from tremaux.compiler.operators import binary, sequence_kind
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import FLOAT, INT, PYTHON_KINDS
@@ -24,7 +24,6 @@ from tremaux.compiler.values import (
     Tuple,
     Value,
     constant,
-    flag,
 )
 
 
@@ -66,8 +65,34 @@ def rounded(rounding: str, code: Code, value: Value) -> Value:
     return integers.plain(code, value)
 
 
-def float_(code: Code, value: Value) -> Value:
-    return Float(floats.as_float(code, number(code, value)))
+def round_(code: Code, value: Value, ndigits: Value | None = None) -> Value:
+    if ndigits is None:
+        return rounded("roundeven", code, value)
+    value = number(code, value)
+    if not value.kinds <= PYTHON_KINDS:
+        raise Unsupported("NumPy rounds to digits in a way of its own; wrap the value in float()")
+    digits = integers.within(code, integers.plain(code, whole(code, ndigits)), 0, 15)
+    if isinstance(value, Int):
+        return integers.plain(code, value)
+    result = number(code, code.inline(prelude.reals.rounded, Float(value.ir), digits))
+    return Float(result.ir, kinds.of_result("+", value.kinds, INT))
+
+
+def format_(code: Code, value: Value, spec: Value) -> Value:
+    written = literal(spec)
+    is_known = written is None or re.fullmatch("(?=.)[0-9]{0,6}[bdx]?", written)
+    if not (is_known and isinstance(present(code, value), Int)):
+        raise Unsupported(
+            "a format compiles only for an integer, as a width and `b`, `d` or `x`, such as `08b`"
+        )
+    read = prelude.strings.read_format
+    parts = Tuple(tuple(map(constant, read(written)))) if written else code.inline(read, spec)
+    assert isinstance(parts, Tuple)
+    return code.inline(prelude.strings.formatted, value, *parts.items)
+
+
+def float_(code: Code, value: Value | None = None) -> Value:
+    return Float(floats.as_float(code, number(code, value or constant(0))))
 
 
 def from_libm(name: str, code: Code, value: Value) -> Value:
@@ -105,7 +130,7 @@ def _classes(value: Value) -> set[type]:
     match value:
         case Int() | Float():
             return set(map(kinds.as_class, value.kinds))
-        case Seq("array"):
+        case _ if is_array(value):
             return {kinds.numpy().ndarray}
         case Seq(kind):
             return {{"tuple": tuple, "list": list, "str": str}[kind]}
@@ -113,8 +138,11 @@ def _classes(value: Value) -> set[type]:
             own = (
                 (containers.Set, set),
                 (containers.FrozenSet, frozenset),
-                (containers.Dict, dict),
+                (containers.DefaultDict, collections.defaultdict),
+                (containers.Dict | containers.DictRecord, dict),
                 (containers.Counter, collections.Counter),
+                (containers.Deque, collections.deque),
+                (containers.ByteArray, bytearray),
             )
             return {next((real for held, real in own if issubclass(cls, held)), cls)}
         case Bits() | Range() | Lazy():
@@ -139,19 +167,14 @@ def isinstance_(code: Code, value: Value, wanted: Value) -> Value:
 
 
 def ordered_if_float(code: Code, items: Value, item: Value) -> None:
-    is_set = isinstance(items, Tuple) and issubclass(items.cls, containers.FrozenSet)
+    is_set = is_record_of(items, containers.FrozenSet)
     is_loose = items.met_a_set if isinstance(items, Lazy) else is_set
     if is_loose and isinstance(present(code, item), Float):
         raise Unsupported("a sum of floats depends on their order; loop over sorted(...)")
 
 
-def is_same_list(code: Code, a: Seq, b: Seq) -> Value:
-    code.refuse_on_lanes("tell a list from an equal one")
-    same = code.b.icmp_unsigned("==", a.header or a.data, b.header or b.data)
-    return flag(same if a.header else code.b.and_(same, code.negate(code.is_zero(a.length))))
-
-
-def int_(code: Code, value: Value, *base: Value) -> Value:
+def int_(code: Code, value: Value | None = None, *base: Value) -> Value:
+    value = value or constant(0)
     if sequence_kind(present(code, value)) == "str":
         return code.inline(prelude.strings.parsed, present(code, value), *base)
     if base:
@@ -168,20 +191,6 @@ def is_python_float(code: Code, value: Value) -> Value:
 
 def bit_count(code: Code, value: Any) -> Value:
     return integers.bit_count(code, whole(code, value))
-
-
-def over_cells(function: Callable[..., Any], code: Code, array: Value) -> Value:
-    result = code.inline(function, code.inline(prelude.arrays.cells, array))
-    if isinstance(result, Int) and result.type.is_flag:
-        return replace(result, kinds=kinds.NUMPY_BOOL)
-    return result
-
-
-def copy_array(code: Code, value: Any) -> Value:
-    def produce(add: Callable[[Value], object]) -> None:
-        each(code, value, lambda x: add(copy_array(code, x) if isinstance(x, Seq) else x))
-
-    return sequences.collect(code, "array", produce, value.length)
 
 
 def operator_(symbol: str, code: Code, a: Value, b: Value) -> Value:

@@ -3,12 +3,12 @@
 import struct
 from array import array
 from collections import Counter, OrderedDict, defaultdict
-from collections.abc import Callable, Sequence
-from itertools import combinations
+from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate, chain, combinations
 from types import MappingProxyType
 from typing import Any
 
-from tremaux.compiler import containers, kinds, layout, records
+from tremaux.compiler import advice, containers, kinds, layout, records
 from tremaux.compiler.refusal import TooWide, Unsupported
 from tremaux.compiler.types import (
     INT,
@@ -60,7 +60,14 @@ def text_type(inference: Inference) -> SeqType:
 
 
 def _as_record(value: Any, shared: bool) -> Any:
-    """A set or dict in the form that compiled code holds it; anything else as it is."""
+    """A container in the form that compiled code holds it; anything else as it is."""
+    if type(value) is bytearray:
+        return containers.ByteArray(list(value))
+    if type(value) is dict and _is_record(value):
+        fields = {records.field_for(key): item for key, item in value.items()}
+        record = records.of_keys(tuple(sorted(fields)))()
+        vars(record).update(fields)
+        return record
     is_table = type(value) in (dict, Counter) or (shared and type(value) in _TABLES)
     if not is_table and type(value) not in (set, frozenset):
         return value
@@ -76,6 +83,10 @@ def _as_record(value: Any, shared: bool) -> Any:
     if type(value) is set:
         return (containers.StoredSet if shared else containers.Set)(keys, slots)
     return (containers.StoredFrozenSet if shared else containers.FrozenSet)(keys, slots)
+
+
+def _is_record(table: dict[Any, Any]) -> bool:
+    return len(table) <= 32 and set(map(type, table)) == {str} and _are_mixed(table.values())
 
 
 class _Box(list):  # type: ignore[type-arg]
@@ -116,10 +127,7 @@ def type_of(value: Any, place: Place, shared: bool, longest: int, depth: int = 0
         return TupleType(tuple(parts), type(value))
     sequence = sequence_kind(value)
     if sequence is None:
-        raise Unsupported(
-            f"a {type(value).__name__} is not compiled. Use numbers, strings, tuples, lists, "
-            "sets, dicts, named tuples, objects that hold those, or NumPy arrays"
-        )
+        raise Unsupported(f"a {type(value).__name__} is not compiled; {advice.for_data(value)}")
     if len(value) > MAX_LENGTH:
         raise Unsupported(f"a sequence has more than {MAX_LENGTH:,} items")
     cell = place.inside(sequence).slot()
@@ -128,7 +136,7 @@ def type_of(value: Any, place: Place, shared: bool, longest: int, depth: int = 0
     if kind := _plain_numbers(value):
         cell.accept(_number_type(*_extremes(value), kind, word))
     else:
-        for item in value:
+        for item in _samples(value):
             cell.accept(type_of(item, place.inside("item"), shared, 4, depth + 1))
     return SeqType(sequence, cell)
 
@@ -141,8 +149,24 @@ def refuse_views(state: Any) -> None:
 
 
 def _is_fixed(items: Sequence[Any], longest: int) -> bool:
-    is_mixed = len({"number" if number_kind(x) else type(x) for x in items if x is not None}) > 1
-    return len(items) <= (32 if is_mixed else longest)
+    return len(items) <= longest or (len(items) <= 32 and _are_mixed(items))
+
+
+def _are_mixed(items: Iterable[Any]) -> bool:
+    return len({"number" if number_kind(x) else type(x) for x in items if x is not None}) > 1
+
+
+def _samples(items: Any) -> Any:
+    """A few items whose types cover those of all, where that is quick to tell."""
+    classes = set(map(type, items))
+    if classes == {str}:
+        return items[:1]
+    if len(items) > 1000 and classes in ({list}, {tuple}):
+        cells, cls = list(chain.from_iterable(items)), classes.pop()
+        if _plain_numbers(cells):
+            lengths = sorted({min(length, 5) for length in set(map(len, items))})
+            return [cls([cell] * length) for cell in _extremes(cells) for length in lengths]
+    return items
 
 
 def _plain_numbers(items: Any) -> str | None:
@@ -161,7 +185,22 @@ def _as_words(numbers: Any, code: str) -> "array[int]":
     """Numbers as words of the `array` type `code`."""
     if sequence_kind(numbers) == "array":
         return array("Q", numbers.astype(code).tobytes())
-    return array("Q", array(code, map(float if code == "d" else int, numbers)).tobytes())
+    if type(numbers[0]) not in (int, float):
+        numbers = map(float if code == "d" else int, numbers)
+    return array("Q", array(code, numbers).tobytes())
+
+
+def _code_points(text: str) -> "array[int]":
+    return array("Q", map(ord, text))
+
+
+def _interleaved(columns: list["array[int]"]) -> "array[int]":
+    if len(columns) == 1:
+        return columns[0]
+    words = array("Q", bytes(8 * sum(map(len, columns))))
+    for i, column in enumerate(columns):
+        words[i :: len(columns)] = column
+    return words
 
 
 def _number_type(lo: Any, hi: Any, kind: str, word: Word) -> Type:
@@ -222,23 +261,49 @@ class Image:
 
     def _sequence(self, value: Any, type_: SeqType, nested: bool) -> list[int]:
         item_type = type_.cell.type
-        is_number = isinstance(item_type, IntType | FloatType)
         if type_.kind == "box":
             return [self.place(array("Q", self.words(value[0], item_type, nested)), 0), 1]
-        if type_.kind == "str":
-            words = array("Q", map(ord, value))
-        elif self._size(item_type) == 1 and is_number and _plain_numbers(value):
-            for extreme in _extremes(value):
-                self.words(extreme, item_type)
-            code = "d" if not isinstance(item_type, IntType) else "q" if item_type.lo < 0 else "Q"
-            words = _as_words(value, code)
-        else:
-            words = array("Q", [w for item in value for w in self.words(item, item_type, True)])
+        is_text = type_.kind == "str"
+        words = _code_points(value) if is_text else _interleaved(self._columns(value, item_type))
         if not type_.has_header:
             return [self.place(words, 0), len(value)]
         spare = min(self.spare, 256) if nested else self.spare
         data = self.place(words, spare * self._size(item_type))
         return [self.place(array("Q", [data, len(value), len(value) + spare]), 0)]
+
+    def _columns(self, items: Any, type_: Type | None) -> list["array[int]"]:
+        """Each word of `type_`, for all `items`. Those that are alike take no loop in Python."""
+        size = self._size(type_)
+        if isinstance(type_, IntType | FloatType) and size == 1 and _plain_numbers(items):
+            for extreme in _extremes(items):
+                self.words(extreme, type_)
+            code = "d" if isinstance(type_, FloatType) else "q" if type_.lo < 0 else "Q"
+            return [_as_words(items, code)]
+        classes, are_apart = set(map(type, items)), len(set(map(id, items))) == len(items)
+        match type_:
+            case SeqType("str") if classes == {str} and are_apart:
+                return self._runs(_code_points("".join(items)), items, 1)
+            case SeqType("tuple" | "list" as kind, cell) if (
+                {_SEQUENCES.get(cls) for cls in classes} == {kind}
+                and are_apart
+                and self.shared
+                and not (type_.has_header or cell.is_marked("stored"))  # else identity matters
+            ):
+                inner = self._columns(list(chain.from_iterable(items)), cell.type)
+                return self._runs(_interleaved(inner), items, len(inner))
+            case TupleType(types, cls) if classes == {cls} and issubclass(cls, tuple):
+                if set(map(len, items)) != {len(types)}:
+                    raise Misfit
+                parts = zip(zip(*items, strict=True), types, strict=True)
+                return [column for part in parts for column in self._columns(*part)]
+        words = array("Q", [word for item in items for word in self.words(item, type_, True)])
+        return [words[i::size] for i in range(size)]
+
+    def _runs(self, words: "array[int]", items: Any, stride: int) -> list["array[int]"]:
+        """The addresses and lengths of sequences whose `words` are placed end to end."""
+        lengths = array("Q", map(len, items))
+        sizes = map((8 * stride).__mul__, lengths[:-1])
+        return [array("Q", accumulate(sizes, initial=self.place(words, 0))), lengths]
 
     def _size(self, type_: Type | None) -> int:
         return layout.words(type_, self.word)

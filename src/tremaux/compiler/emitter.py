@@ -67,13 +67,10 @@ class Emitter:
     """
 
     def __init__(self, function: ir.Function, inference: Inference) -> None:
-        self.function, self.inference, self.word = function, inference, inference.word
+        self.inference, self.word = inference, inference.word
         self.size = ir.IntType(self.word.narrow)
         """The type of lengths and indices."""
-        self.entry = ir.IRBuilder(function.append_basic_block("entry"))
-        """For values that hold throughout the function."""
-        self.b = ir.IRBuilder(function.append_basic_block("body"))
-        self.entry.position_before(self.entry.branch(self.b.block))
+        self.begin(function)
         self.doubts: dict[Doubt, ir.Block] = {}
         """Where each doubt leads. Whoever owns the function fills this in."""
         self.variables: dict[Any, Value] = {}
@@ -91,6 +88,13 @@ class Emitter:
         self._region: Region | None = None
         self._trail = self._number(function.name)
         self._visits: Counter[Any] = Counter()
+
+    def begin(self, function: ir.Function) -> None:
+        self.function = function
+        self.entry = ir.IRBuilder(function.append_basic_block("entry"))
+        """For values that hold throughout the function."""
+        self.b = ir.IRBuilder(function.append_basic_block("body"))
+        self.entry.position_before(self.entry.branch(self.b.block))
 
     def __getitem__(self, name: Any) -> IR:
         """A variable that holds a machine value."""

@@ -5,10 +5,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 from tremaux.compiler import (
+    advice,
+    arrays,
     builtins,
     containers,
     cursors,
@@ -19,6 +20,7 @@ from tremaux.compiler import (
     prelude,
     sequences,
     subscripts,
+    tables,
 )
 from tremaux.compiler.emitter import DeadEnd
 from tremaux.compiler.flow import Code, Label
@@ -41,6 +43,7 @@ from tremaux.compiler.values import (
     constant,
     flag,
 )
+from tremaux.origins import is_users
 
 SYMBOLS: dict[type, str] = {
     ast.Add: "+",
@@ -70,7 +73,6 @@ SYMBOLS: dict[type, str] = {
     ast.Is: "is",
     ast.IsNot: "is not",
 }
-_OWN_CODE = tuple(str(Path(__file__).parents[1] / part) for part in ("compiler", "engines"))
 _OF_MANY: dict[Any, Any] = {zip: prelude.functions.transposed, chain: prelude.iterators.chain_all}
 """What takes any number of arguments, and so can be called with `*sequence`."""
 _Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
@@ -91,13 +93,17 @@ class Expressions(ABC):
 
     @contextmanager
     def at(self, node: ast.expr | ast.stmt) -> Iterator[None]:
-        """Blame `node` for a refusal, unless it is the compiler's own."""
+        """Blame `node` for a refusal, unless it is the compiler's own, or a library's."""
         try:
             with self.code.within(node):
                 yield
         except Unsupported as refusal:
             file = self.scope.function.object.__code__.co_filename
-            if refusal.where is None and not file.startswith(_OWN_CODE):
+            if is_users(file) and "-packages" in (refusal.where or ""):
+                call = ast.unparse(getattr(node, "func", node)).splitlines()[0]
+                refusal.reason = f"`{call}` runs a library's code, which is not compiled; "
+                refusal.reason, refusal.where = refusal.reason + advice.LIBRARY, None
+            if refusal.where is None and not self.scope.is_own:
                 refusal.where = f"{file}:{node.lineno}"
             raise
 
@@ -185,11 +191,12 @@ class Expressions(ABC):
     def UnaryOp(self, node: ast.UnaryOp) -> Value:
         if isinstance(node.op, ast.Not):
             return flag(self.code.negate(self.condition(node.operand)))
-        return operators.unary(self.code, SYMBOLS[type(node.op)], self.evaluate(node.operand))
+        op = SYMBOLS[type(node.op)]
+        return arrays.apply(self.code, operators.unary, op, self.evaluate(node.operand))
 
     def BinOp(self, node: ast.BinOp) -> Value:
         left, right = self.evaluate(node.left), self.evaluate(node.right)
-        return operators.binary(self.code, SYMBOLS[type(node.op)], left, right)
+        return arrays.apply(self.code, operators.binary, SYMBOLS[type(node.op)], left, right)
 
     def BoolOp(self, node: ast.BoolOp) -> Value:
         return self._short_circuit(node, self.evaluate)
@@ -219,7 +226,7 @@ class Expressions(ABC):
                 right = self._display("tuple", operand.elts)  # stays in registers
             else:
                 right = self.evaluate(operand)
-            result = operators.compare(self.code, op, left, right)
+            result = arrays.apply(self.code, operators.compare, op, left, right)
             if is_last:
                 return result
             test = operators.truth(self.code, result)
@@ -268,13 +275,18 @@ class Expressions(ABC):
         return None
 
     def JoinedStr(self, node: ast.JoinedStr) -> Value:
+        if len(node.values) == 1:
+            return self.evaluate(node.values[0])
         parts = (sequences.as_tuple(self.code, self.evaluate(part)) for part in node.values)  # type: ignore[arg-type]
         return iteration.gather(self.code, "str", *parts)
 
     def FormattedValue(self, node: ast.FormattedValue) -> Value:
-        if node.conversion != -1 or node.format_spec:
-            raise Unsupported("an f-string compiles only with plain `{value}` fields")
-        return self.code.inline(prelude.strings.str_, self.evaluate(node.value))
+        if node.conversion != -1:
+            raise Unsupported("`!r` and `!s` are not compiled; write a plain `{value}`")
+        value = self.evaluate(node.value)
+        if node.format_spec:
+            return builtins.format_(self.code, value, self.evaluate(node.format_spec))
+        return self.code.inline(prelude.strings.str_, value)
 
     def _super(self) -> Value:
         cls = self.scope.read("__class__")
@@ -293,13 +305,11 @@ class Expressions(ABC):
         return self.code.inline(containers.new_set, self._display("tuple", node.elts))
 
     def Dict(self, node: ast.Dict) -> Value:
-        result = self.code.inline(containers.new_dict)
-        for key, value in zip(node.keys, node.values, strict=True):
-            if key is not None:
-                subscripts.assign(self.code, result, self.evaluate(key), self.evaluate(value))
-            else:
-                self.code.inline(containers.Dict.update, result, self.evaluate(value))
-        return result
+        pairs = zip(node.keys, node.values, strict=True)
+        entries = (
+            (self.evaluate(key) if key else None, self.evaluate(value)) for key, value in pairs
+        )
+        return tables.new_dict(self.code, entries)
 
     def _display(self, kind: SeqKind, nodes: list[ast.expr]) -> Value:
         parts: list[Value] = []

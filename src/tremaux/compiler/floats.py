@@ -5,7 +5,7 @@ import math
 from tremaux.compiler import integers, kinds
 from tremaux.compiler.emitter import Doubt, Emitter, call
 from tremaux.compiler.refusal import Unsupported
-from tremaux.compiler.types import FLOAT, PYTHON_KINDS
+from tremaux.compiler.types import FLOAT, PYTHON_KINDS, Kinds
 from tremaux.compiler.values import F64, IR, Float, Int
 
 EXACT = 2**53  # every integer up to here is a float
@@ -31,8 +31,12 @@ def binary(code: Emitter, op: str, a: Int | Float, b: Int | Float) -> Float:
     if op == "**" and result_kinds <= _FLOATS and a.kinds | b.kinds <= PYTHON_KINDS:
         return library(code, "pow", a, b)
     if op not in ("+", "-", "*"):
-        raise Unsupported(f"`{op}` on floats is not compiled")
+        raise Unsupported(f"`{op}` on these floats is not compiled; wrap them in float() or int()")
     result = {"+": code.b.fadd, "-": code.b.fsub, "*": code.b.fmul}[op](x, y)
+    return of_kinds(code, result, result_kinds)
+
+
+def of_kinds(code: Emitter, result: IR, result_kinds: Kinds) -> Float:
     if not result_kinds <= _FLOATS:  # CPython may be working on integers, which never round
         limit = kinds.limits(result_kinds) or (-EXACT, EXACT)
         outside = code.b.or_(

@@ -72,6 +72,13 @@ def _itself(value: Any) -> Any:
     return value
 
 
+def literal(value: Value) -> str | None:
+    """The string that `value` is, if it was written in the source."""
+    is_text = isinstance(value, Seq) and value.kind == "str"
+    ref = getattr(value, "ref", None)
+    return ref.args[0] if is_text and ref and ref.function is _itself else None
+
+
 class Inputs:
     def __init__(self, problem: object, inference: Inference) -> None:
         self.problem, self.inference = problem, inference
@@ -116,11 +123,10 @@ class Inputs:
                 return None
             binding = Binding()
             image = data.Image(self.inference.word, binding.place, shared=True)
-            words = [
-                word
-                for ref, (type_, _) in self.fields.items()
-                for word in image.words(ref.follow(problem), type_)
-            ]
+            words: list[int] = []
+            for ref, (type_, at) in self.fields.items():
+                words += [0] * (at - len(words))  # a list takes a word less once it has a header
+                words += image.words(ref.follow(problem), type_)
         except Exception:  # following a ref into another problem can fail in any way
             return None
         binding.address = binding.place(array("Q", words))

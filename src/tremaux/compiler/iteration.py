@@ -2,7 +2,7 @@
 
 import enum
 from collections.abc import Callable
-from typing import TypeGuard
+from typing import Any, TypeGuard
 
 from tremaux.compiler import containers, cursors, data, layout, records, sequences
 from tremaux.compiler.flow import Code, Label
@@ -29,6 +29,15 @@ def is_tuple(value: Value) -> bool:
     return isinstance(value, Tuple) and issubclass(value.cls, tuple)
 
 
+def is_record_of(value: Value, cls: Any) -> TypeGuard[Tuple]:
+    return isinstance(value, Tuple) and issubclass(value.cls, cls)
+
+
+def is_array(value: Value) -> bool:
+    is_view = is_record_of(value, containers.Column | containers.Window)
+    return is_view or (isinstance(value, Seq) and value.kind == "array")
+
+
 def fields_of(code: Code, record: Tuple) -> tuple[Value, ...]:
     """The fields of a record as they are now."""
     return tuple(
@@ -46,7 +55,7 @@ def in_any_order(code: Code, items: Value) -> Value:
     items = present(code, items)
     if isinstance(items, Lazy):
         items.any_order = True
-    if not (isinstance(items, Tuple) and issubclass(items.cls, containers.FrozenSet)):
+    if not is_record_of(items, containers.FrozenSet):
         return items
     return items if records.written(items.cls, "__iter__") else items.items[0]
 
@@ -84,6 +93,8 @@ def each(code: Code, iterable: Value, body: Body) -> None:
             raise Unsupported("a set built in a hook has no fixed order; loop over sorted(...)")
         case Seq() if iterable.header:
             _each_of_changing_list(code, iterable, body)
+        case Seq("list"):  # a later pass may give it a header
+            _each_left(code, sequences.as_tuple(code, iterable), body)
         case Seq() | Bits() | Range():
             _each_left(code, iterable, body)
         case _:

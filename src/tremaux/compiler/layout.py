@@ -95,6 +95,8 @@ def flatten(code: Emitter, value: Value, type_: Type) -> list[IR]:
             return flatten(code, spill(code, value, cell), type_)
         case SeqType(), Seq() if type_.has_header == (value.header is not None):
             return [value.header] if value.header else [value.data, value.length]
+        case SeqType("list"), Seq("list") if code.inference.changed:  # it is yet to get a header
+            return [leaf(0) for leaf in leaf_types(type_, code.word)]
         case MaybeType(), Maybe(inner=None):
             return [leaf(0) for leaf in leaf_types(type_, code.word)]
         case MaybeType(inner), Maybe(inner=Value() as held) if inner:

@@ -1,36 +1,41 @@
 """The allow-list of built-in functions and methods, each with the code that stands for it."""
 
+import bisect
 import collections
 import copy
 import functools
+import heapq
 import inspect
 import itertools
 import math
 import operator
 from collections.abc import Callable
 from functools import partial
+from types import ModuleType
 from typing import Any
 
 from tremaux.compiler import (
+    arrays,
     builtins,
     containers,
+    copies,
     cursors,
     integers,
     prelude,
     raw,
     raw_code,
     sequences,
+    tables,
 )
 from tremaux.compiler.builtins import whole
 from tremaux.compiler.flow import Code
-from tremaux.compiler.iteration import gather, in_any_order, indexable, present
+from tremaux.compiler.iteration import gather, in_any_order, indexable, is_array, present
 from tremaux.compiler.operators import binary, length, truth
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import BOOL, INT
 from tremaux.compiler.values import (
     NONE,
     Int,
-    Seq,
     Value,
     constant,
     flag,
@@ -43,6 +48,14 @@ Emit = Callable[..., Value]
 
 def _inlined(function: Any) -> Emit:
     return lambda code, *args, **keywords: code.inline(function, *args, **keywords)
+
+
+def _by_name(stand_ins: ModuleType, names: str) -> dict[str, Emit]:
+    return {name: _inlined(getattr(stand_ins, name)) for name in names.split()}
+
+
+def _namesakes(module: ModuleType, stand_ins: ModuleType, names: str) -> dict[Any, Emit]:
+    return {getattr(module, name): emit for name, emit in _by_name(stand_ins, names).items()}
 
 
 def _statement(action: Callable[..., None]) -> Emit:
@@ -65,11 +78,14 @@ def _python_only(emit: Emit) -> Emit:
 _OPERATORS = {"+": "add", "-": "sub", "*": "mul", "&": "and_", "|": "or_", "^": "xor"}
 
 FUNCTIONS: dict[Any, Emit] = {
-    abs: builtins.abs_,
+    abs: arrays.absolute,
     bits: lambda code, mask: cursors.new_bits(code, whole(code, mask)),
     bool: lambda code, value: flag(truth(code, value)),
     chr: builtins.chr_,
+    copy.deepcopy: copies.deep_copy,
+    dict: tables.dict_,
     float: builtins.float_,
+    format: builtins.format_,
     int: builtins.int_,
     isinstance: builtins.isinstance_,
     len: length,
@@ -78,16 +94,20 @@ FUNCTIONS: dict[Any, Emit] = {
     ord: builtins.ord_,
     pow: lambda code, base, exponent: binary(code, "**", base, exponent),
     range: builtins.range_,
-    round: partial(builtins.rounded, "roundeven"),
+    round: builtins.round_,
     tuple: builtins.tuple_,
     math.floor: partial(builtins.rounded, "floor"),
     math.ceil: partial(builtins.rounded, "ceil"),
     operator.index: lambda code, value: integers.plain(code, whole(code, value)),
     prelude.primitives.in_any_order: in_any_order,
     prelude.primitives.ordered_if_float: _statement(builtins.ordered_if_float),
-    prelude.primitives.is_same_list: builtins.is_same_list,
+    prelude.primitives.is_always_empty: lambda code, items: constant(items.cell.type is None),
+    prelude.primitives.require_key: _statement(tables.require_key),
+    prelude.primitives.has_field: tables.has_field,
+    prelude.primitives.field: tables.field,
+    prelude.primitives.set_field: _statement(tables.set_field),
     prelude.primitives.indexable: indexable,
-    prelude.primitives.is_array: lambda code, value: constant(isinstance(value, Seq)),
+    prelude.primitives.is_array: lambda code, value: constant(is_array(value)),
     prelude.primitives.is_python_float: builtins.is_python_float,
     prelude.primitives.present: present,
     prelude.primitives.text: lambda code, points: gather(code, "str", points),
@@ -105,24 +125,26 @@ FUNCTIONS: dict[Any, Emit] = {
         getattr(operator, name): partial(builtins.operator_, symbol)
         for symbol, name in _OPERATORS.items()
     },
+    **_namesakes(bisect, prelude.ordered, "bisect_left bisect_right insort_left insort_right"),
+    **_namesakes(heapq, prelude.ordered, "heapify heappop heappush heappushpop heapreplace"),
+    **_namesakes(itertools, prelude.iterators, "accumulate chain combinations count groupby"),
+    **_namesakes(itertools, prelude.iterators, "islice pairwise permutations product takewhile"),
+    **_namesakes(math, prelude.numbers, "comb factorial gcd isqrt lcm"),
+    **_namesakes(math, prelude.reals, "dist hypot isclose isinf"),
     **{
         original: _inlined(stand_in)
         for original, stand_in in {
             all: prelude.functions.all_,
             any: prelude.functions.any_,
             bin: prelude.strings.bin_,
+            bytearray: containers.new_bytearray,
+            iter: prelude.iterators.iter_,
             str: prelude.strings.str_,
             collections.Counter: containers.new_counter,
+            collections.defaultdict: containers.new_defaultdict,
             collections.deque: containers.new_deque,
             copy.copy: prelude.sequences.shallow_copy,
-            copy.deepcopy: prelude.sequences.deep_copy,
             functools.reduce: prelude.functions.reduce,
-            itertools.accumulate: prelude.iterators.accumulate,
-            itertools.permutations: prelude.iterators.permutations,
-            math.comb: prelude.numbers.comb,
-            math.factorial: prelude.numbers.factorial,
-            math.lcm: prelude.numbers.lcm,
-            dict: containers.new_dict,
             divmod: prelude.numbers.divmod_,
             enumerate: prelude.functions.enumerate_,
             filter: prelude.functions.filter_,
@@ -135,12 +157,6 @@ FUNCTIONS: dict[Any, Emit] = {
             sorted: prelude.sequences.sorted_,
             sum: prelude.functions.sum_,
             zip: prelude.functions.zip_,
-            itertools.chain: prelude.iterators.chain,
-            itertools.combinations: prelude.iterators.combinations,
-            itertools.pairwise: prelude.iterators.pairwise,
-            itertools.product: prelude.iterators.product,
-            math.gcd: prelude.numbers.gcd,
-            math.isqrt: prelude.numbers.isqrt,
             math.prod: prelude.functions.prod,
         }.items()
     },
@@ -154,36 +170,17 @@ METHODS: dict[str, dict[str, Emit]] = {
         **_SEARCHES,
         "append": _statement(sequences.append),
         "clear": _statement(lambda code, items: sequences.truncate(code, items, constant(0))),
-        **{
-            name: _inlined(getattr(prelude.sequences, name))
-            for name in ("copy", "extend", "insert", "pop", "remove", "reverse", "sort")
-        },
+        **_by_name(prelude.sequences, "copy extend insert pop remove reverse sort"),
     },
     "str": {
         "count": _inlined(prelude.strings.text_count),
         "index": _inlined(prelude.strings.text_index),
-        **{
-            n: _inlined(getattr(prelude.strings, n))
-            for n in (
-                "endswith",
-                "find",
-                "isalpha",
-                "isdigit",
-                "join",
-                "lower",
-                "replace",
-                "startswith",
-                "upper",
-            )
-        },
+        **_by_name(prelude.strings, "endswith find isalpha isdigit join lower replace startswith"),
+        **_by_name(
+            prelude.strings, "lstrip removeprefix removesuffix rstrip split strip upper zfill"
+        ),
     },
-    "array": {
-        "all": partial(builtins.over_cells, prelude.functions.all_),
-        "any": partial(builtins.over_cells, prelude.functions.any_),
-        "copy": builtins.copy_array,
-        "max": partial(builtins.over_cells, prelude.functions.max_),
-        "min": partial(builtins.over_cells, prelude.functions.min_),
-    },
+    "array": arrays.METHODS,
 }
 
 

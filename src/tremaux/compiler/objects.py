@@ -8,10 +8,10 @@ from operator import getitem
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from tremaux.compiler import library, prelude, records, sequences
+from tremaux.compiler import advice, arrays, library, prelude, records, sequences
 from tremaux.compiler.flow import Code
 from tremaux.compiler.inputs import Ref
-from tremaux.compiler.iteration import fields_of, gather, is_box, is_tuple, present
+from tremaux.compiler.iteration import fields_of, gather, is_array, is_box, is_tuple, present
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.values import Callee, Int, Known, Seq, Tuple, Value, constant
 from tremaux.origins import is_standard
@@ -29,10 +29,13 @@ def attribute(code: Code, owner: Value, name: str) -> Value:
             return found
     if isinstance(owner, Seq) and (owner.kind, name) == ("array", "shape"):
         return code.inline(prelude.arrays.shape, owner)
-    kind = owner.kind if isinstance(owner, Seq) else "tuple" if is_tuple(owner) else ""
-    emit = library.METHODS.get("int" if isinstance(owner, Int) else kind, {}).get(name)
+    kind: str = owner.kind if isinstance(owner, Seq) else "tuple" if is_tuple(owner) else ""
+    kind = "int" if isinstance(owner, Int) else "array" if is_array(owner) else kind
+    emit = library.METHODS.get(kind, {}).get(name)
     if emit is None:
-        raise Unsupported(f"`.{name}` of {owner.describe()} is not compiled")
+        others = ", ".join(sorted(library.METHODS.get(kind, ())))
+        instead = f"these methods are: {others}" if others else "write it as a loop"
+        raise Unsupported(f"`.{name}` of {owner.describe()} is not compiled; {instead}")
     return Callee(lambda args, keywords: library.invoke(emit, name, code, [owner, *args], keywords))
 
 
@@ -109,9 +112,16 @@ def call(code: Code, callee: Value, args: list[Value], keywords: dict[str, Value
         return code.inline(callee, *args, **keywords)
     if isinstance(function, type) and records.fields(function) is not None:
         return _construct(code, callee, args, keywords)
-    is_numpy = str(getattr(function, "__module__", "")).startswith("numpy")
-    advice = "; index the array in a loop or a comprehension instead" if is_numpy else ""
-    raise Unsupported(f"a call to {callee.describe()} is not compiled{advice}")
+    if emit := arrays.stand_in(function):
+        return library.invoke(emit, function.__name__, code, args, keywords)
+    raise Unsupported(f"a call to {callee.describe()} is not compiled; {advice.for_call(function)}")
+
+
+def is_inlined(callee: Value) -> bool:
+    """Whether a call of `callee` is nothing but the body of one function."""
+    function = getattr(callee, "object", None)
+    function = function.__func__ if isinstance(function, MethodType) else function
+    return isinstance(function, FunctionType) and function not in library.FUNCTIONS
 
 
 def _check_plain(cls: Any) -> None:

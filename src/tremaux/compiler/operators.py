@@ -15,7 +15,16 @@ from tremaux.compiler import (
 )
 from tremaux.compiler.flow import Code
 from tremaux.compiler.inputs import Ref
-from tremaux.compiler.iteration import fields_of, gather, in_memory, is_tuple, known_length, present
+from tremaux.compiler.iteration import (
+    fields_of,
+    gather,
+    in_memory,
+    is_array,
+    is_record_of,
+    is_tuple,
+    known_length,
+    present,
+)
 from tremaux.compiler.refusal import TooWide, Unsupported
 from tremaux.compiler.types import BOOL, INT, PYTHON_KINDS, SeqKind
 from tremaux.compiler.values import (
@@ -66,8 +75,8 @@ def truth(code: Code, value: Value) -> IR:
             return code.b.fcmp_unordered("!=", value.ir, F64(0.0))
         case Maybe(is_there, inner):
             return both(code, is_there, lambda: truth(code, inner)) if inner else I1(0)
-        case Seq("array"):
-            raise Unsupported("the truth of a NumPy array is not compiled; test its len()")
+        case _ if is_array(value):
+            raise Unsupported("an array has no one truth; test its any(), all() or len()")
         case Bits() | Range():
             return code.negate(cursors.is_empty(code, value))
         case Tuple(_, cls) if _is_always_true(cls):
@@ -114,7 +123,9 @@ def binary(code: Code, op: str, a: Value, b: Value, in_place: bool = False) -> V
     if isinstance(a, Int) and isinstance(b, Int) and op != "/":
         return _power(code, a, b) if op == "**" else _arithmetic(code, op, a, b)
     if isinstance(a, Int | Float) and isinstance(b, Int | Float):
-        return floats.binary(code, op, a, b)
+        return (
+            _float_division(code, op, a, b) if op in ("//", "%") else floats.binary(code, op, a, b)
+        )
     if _is_set(a) != _is_set(b):
         raise Unsupported(f"`{op}` on {a.describe()} and {b.describe()} is not compiled")
     name = METHODS.get(op, "")
@@ -147,7 +158,7 @@ def sequence_kind(value: Value) -> SeqKind | None:
 
 
 def _is_set(value: Value) -> bool:
-    return isinstance(value, Tuple) and issubclass(value.cls, containers.FrozenSet)
+    return is_record_of(value, containers.FrozenSet)
 
 
 def _stored_items(value: Value) -> Value:
@@ -175,6 +186,14 @@ def _arithmetic(code: Code, op: str, a: Int, b: Int) -> Value:
         except Unsupported:
             pass  # too wide so far; the next operation may bring it back
     return replace(result, ref=ref)
+
+
+def _float_division(code: Code, op: str, a: Int | Float, b: Int | Float) -> Value:
+    x, y = floats.as_float(code, a), floats.as_float(code, b)
+    rest = floats.library(code, "fmod", a, b)
+    result = code.inline(prelude.reals.divided, Float(x), Float(y), rest, constant(op == "%"))
+    assert isinstance(result, Float)
+    return floats.of_kinds(code, result.ir, kinds.of_result(op, a.kinds, b.kinds))
 
 
 def _fold(op: str, a: int, b: int) -> int:
@@ -252,8 +271,9 @@ def _compare_objects(code: Code, op: str, a: Value, b: Value) -> IR:
 
 
 def _compare_by_fields(a: Tuple, b: Tuple) -> bool:
+    is_by_value = records.compares_fields(a.cls) or issubclass(a.cls, containers.DictRecord)
     return (is_tuple(a) and is_tuple(b)) or (
-        a.cls is b.cls and (records.compares_fields(a.cls) or records.has_identity(a.cls))
+        a.cls is b.cls and (is_by_value or records.has_identity(a.cls))
     )
 
 
@@ -271,6 +291,9 @@ def _all_equal(code: Code, xs: tuple[Value, ...], ys: tuple[Value, ...]) -> IR:
     if len(xs) != len(ys) or not xs:
         return I1(int(len(xs) == len(ys)))
     first = truth(code, compare(code, "==", xs[0], ys[0]))
+    if all(isinstance(x, Int) for x in xs + ys):  # one branch is easier to predict than several
+        rest = _all_equal(code, xs[1:], ys[1:])
+        return code.negate(code.either(code.negate(first), code.negate(rest)))
     return both(code, first, lambda: _all_equal(code, xs[1:], ys[1:]))
 
 

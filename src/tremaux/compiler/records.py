@@ -1,14 +1,17 @@
 """Classes whose instances compile as a fixed group of fields.
 
-Those are named tuples, dataclasses, enums, and plain objects that hold data. An object that
-compares by identity has that as its first field.
+Those are named tuples, dataclasses, enums, plain objects that hold data, and some dicts. An
+object that compares by identity has that as its first field.
 """
 
+import copyreg
 import dataclasses
 import enum
+import functools
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from tremaux.compiler.containers import DictRecord
 from tremaux.states import is_frozen_dataclass
 
 IDENTITY = "__identity__"
@@ -16,8 +19,30 @@ IDENTITY = "__identity__"
 _learnt: WeakKeyDictionary[type, tuple[str, ...]] = WeakKeyDictionary()
 
 
+class _OfKeys(type):
+    """A class of `DictRecord`s, which is made again when it is unpickled."""
+
+    names: tuple[str, ...]
+
+
+@functools.cache
+def of_keys(names: tuple[str, ...]) -> type:
+    """The class of the dicts that have these fields. See `field_for`."""
+    return _OfKeys(f"dict of {', '.join(names)}", (DictRecord,), {"names": names})
+
+
+copyreg.pickle(_OfKeys, lambda cls: (of_keys, (cls.names,)))  # type: ignore[arg-type,return-value]
+
+
+def field_for(key: str) -> str:
+    """The name of the field for a key of a dict. No attribute can have it."""
+    return repr(key)
+
+
 def fields(cls: Any) -> tuple[str, ...] | None:
     """The names of the fields of `cls`, or None if it is no record."""
+    if isinstance(cls, _OfKeys):
+        return cls.names
     if issubclass(cls, tuple):
         return getattr(cls, "_fields", None)
     if dataclasses.is_dataclass(cls):

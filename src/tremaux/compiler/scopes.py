@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from itertools import pairwise
+from pathlib import Path
 from types import FunctionType
 from typing import Any
 
 from tremaux.compiler.flow import Code
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.values import Broken, Known, Value
+
+_OWN_CODE = tuple(str(Path(__file__).parents[1] / part) for part in ("compiler", "engines"))
 
 
 class Scope:
@@ -19,6 +22,11 @@ class Scope:
     ) -> None:
         self.code, self.function, self.names, self.parent = code, function, names, parent
         self.key = code.place("scope").key
+
+    @property
+    def is_own(self) -> bool:
+        """Whether the function is part of the compiler or the engines."""
+        return bool(self.function.object.__code__.co_filename.startswith(_OWN_CODE))
 
     def inner(self, names: frozenset[str]) -> Scope:
         return Scope(self.code, self.function, names, self)

@@ -130,7 +130,7 @@ def _as_element(code: Code, element: Type | None, value: Value) -> Value:
 
 
 def append(code: Code, seq: Seq, value: Value) -> None:
-    _resizing(seq)
+    seq = _resizing(seq)
     value = _guard_store(code, seq, value)
     now = view(code, seq)
     with code.when(
@@ -145,15 +145,16 @@ def append(code: Code, seq: Seq, value: Value) -> None:
 
 
 def truncate(code: Code, seq: Seq, length: Int) -> None:
-    _resizing(seq)
+    seq = _resizing(seq)
     _guard_store(code, seq, None)
     _set_field(code, seq, LENGTH, integers.low_bits(code, length, code.word.narrow))
 
 
-def _resizing(seq: Seq) -> None:
+def _resizing(seq: Seq) -> Seq:
     seq.cell.mark("resized")
-    if seq.header is None:
-        raise Unsupported("a list changes its length")  # the next pass gives it a header
+    if seq.header is None and not seq.cell.inference.changed:
+        raise Unsupported("this list cannot change its length")
+    return replace(seq, header=seq.header or I64(0))  # the next pass gives it a real one
 
 
 def _grown(code: Code, seq: Seq) -> tuple[IR, IR]:

@@ -106,7 +106,8 @@ def local_names(node: Definition) -> frozenset[str]:
     nodes = list(own_nodes(node))
     private = {id(n) for c in nodes if isinstance(c, ast.comprehension) for n in ast.walk(c.target)}
     names = {n.arg for n in nodes if isinstance(n, ast.arg)}
-    names |= {n.name for n in nodes if isinstance(n, ast.FunctionDef)}
+    naming = ast.FunctionDef | ast.MatchAs | ast.MatchStar | ast.ExceptHandler
+    names |= {n.name for n in nodes if isinstance(n, naming) and n.name}
     for n in nodes:
         if isinstance(n, ast.Name) and not isinstance(n.ctx, ast.Load) and id(n) not in private:
             names.add(n.id)

@@ -9,17 +9,17 @@ from operator import getitem
 from types import FunctionType
 from typing import Any
 
-from tremaux.compiler import iteration, objects, operators, source, subscripts
+from tremaux.compiler import iteration, objects, operators, patterns, source, subscripts
 from tremaux.compiler.emitter import DeadEnd
 from tremaux.compiler.expressions import SYMBOLS, Expressions
 from tremaux.compiler.flow import Code, Label
 from tremaux.compiler.inputs import Ref
+from tremaux.compiler.recursion import Calls
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.scopes import Scope
 from tremaux.compiler.source import Definition
-from tremaux.compiler.values import I1, IR, NONE, Callee, Known, Lazy, Tuple, Value
+from tremaux.compiler.values import NONE, Callee, Known, Lazy, Tuple, Value
 
-MAX_CALL_DEPTH = 24
 MAX_BLOCKS = 40_000
 
 
@@ -37,7 +37,7 @@ class Inliner:
 
     def __init__(self, code: Code) -> None:
         self.code = code
-        self.depth = 0
+        self.calls = Calls(code)
         self.finish: Finish | None = None
         """Applies to the next call only."""
 
@@ -92,6 +92,9 @@ class Body(Expressions):
     ) -> Value:
         finish, self.inliner.finish = self.inliner.finish, None
         arguments = _bind(node, args, keywords, default)
+        if self.inliner.calls.is_recursive(node):
+            result = self.inliner.calls.out_of_line(node, self.scope, arguments, self._run)
+            return finish.convert(result) if finish else result
         if not source.is_generator(node):
             self.finish = finish
             return self._run(node, arguments)
@@ -104,24 +107,17 @@ class Body(Expressions):
         return finish.convert(generator) if finish else generator
 
     def _run(self, node: Definition, arguments: dict[str, Value]) -> Value:
-        if self.inliner.depth >= MAX_CALL_DEPTH:
-            name = getattr(node, "name", "lambda")
-            raise Unsupported(f"`{name}` is recursive; write it with a loop and a list as a stack")
         if len(self.code.function.blocks) > MAX_BLOCKS:
             raise Unsupported("the hooks are too large to compile")
         for name, value in arguments.items():
             self.scope.write(name, value)
         self.returned = Label(self.code)
-        self.inliner.depth += 1
-        try:
-            with suppress(DeadEnd):
-                if isinstance(node, ast.Lambda):
-                    self._return(node.body)
-                else:
-                    self.block(node.body)
-                    self._return(None)
-        finally:
-            self.inliner.depth -= 1
+        with self.inliner.calls.inside(node, self.scope), suppress(DeadEnd):
+            if isinstance(node, ast.Lambda):
+                self._return(node.body)
+            else:
+                self.block(node.body)
+                self._return(None)
         with self.at(node):
             return self.returned.place()
 
@@ -167,11 +163,8 @@ class Body(Expressions):
 
     def _consume(self, value: Value) -> None:
         assert self.consumer
-        self.inliner.depth -= 1  # the consumer's calls are not nested in this one
-        try:
+        with self.inliner.calls.suspended():
             self.consumer(value)
-        finally:
-            self.inliner.depth += 1
 
     def Assign(self, node: ast.Assign) -> None:
         value = self.evaluate(node.value)
@@ -222,42 +215,29 @@ class Body(Expressions):
     def If(self, node: ast.If) -> None:
         self.branch(node.test, lambda: self.block(node.body), lambda: self.block(node.orelse))
 
+    def Try(self, node: ast.Try) -> None:
+        """Whatever would raise doubts, so only the interpreter ever runs a handler."""
+        if node.finalbody or any(isinstance(n, ast.Yield | ast.YieldFrom) for n in ast.walk(node)):
+            raise Unsupported(
+                "`try` compiles with no `finally` and no `yield`; move those after it"
+            )
+        self.block(node.body + node.orelse)
+
     def Match(self, node: ast.Match) -> None:
-        subject = self.evaluate(node.subject)
-
-        def from_(at: int) -> Value:
-            if at == len(node.cases):
-                return NONE
-            case = node.cases[at]
-            test = self._matches(case.pattern, subject)
-            if guard := case.guard:
-                test = operators.both(self.code, test, lambda: self.condition(guard))
-            return self.code.choose(test, lambda: self.block(case.body), lambda: from_(at + 1))
-
-        from_(0)
-
-    def _matches(self, pattern: ast.pattern, subject: Value) -> IR:
-        code = self.code
-        match pattern:
-            case ast.MatchValue(value):
-                return operators.truth(
-                    code, operators.compare(code, "==", subject, self.evaluate(value))
-                )
-            case ast.MatchSingleton(value):
-                return operators.truth(
-                    code,
-                    operators.compare(
-                        code,
-                        "is",
-                        subject,
-                        self.evaluate(ast.copy_location(ast.Constant(value), pattern)),
-                    ),
-                )
-            case ast.MatchOr(options):
-                return code.either(*(self._matches(option, subject) for option in options))
-            case ast.MatchAs(None, None):
-                return I1(1)
-        raise Unsupported("`match` compiles with values, `|` and `_`; write this case as an `if`")
+        subject, done = self.evaluate(node.subject), Label(self.code)
+        with suppress(DeadEnd):
+            for case in node.cases:
+                failed = Label(self.code)
+                with suppress(DeadEnd):
+                    captured = patterns.match(self, case.pattern, subject, failed)
+                    for name, value in captured.items():
+                        self.scope.write(name, value)
+                    if case.guard:
+                        self.branch(case.guard, lambda: NONE, failed.jump)
+                    done.jump(self.block(case.body))
+                failed.place()
+            done.jump()
+        done.place()
 
     def For(self, node: ast.For) -> None:
         def turn(item: Value) -> None:

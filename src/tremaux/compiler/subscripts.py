@@ -69,7 +69,8 @@ def _get_from_tuple(code: Code, owner: Tuple, index: Int) -> Value:
 def _get_from_grid(code: Code, array: Value, indices: tuple[Value, ...]) -> Value:
     match indices:
         case (Slice() as rows, Int() as column):
-            return code.inline(prelude.arrays.column, array, _span(code, array, rows), column)
+            get(code, get(code, array, constant(0)), column)  # NumPy checks it at once
+            return Tuple((array, _span(code, array, rows), column), containers.Column)
         case (Slice() as rows, Slice() as columns):
             spans = _span(code, array, rows), _span(code, get(code, array, constant(0)), columns)
             return Tuple((array, *spans), containers.Window)
@@ -78,7 +79,7 @@ def _get_from_grid(code: Code, array: Value, indices: tuple[Value, ...]) -> Valu
             return _get_from_grid(code, part, tuple(rest)) if rest else part
         case (Slice() as only,):
             return get(code, array, only)
-    raise Unsupported("this index of a NumPy array is not compiled")
+    raise Unsupported("this index of a NumPy array is not compiled; index it by integers")
 
 
 def _span(code: Code, owner: Value, index: Slice) -> Range:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from tremaux.compiler import advice
 from tremaux.compiler.refusal import Unsupported
 
 Kinds = frozenset[str]
@@ -227,8 +228,7 @@ def join(a: Type, b: Type, place: Place, widen: bool = False) -> Type:
         case TupleType(), SeqType(kind="tuple"):
             return join(b, a, place, widen)
         case TupleType(), TupleType() if a.cls is b.cls is tuple:
-            ragged = SeqType("tuple", place.inside("items").slot())
-            return join(join(ragged, a, place), b, place)
+            return _join_ragged(a, b, place)
         case BitsType(), BitsType():
             return BitsType(_join_ints(a.mask, b.mask, word, widen))
         case RangeType(), RangeType():
@@ -237,7 +237,19 @@ def join(a: Type, b: Type, place: Place, widen: bool = False) -> Type:
             return RangeType(word.rounded(lo, hi, INT), step)  # never narrowed: only one is checked
         case RawType(), RawType():
             return a
-    raise Unsupported(f"a value is sometimes {describe(a)} and sometimes {describe(b)}")
+    raise Unsupported(
+        f"a value is sometimes {describe(a)} and sometimes {describe(b)}; {advice.ONE_KIND}"
+    )
+
+
+def _join_ragged(a: TupleType, b: TupleType, place: Place) -> Type:
+    try:
+        return join(join(SeqType("tuple", place.inside("items").slot()), a, place), b, place)
+    except Unsupported:
+        raise Unsupported(
+            f"tuples of {len(a.items)} and of {len(b.items)} items of several kinds meet here; "
+            "fill the shorter one up with None, so that all have one length"
+        ) from None
 
 
 def _join_ints(a: IntType, b: IntType, word: Word, widen: bool) -> IntType:
@@ -283,7 +295,7 @@ def describe(type_: Type) -> str:
         case FloatType():
             return "a float"
         case TupleType(items, cls):
-            return f"a tuple of {len(items)}" if cls is tuple else f"a {cls.__name__.lower()}"
+            return f"a tuple of {len(items)}" if cls is tuple else describe_class(cls)
         case SeqType(kind):
             return {"array": "a NumPy array", "str": "a string"}.get(kind, f"a {kind}")
         case MaybeType(inner):
@@ -291,3 +303,8 @@ def describe(type_: Type) -> str:
         case BitsType():
             return "bits(...)"
     return "a range"
+
+
+def describe_class(cls: type) -> str:
+    name = cls.__name__.removeprefix("Stored")
+    return f"a {name.lower() if name.isidentifier() else name}"

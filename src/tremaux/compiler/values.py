@@ -23,7 +23,8 @@ class Value:
     @property
     def type(self) -> Type:
         """Values that exist only while compiling have none, and cannot be stored."""
-        raise Unsupported(f"{self.describe()} cannot be stored or chosen at run time")
+        instead = "make it a list" if isinstance(self, Lazy) else "use it in each arm of an `if`"
+        raise Unsupported(f"{self.describe()} cannot be stored or chosen at run time; {instead}")
 
     def describe(self) -> str:
         return types.describe(self.type)
@@ -80,7 +81,7 @@ class Tuple(Value):
         return types.TupleType(tuple(item.type for item in self.items), self.cls)
 
     def describe(self) -> str:
-        return "a tuple" if self.cls is tuple else f"a {self.cls.__name__.lower()}"
+        return "a tuple" if self.cls is tuple else types.describe_class(self.cls)
 
 
 @dataclass(eq=False)

@@ -10,9 +10,21 @@ from tremaux.compiler.prelude import (
     functions,
     iterators,
     numbers,
+    ordered,
     primitives,
+    reals,
     sequences,
     strings,
 )
 
-__all__ = ["arrays", "functions", "iterators", "numbers", "primitives", "sequences", "strings"]
+__all__ = [
+    "arrays",
+    "functions",
+    "iterators",
+    "numbers",
+    "ordered",
+    "primitives",
+    "reals",
+    "sequences",
+    "strings",
+]

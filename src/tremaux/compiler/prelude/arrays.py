@@ -17,9 +17,34 @@ def cells(array: Any) -> Iterator:
             yield item
 
 
-def column(array: Any, rows: range, at: Any) -> Iterator:
-    for i in rows:
-        yield array[i][at]
+def total(numbers: Iterator) -> int:
+    return sum(int(number) for number in numbers)
+
+
+def count(numbers: Iterator) -> int:
+    return sum(bool(number) for number in numbers)
+
+
+def greatest(numbers: Iterator) -> Any:
+    return max(map(_ordered, numbers))
+
+
+def least(numbers: Iterator) -> Any:
+    return min(map(_ordered, numbers))
+
+
+def _ordered(number: Any) -> Any:
+    if isinstance(number, float) and number != number:  # NumPy would give NaN
+        raise NotImplementedError
+    return number
+
+
+def nonzero(array: Any, before: tuple) -> Iterator[tuple]:
+    for i in range(len(array)):
+        if is_array(array[i]):
+            yield from nonzero(array[i], (*before, i))
+        elif array[i]:
+            yield (*before, i)
 
 
 def shape(array: Any) -> tuple:

@@ -1,6 +1,7 @@
 """The generators of `itertools`."""
 
 # mypy: allow-any-generics, no-warn-return-any
+import operator
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -9,6 +10,7 @@ from tremaux.compiler.prelude.primitives import (
     indexable,
     present,
 )
+from tremaux.compiler.prelude.sequences import picked
 
 
 def pairwise(items: Iterable) -> Iterator:
@@ -30,7 +32,8 @@ def _product(parts: tuple, chosen: tuple) -> Iterator:
     if not parts:
         yield chosen
     else:
-        for item in parts[0]:
+        # A loop over a tuple is unrolled. At every level, that would multiply the code.
+        for item in picked(parts[0], range(len(parts[0]))) if parts[1:] else parts[0]:
             yield from _product(parts[1:], (*chosen, item))
 
 
@@ -72,3 +75,53 @@ def _pairs_of(items: tuple) -> tuple:
     if not items:
         return ()
     return each_of(lambda other: (items[0], other), items[1:]) + _pairs_of(items[1:])
+
+
+def iter_(items: Iterable, /) -> Iterator:
+    yield from items
+
+
+def count(start: int = 0, step: int = 1) -> Iterator[int]:
+    if isinstance(start, bool) or not isinstance(start, int) or not isinstance(step, int):
+        raise NotImplementedError
+    while True:
+        yield start
+        start += step
+
+
+def islice(items: Iterable, first: Any, /, *more: Any) -> Iterator:
+    start = first if more and first is not None else 0
+    stop = more[0] if more else first
+    (step,) = more[1:] or (1,)
+    if start < 0 or step < 1 or (stop is not None and stop < start):
+        raise ValueError
+    return _sliced(items, operator.index(start), stop, operator.index(step))
+
+
+def _sliced(items: Iterable, wanted: int, stop: Any, step: int) -> Iterator:
+    if stop is None or operator.index(stop):
+        for i, item in enumerate(items):
+            if i == wanted:
+                wanted += step
+                yield item
+            if i + 1 == stop:
+                return
+
+
+def takewhile(test: Any, items: Iterable, /) -> Iterator:
+    for item in items:
+        if not test(item):
+            return
+        yield item
+
+
+def groupby(iterable: Iterable, key: Any = None) -> Iterator:
+    """Each group is a generator, and so compiles only if it is used up before the next."""
+    items = tuple(iterable)
+    keys = items if key is None else [key(item) for item in items]
+    end = 0
+    while end < len(items):
+        start, end = end, end + 1
+        while end < len(items) and keys[start] == keys[end]:
+            end += 1
+        yield keys[start], iter(items[start:end])

@@ -4,6 +4,7 @@
 import math
 
 _NARROW = 2**63 - 1
+_DIGIT = 2**31 - 1
 
 
 def divmod_(a: int, b: int) -> tuple[int, int]:
@@ -15,6 +16,11 @@ def long_division(a: int, b: int, wants_rest: bool) -> int:
     rest, size, quotient = abs(a), abs(b), 0
     if size <= _NARROW and (rest <= _NARROW or not size):
         quotient, rest = divmod(rest & _NARROW, size & _NARROW)
+    elif size <= _DIGIT:
+        whole, rest = rest, 0
+        for shift in range(whole.bit_length() // 31 * 31, -1, -31):
+            digit, rest = divmod((rest & _DIGIT) << 31 | whole >> shift & _DIGIT, size & _DIGIT)
+            quotient = 0 if wants_rest else quotient << 31 | digit
     else:
         for shift in range(rest.bit_length() - size.bit_length(), -1, -1):
             if rest >> shift >= size:

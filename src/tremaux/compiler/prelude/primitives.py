@@ -39,5 +39,22 @@ def ordered_if_float(items: Any, item: Any) -> None:
     """Take back `in_any_order`, since `item` may be a float."""
 
 
-def is_same_list(a: list, b: list) -> bool:
-    return a is b
+def is_always_empty(items: list) -> bool:
+    """Whether it is known, while compiling, that nothing is ever put in `items`."""
+    return False
+
+
+def require_key(value: Any) -> None:
+    hash(value)
+
+
+def has_field(record: Any, key: str) -> bool:
+    return key in record
+
+
+def field(record: Any, key: str) -> Any:
+    return record[key]
+
+
+def set_field(record: Any, key: str, value: Any) -> None:
+    record[key] = value

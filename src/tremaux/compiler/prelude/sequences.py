@@ -6,7 +6,6 @@ from typing import Any
 
 from tremaux.compiler.prelude.primitives import (
     in_any_order,
-    is_same_list,
     truncate,
 )
 
@@ -161,24 +160,7 @@ def shallow_copy(value: Any) -> Any:
     return value if isinstance(value, (int, float, str, tuple)) else value.copy()
 
 
-def deep_copy(value: Any) -> Any:
-    """Of numbers, or a list of them, or a list of those in which no row comes twice."""
-    if not isinstance(value, list):
-        return _unchanging(value)
-    for i in range(len(value)):
-        for j in range(i):
-            if isinstance(value[i], list) and is_same_list(value[i], value[j]):
-                raise NotImplementedError
-    return [
-        [_unchanging(x) for x in row] if isinstance(row, list) else _unchanging(row)
-        for row in value
-    ]
-
-
-def _unchanging(value: Any) -> Any:
-    if isinstance(value, tuple):
-        for item in value:
-            _unchanging(item)
-    elif value is not None and not isinstance(value, (int, float, str)):
-        return value.__deepcopy__  # which is refused while compiling
-    return value
+def meet_once(met: list[int], address: int) -> None:
+    if address in met:
+        raise NotImplementedError
+    met.append(address)

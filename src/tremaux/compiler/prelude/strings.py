@@ -48,12 +48,101 @@ def text_count(string: str, part: str) -> int:
     return found
 
 
-def startswith(string: str, part: str) -> bool:
-    return string[: len(part)] == part + ""  # the sum refuses a tuple of prefixes
+def startswith(string: str, parts: Any, /) -> bool:
+    return any(string[: len(part)] == part for part in _one_or_more(parts))
 
 
-def endswith(string: str, part: str) -> bool:
-    return len(part) <= len(string) and startswith(string[len(string) - len(part) :], part)
+def endswith(string: str, parts: Any, /) -> bool:
+    return any(string[max(len(string) - len(part), 0) :] == part for part in _one_or_more(parts))
+
+
+def _one_or_more(parts: Any) -> Iterator[str]:
+    for part in parts if isinstance(parts, tuple) else (parts,):
+        yield _checked(part)
+
+
+def _checked(string: Any) -> str:
+    if not isinstance(string, str):
+        raise TypeError
+    return string
+
+
+def removeprefix(string: str, part: str, /) -> str:
+    return string[len(part) :] if startswith(string, _checked(part)) else string
+
+
+def removesuffix(string: str, part: str, /) -> str:
+    return string[: len(string) - len(part)] if endswith(string, _checked(part)) else string
+
+
+def _is_among(character: str, characters: Any) -> bool:
+    """None stands for white space."""
+    if characters is not None:
+        return character in _checked(characters)
+    if (code := ord(character)) > 127:
+        raise NotImplementedError
+    return 9 <= code <= 13 or 28 <= code <= 32
+
+
+def lstrip(string: str, characters: Any = None, /) -> str:
+    start = 0
+    while start < len(string) and _is_among(string[start], characters):
+        start += 1
+    return string[start:]
+
+
+def rstrip(string: str, characters: Any = None, /) -> str:
+    end = len(string)
+    while end and _is_among(string[end - 1], characters):
+        end -= 1
+    return string[:end]
+
+
+def strip(string: str, characters: Any = None, /) -> str:
+    return lstrip(rstrip(string, characters), characters)
+
+
+def split(string: str, sep: Any = None, maxsplit: int = -1) -> list[str]:
+    return list(_words(string, maxsplit) if sep is None else _parts(string, sep, maxsplit))
+
+
+def _words(string: str, cuts: int) -> Iterator[str]:
+    while string := lstrip(string):
+        end = 0 if operator.index(cuts) else len(string)
+        while end < len(string) and not _is_among(string[end], None):
+            end += 1
+        yield string[:end]
+        string, cuts = string[end:], cuts - 1
+
+
+def _parts(string: str, separator: str, cuts: int) -> Iterator[str]:
+    if not _checked(separator):
+        raise ValueError
+    while operator.index(cuts) and (at := find(string, separator)) >= 0:
+        yield string[:at]
+        string, cuts = string[at + len(separator) :], cuts - 1
+    yield string
+
+
+def zfill(string: str, width: int, /) -> str:
+    sign = int(bool(string) and ord(string[0]) in (43, 45))
+    return string[:sign] + "0" * (operator.index(width) - len(string)) + string[sign:]
+
+
+def read_format(spec: str) -> tuple[int, int, bool]:
+    """The base, the width, and whether to fill it with zeros, of a format such as `08b`."""
+    base = 2 if spec[-1] == "b" else 16 if spec[-1] == "x" else 10
+    width = spec[:-1] if spec[-1] in "bdx" else spec
+    if width[:1] == "-":
+        raise NotImplementedError
+    return base, parsed(width) if width else 0, width[:1] == "0"
+
+
+def formatted(number: int, base: int, width: int, has_zeros: bool) -> str:
+    digits = _digits(number, base, "")
+    if not width:
+        return digits
+    return zfill(digits, width) if has_zeros else " " * (width - len(digits)) + digits
 
 
 def str_(value: Any) -> str:
@@ -72,7 +161,7 @@ def _digits(number: int, base: int, prefix: str) -> str:
     left = abs(operator.index(number))
     digits: list[int] = []
     while left or not digits:
-        digits.append(48 + left % base)
+        digits.append(left % base + (48 if left % base < 10 else 87))
         left //= base
     return ("-" if number < 0 else "") + prefix + text(reversed(digits))
 

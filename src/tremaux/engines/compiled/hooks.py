@@ -171,6 +171,8 @@ class CompiledHooks:
             classes.add(kind)
             self.unit.inference.changed = True
             self.unit.cursors = self.unit.slot(f"cursor of {len(classes)}")
+        if not classes and self.unit.inference.changed:
+            code.doubt()  # the next pass may know what the choices are where there are any
         if classes <= {Bits} and numbers is not None:
             choices = cursors.new_bits(code, constant(0))
         elif classes == {Range} and numbers is not None:
@@ -205,8 +207,11 @@ class CompiledHooks:
         try:
             with code.within(hook):
                 method = objects.attribute(code, self.unit.subject, hook)
+                args = [self._as_passed(state), *more]
+                if not objects.is_inlined(method):  # as in `cost = staticmethod(len)`
+                    return finish(objects.call(code, method, args, {}))
                 code.inline.finish = Finish(finish, hook == "candidates")  # type: ignore[attr-defined]
-                return objects.call(code, method, [self._as_passed(state), *more], {})
+                return objects.call(code, method, args, {})
         except Unsupported as refusal:
             refusal.where = refusal.where or self.hooks.where(hook)
             raise

@@ -1,0 +1,46 @@
+"""Python's containers as compiled code holds them. Like `prelude`, this is itself compiled."""
+
+from tremaux.compiler.containers.dicts import (
+    Counter,
+    DefaultDict,
+    Dict,
+    DictRecord,
+    new_counter,
+    new_defaultdict,
+    new_dict,
+)
+from tremaux.compiler.containers.hashing import Keyed, index_of
+from tremaux.compiler.containers.lists import ByteArray, Deque, new_bytearray, new_deque
+from tremaux.compiler.containers.sets import (
+    FrozenSet,
+    Set,
+    StoredFrozenSet,
+    StoredSet,
+    new_frozenset,
+    new_set,
+)
+from tremaux.compiler.containers.views import Column, Window
+
+__all__ = [
+    "ByteArray",
+    "Column",
+    "Counter",
+    "DefaultDict",
+    "Deque",
+    "Dict",
+    "DictRecord",
+    "FrozenSet",
+    "Keyed",
+    "Set",
+    "StoredFrozenSet",
+    "StoredSet",
+    "Window",
+    "index_of",
+    "new_bytearray",
+    "new_counter",
+    "new_defaultdict",
+    "new_deque",
+    "new_dict",
+    "new_frozenset",
+    "new_set",
+]
