@@ -1,6 +1,7 @@
 """States with sequences, and hooks with loops, on SIMD lanes."""
 
 import json
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -10,9 +11,13 @@ import tremaux
 from bench.problems import Derangements, Latin, PathQueens
 from tremaux import Problem
 from tremaux.compiler.lanes import vectors
+from tremaux.compiler.types import IntType, RangeType
+from tremaux.engines import roster
 from tremaux.engines.compiled import shelf
+from tremaux.engines.compiled.blocks import RowFormat
 from tremaux.engines.folds import Count
 from tremaux.engines.hooks import Hooks
+from tremaux.engines.roster import Roster
 from tremaux.engines.walk import Walk
 
 
@@ -142,6 +147,99 @@ def test_what_lanes_leave_over_can_be_saved_and_finished_in_python(name):
         again = [python.task_from_json(python.task_to_json(task)) for task in outcome.rest]
         total, tasks = total + outcome.result, tasks + again
     assert total == tremaux.count(problem, engine="vector") == reference.count(problem)
+
+
+class Ternary(Problem):
+    """Six choices of three. The state starts with the depth."""
+
+    def candidates(self, state):
+        return range(3 if state[0] < 6 else 0)
+
+    def is_solution(self, state):
+        return state[0] == 6
+
+
+class Pairs(Ternary):
+    def __init__(self, *first):
+        self.first = first
+
+    def start(self):
+        return 0, list(self.first)
+
+    def step(self, state, c):
+        return state[0] + 1, [*state[1], (c, state[0])]
+
+
+class Scribbles(Ternary):
+    """`weight` writes to a list that the state holds twice, and puts it right again."""
+
+    def start(self):
+        return 0, [0], [0]
+
+    def step(self, state, c):
+        depth, a, b = state
+        if depth == 1:
+            a = b = [c]
+        return depth + 1, a, b
+
+    def weight(self, state):
+        _, a, b = state
+        a[0] += 5
+        seen = b[0]
+        a[0] -= 5
+        return seen
+
+
+class Swaps(Ternary):
+    def start(self):
+        return 0, np.zeros(2, np.int8), np.full(2, 1000)
+
+    def step(self, state, c):
+        return state[0] + 1, state[2], state[1]
+
+
+class Unweighable(Ternary):
+    def start(self):
+        return (0,)
+
+    def step(self, state, c):
+        return (state[0] + 1,)
+
+    def weight(self, state):
+        raise ValueError("too heavy")
+
+
+@pytest.mark.parametrize("problem", [Scribbles(), Unweighable()])
+def test_what_lanes_cannot_vouch_for_is_handed_over(problem):
+    wanted = reference.outcome(reference.count, problem)
+    assert reference.outcome(tremaux.count, problem, engine="vector") == wanted
+
+
+@pytest.mark.parametrize("problem", [Pairs(), Swaps()])
+def test_a_root_that_does_not_show_the_classes_in_a_state_is_refused(problem):
+    assert tremaux.count(Pairs((1, 2)), engine="vector") == 3**6  # its kernel must not serve
+    with pytest.raises(tremaux.InputError, match="nested as they are in the root"):
+        tremaux.count(problem, engine="vector")
+
+
+def test_a_range_holds_only_integers_at_even_steps():
+    number = IntType(-99, 99)
+    can_hold = RowFormat(32, number, RangeType(number, number)).can_hold
+    assert can_hold(range(10**12)) and can_hold((5, 3, 1))
+    assert not can_hold((1, 2, 7)) and not can_hold(("a", "b"))
+
+
+def test_short_searches_do_not_each_ask_the_compiler_again():
+    class Uncompiled(Unweighable):
+        def weight(self, state):
+            return len(dir(self))
+
+    first, second = (Roster(Hooks(Uncompiled()), Count(), "auto", ordered=False) for _ in "ab")
+    first.record(first.python, 1, 1.0)
+    assert first.fastest() is first.python
+    with mock.patch.object(roster, "Background") as background:
+        second.pick()
+    assert not background.called
 
 
 def test_explain_names_what_keeps_a_problem_off_lanes():

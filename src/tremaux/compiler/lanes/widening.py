@@ -25,7 +25,7 @@ from tremaux.compiler.lanes.uniformity import Uniformity
 from tremaux.compiler.lanes.vectors import Lanes, is_vector
 from tremaux.compiler.values import I1, I32, I64, IR
 
-MOST_TURNS = 2**18  # of all loops in one call, which bounds how long Ctrl-C can take
+MOST_TURNS = 2**16  # of all loops in one call, which bounds how long Ctrl-C can take
 _CASTS = {"zext", "sext", "trunc", "sitofp", "fptosi"}
 _DIVISIONS = {"udiv", "urem", "sdiv", "srem"}
 _MAY_BE_POISON = {"shl", "lshr", "ashr", "fptosi"}

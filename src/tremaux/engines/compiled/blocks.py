@@ -122,19 +122,23 @@ class RowFormat:
             for choice in choices:
                 image.words(choice, IntType(0, self.bits - 1))
             return image.words(sum(1 << choice for choice in choices), self.cursor.mask)
-        step = choices[1] - choices[0] if len(choices) > 1 else max(self.cursor.step.lo, 1)
+        any_step = min(max(self.cursor.step.lo, 1), self.cursor.step.hi)
+        step = choices[1] - choices[0] if len(choices) > 1 else any_step
         image.words(choices[-1], self.cursor.item)
         return [
             *image.words(choices[0], self.cursor.item),
-            *image.words(min(step, self.cursor.step.hi), self.cursor.step),
+            *image.words(step, self.cursor.step),
             *image.words(len(choices), IntType(0, Word(self.bits).max)),
         ]
 
     def can_hold(self, candidates: Sequence[Choice]) -> bool:
-        """A mask keeps neither an order nor a repeat."""
-        return isinstance(self.cursor, RangeType) or all(
-            a < b for a, b in pairwise([-1, *candidates])
-        )
+        """A range keeps only even steps, and a mask neither an order nor a repeat."""
+        telling = candidates[:2] if isinstance(candidates, range) else candidates
+        if not all(type(choice) is int for choice in telling):
+            return False
+        if isinstance(self.cursor, RangeType):
+            return len({b - a for a, b in pairwise(telling)}) <= 1
+        return all(a < b for a, b in pairwise([-1, *telling]))
 
     def decode(self, level: Sequence[bytes]) -> dict[str, Any]:
         """Some rows as plain lists, as docs/checkpoints.md describes them."""

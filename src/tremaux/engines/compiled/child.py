@@ -61,6 +61,8 @@ class _Builder:
         choice, rest = cursors.take(code, layout.rebuild(cursor_type, iter(cursor_leaves)))  # type: ignore[arg-type]
         rest_leaves = layout.flatten(code, rest, cursor_type)
         child = hooks.step(self._state(hooks.code), choice)
+        # Rows do not show a list that is held twice. Only with `undo` is that looked for.
+        code.may_change_state = "undo" in unit.defined
         kept = code.negate(hooks.rejects(child))
         solved = operators.both(code, kept, lambda: hooks.is_solution(child))
         measured = code.choose(solved, lambda: measure(hooks, child), lambda: NONE)

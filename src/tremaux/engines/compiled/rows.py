@@ -45,21 +45,19 @@ class Layout:
 
     def _part(self, type_: Type | None, models: list[Any], within: str = "") -> Any:
         """`within` is the kind of the sequence that holds it."""
-        is_listed, is_in_array = bool(within), within == "array"
         is_shown = all(model is not None for model in models)
         match type_:
             case None:
                 return IntType(0, 0)
-            case IntType(kinds=kinds) if (is_in_array or data.is_plain(type_)) and (
-                is_shown or kinds >= INT
-            ):
-                return type_
-            case TupleType(items, cls) if data.is_flat(type_) or not is_listed:
+            case IntType(kinds=kinds) if is_shown or kinds >= INT:
+                if len(kinds) == 1 if within == "array" else data.is_plain(type_):
+                    return type_
+            case TupleType(items, cls) if data.is_flat(type_) or not within:
                 if issubclass(cls, tuple) and is_shown:
                     columns = map(list, zip(*models, strict=True))
                     return TupleType(tuple(map(self._part, items, columns)), cls)
             case SeqType("tuple" | "list" | "array" as kind, cell):
-                if is_shown:
+                if is_shown and not any(kind == "array" and m.dtype == object for m in models):
                     inner = [item for model in models for item in list(model) or [None]]
                     part = self._part(cell.type, inner, kind)
                     return Items(kind, part, self._packing(cell, inner))

@@ -4,15 +4,17 @@ Recursive code loses most of its time to mispredicted branches. Here each depth 
 nodes, one column per field. A round takes up to `BLOCK` nodes off a pile, makes one child of
 each, packs those with candidates left back onto the pile, and the children that have candidates
 onto the next. The walk goes down when that has a full block, and up when this one has not, so
-no pile holds more than two blocks.
+no pile holds more than two blocks. After a doubt the whole slice is left to another engine.
 """
 
+from contextlib import suppress
 from typing import Any
 
 from llvmlite import ir
 
 from tremaux.compiler import layout
 from tremaux.compiler.flow import Code, Label
+from tremaux.compiler.inputs import Binding
 from tremaux.compiler.lanes import lane_count
 from tremaux.compiler.lanes.masks import Masks
 from tremaux.compiler.lanes.memory import ARENA_VECTORS, LaneMemory
@@ -32,7 +34,6 @@ from tremaux.engines.compiled.kernel import (
     WalkKernel,
     Workspace,
     read,
-    report_doubts,
     write,
 )
 from tremaux.engines.engine import Doubted, Outcome, Task
@@ -62,6 +63,15 @@ class VectorKernel(WalkKernel):
         if not self.unit.inference.changed:
             _Rounds(self, code, lanes, child, _analysed(child, hooks)).emit()
         return code
+
+    def bind(self, hooks: Hooks) -> Binding | None:
+        """Rows are turned back into states with the help of the root, so that must suit them."""
+        binding, states = super().bind(hooks), self.unit.states.type
+        if binding and states:
+            with suppress(Unsupported):
+                if rows.Layout(states, hooks.root(), self.bits).part == self.format.state:
+                    return binding
+        return None
 
     @property
     def most_levels(self) -> int:
@@ -127,7 +137,6 @@ class _Rounds:
 
     def _round(self, done: Label) -> None:
         code, b = self.code, self.code.b
-        report_doubts(code, code["used"])
         code.loop(lambda found: self._find_level(found, done))
         level = code["level"]
         below = b.add(level, I64(1))
@@ -171,7 +180,7 @@ class _Rounds:
             code.store(code.intrinsic("smax", *widths), counts, WIDTH)
         kept = code.intrinsic("ctpop", lanes.bits(lanes.where(child.kept)))
         self.fold.nodes(code, kept, self)
-        if child.measured is not NONE or not isinstance(child.solved, ir.Constant):
+        if child.measured is not NONE:  # else there is no solution, or each is a doubt
             self.fold.solutions(code, lanes.where(child.solved), child.measured, self)
         code["read"] = b.add(code["read"], I64(lanes.count))
         finished.jump_if(b.icmp_signed(">=", code["read"], end))
