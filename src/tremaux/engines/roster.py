@@ -32,6 +32,11 @@ TRIAL = 0.015  # seconds that an engine runs before it is judged
 BEYOND_NATIVE = 2e8  # nodes a second that no scalar loop reaches, so that it need not be tried
 
 KERNELS = "tremaux.engines.compiled.kernels"
+_OUTGROWN = "a choice is 64 or more, or the integers outgrow the lanes"
+_UNSUITED = (
+    "the choices do not ascend from 0, the state is large, the tree is very deep, "
+    "or a hook runs long or may raise"
+)
 
 
 @dataclass
@@ -42,6 +47,9 @@ class _Experience:
     compiled: float = 0.0
     """Seconds of those searches that lanes could answer."""
     winner: str | None = None
+    has_left_lanes: bool = False
+    has_dropped_a_compile: bool = False
+    """If so, its searches are short, and need not begin another that they will not wait for."""
 
 
 _experience: WeakKeyDictionary[type, _Experience] = WeakKeyDictionary()
@@ -75,7 +83,8 @@ class Roster:
         self._compiler: Background | None = None
         self._seen = _experience.setdefault(type(hooks.problem), _Experience())
         self._has_raced = ordered or choice != "auto"
-        likelier = "vector" if hooks.has_plain_integers else "native"
+        is_plain = hooks.has_plain_integers and not self._seen.has_left_lanes
+        likelier = "vector" if is_plain else "native"
         self._favourite = choice if choice in WIDTHS else self._seen.winner or likelier
         if ordered or choice == "native":
             self.refusals["vector"] = Unsupported(
@@ -84,9 +93,23 @@ class Roster:
         if choice in WIDTHS:
             self._insist(choice)
         elif choice == "auto" and KERNELS in sys.modules:
-            for name in self._entrants():
-                if not self._ready:
-                    self.prepare(name, may_compile=False)
+            self._reuse()
+
+    def _reuse(self) -> None:
+        """Take an engine that this process has compiled already, if there is none."""
+        for name in self._entrants():
+            if not self._ready:
+                self.prepare(name, may_compile=False)
+
+    def _refuse(self, name: str, refusal: Unsupported) -> None:
+        """The next search of this class is likely to meet the same, and need not try at once."""
+        with self._lock:
+            self.refusals[name] = refusal.with_traceback(None)
+            self._ready.pop(name, None)
+            if name == "native":
+                self._seen.interpreted = 0.0
+            else:
+                self._seen.has_left_lanes = True
 
     def _insist(self, name: str) -> None:
         if name not in self.refusals:
@@ -115,7 +138,7 @@ class Roster:
             if engine:
                 self._ready[name] = engine
             elif may_compile:
-                self.refusals[name] = refusal.with_traceback(None)
+                self._refuse(name, refusal)
 
     def fastest(self) -> Engine:
         """The engine that a long search would come to. It waits for compiles and races."""
@@ -169,13 +192,8 @@ class Roster:
                 self._has_raced = self.choice != "auto" or "vector" in self.refusals
                 del self._ready[name]
             elif name == "vector":
-                self.refusals[name] = Unsupported(
-                    "a choice is 64 or more, or the integers outgrow the lanes"
-                    if too_narrow
-                    else "the choices do not ascend from 0, the state is large, the tree is very "
-                    "deep, or a hook may raise"
-                )
-                del self._ready[name]
+                self._refuse(name, Unsupported(_OUTGROWN if too_narrow else _UNSUITED))
+            self._reuse()
 
     def give_way(self) -> None:
         """Let the compiler have the interpreter for a moment, if it is at work."""
@@ -189,9 +207,9 @@ class Roster:
         """
         if compiler := self._compiler:
             is_stopped = isinstance(sys.exception(), KeyboardInterrupt | Timeout)
-            spent = self._seen.compiled if self._ready else self._seen.interpreted
-            if not is_stopped and spent > WORTH_WAITING:
+            if not is_stopped and self._spent > WORTH_WAITING:
                 compiler.join()
+            self._seen.has_dropped_a_compile |= compiler.is_alive()
             compiler.cancel(0.1 if is_stopped else None)
 
     @property
@@ -209,15 +227,24 @@ class Roster:
     def _missing(self) -> list[str]:
         return [name for name in self._entrants()[:1] if name not in self._ready]
 
+    @property
+    def _spent(self) -> float:
+        """The seconds that all searches of this class have run at the present stage."""
+        return self._seen.interpreted if self._missing() else self._seen.compiled
+
     def _is_due(self) -> bool:
         busy = sum(record.total_seconds for record in self._records.values())
+
+        def has_lasted(seconds: float) -> bool:
+            return self._spent > (WORTH_WAITING if self._seen.has_dropped_a_compile else seconds)
+
         if self._missing():
-            return self.choice != "auto" or max(self._seen.interpreted, busy) > PATIENCE
+            return self.choice != "auto" or busy > PATIENCE or has_lasted(PATIENCE)
         if self._has_raced:
             return False
-        return (
-            busy > WORTH_RACING_AGAIN if self._seen.winner else self._seen.compiled > WORTH_RACING
-        )
+        if self._seen.winner:
+            return busy > WORTH_RACING_AGAIN
+        return has_lasted(WORTH_RACING) or min(busy, self._spent) > WORTH_RACING
 
     def _improve(self) -> None:
         """Compile the favourite, or else hold a race."""
@@ -238,7 +265,7 @@ class Roster:
         try:
             self.prepare(name)
         except Exception as error:  # a fault of the compiler's own must not stop a search
-            self.refusals[name] = Unsupported(f"the compiler failed: {error!r}")
+            self._refuse(name, Unsupported(f"the compiler failed: {error!r}"))
         return self._ready.get(name)
 
     def _raced(self, engine: Engine) -> dict[str, float]:
@@ -260,4 +287,4 @@ class Roster:
             return {}
         if engine.name == "vector" and not tasks:
             return {engine.name: BEYOND_NATIVE}  # so small a tree is no test
-        return {engine.name: nodes / (time.thread_time() - began)}
+        return {engine.name: nodes / (time.thread_time() - began + 1e-6)}
