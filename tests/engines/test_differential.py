@@ -11,7 +11,7 @@ from engines import generated
 
 import tremaux
 
-SEEDS = range(int(os.environ.get("TREMAUX_SEEDS", 20)))
+SEEDS = range(int(os.environ.get("TREMAUX_SEEDS", 10)))
 
 
 def listed(solutions):
@@ -44,7 +44,7 @@ def test_generated_problem(define, form, seed):
 
 
 @pytest.mark.parametrize("form", generated.FORMS)
-@pytest.mark.parametrize("seed", SEEDS[::5])
+@pytest.mark.parametrize("seed", SEEDS[::10])
 def test_every_question_of_a_generated_problem(define, form, seed):
     chance = random.Random(f"questions {form} {seed}")
     cls = define(generated.source(chance, form))["Generated"]

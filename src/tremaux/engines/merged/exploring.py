@@ -3,9 +3,12 @@
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
+from itertools import chain, islice
 from typing import Any
 
+from tremaux.background import Background
 from tremaux.compiler.refusal import TooWide, Unsupported
 from tremaux.engines import memory
 from tremaux.engines.engine import Doubted
@@ -40,6 +43,8 @@ class Exploration:
         self.hooks, self.question, self.engine = hooks, question, engine
         self.max_memory = max_memory or memory.default_limit()
         self.graph: StateGraph = PythonGraph(hooks)
+        self._widening = self._kernels()
+        self._made: list[tuple[Any, Any]] = []
 
     def steps(self) -> Steps:
         before, watched, states = memory.in_use(), time.perf_counter(), 0
@@ -61,8 +66,11 @@ class Exploration:
                     break
             else:
                 return
-        for graph in self._compiled() if self.engine != "python" else ():
-            self.graph = graph
+            yield from self._compiling()
+        for kernel, binding in chain(self._made, self._widening) if self.engine != "python" else ():
+            from tremaux.engines.merged.native import NativeGraph
+
+            self.graph = NativeGraph(kernel, self.hooks, binding, self.max_memory)
             try:
                 yield from getattr(self.graph, self.question)()
                 return
@@ -72,15 +80,29 @@ class Exploration:
         self.graph = python
         yield from interpreted
 
+    def _compiling(self) -> Steps:
+        """In the background, so that a timeout need not wait for it."""
+        compiler = Background(self._compile)
+        try:
+            while compiler.is_alive():
+                compiler.join(WATCH_EVERY)
+                yield 0
+        finally:
+            compiler.cancel(0.1)
+
+    def _compile(self) -> None:
+        with suppress(Exception):  # a fault of the compiler's own must not stop a search
+            self._made += islice(self._widening, 1)
+
     def _cached(self, least_bits: int) -> Any:
         from tremaux.engines.compiled import kernels
 
         return kernels.cached(self.question, self.hooks, least_bits)
 
-    def _compiled(self) -> Iterator[StateGraph]:
-        """Ever wider graphs."""
+    def _kernels(self) -> Iterator[tuple[Any, Any]]:
+        """Ever wider ones, each with its inputs."""
         from tremaux.engines.compiled import kernels
-        from tremaux.engines.merged.native import GraphKernel, NativeGraph
+        from tremaux.engines.merged.native import GraphKernel
 
         hooks, least_bits = self.hooks, 0
         for bits in WIDTHS["native"]:
@@ -99,6 +121,5 @@ class Exploration:
                     ) from None
                 return
             if found:
-                kernel, binding = found
-                least_bits = kernel.bits + 1
-                yield NativeGraph(kernel, hooks, binding, self.max_memory)
+                least_bits = found[0].bits + 1
+                yield found
