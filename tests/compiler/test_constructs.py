@@ -40,6 +40,10 @@ class Town:
     def __init__(self, size): self.size, self.roads = size, {size, 2}
     def is_near(self, other): return self is other or self.size in other.roads
 
+class Ring:
+    def __init__(self): self.held = [4, 7, 1]
+    def __getitem__(self, at): return self.held[at % len(self.held)]
+
 def clamp(v, low=0, *, high=3): return max(low, min(v, high))
 
 @functools.cache
@@ -77,6 +81,7 @@ class Case(Base):
         self.top, self.wide, self.odd = 1 << 63, 1 << 100, range(1, 9, 2)
         self.towns, self.letters = [Town(1), Town(2), Town(2)], collections.Counter("banana")
         self.staff = [{"name": "ab", "most": 3, "off": {0}}, {"most": 1, "off": {2}, "name": "c"}]
+        self.operations, self.ring = {"+": operator.add, "-": lambda x, y: x - y}, Ring()
         self.sixty_four, self.offset = 64, lambda v: v + self.n
     @property
     def half(self): return self.n // 2
@@ -110,8 +115,8 @@ self.grid[a, b % 5] + self.grid[b % 4][a % 5] if a < 4 else self.grid.shape[1] +
 (a in self.grid[1]) + 2 * (b * 3 in self.grid[:, 1]) + 4 * (a + 5 in self.grid[1:3, 0:2])
 self.bytes[a % 4] + 7 + self.mask[b % 4] + self.grid.max() + self.mask.any() + sum(self.grid[0])
 100 * (self.prices[a % 4] * b + a / 4 - abs(-0.5 * b)) + math.sqrt(a + 3) + round(b / 2)
-1e6 * sum(self.prices[: a + 3]) + math.floor(b / 3) + math.ceil(a / 2) + (a + 3.5) ** 2
-min(math.inf, a) + max(float("-inf"), b) + (0.1 * a > b) + (a == 2.0)
+1e6 * sum(x * y for x, y in zip(self.prices[a:], path)) + math.floor(b / 3) + (a + 3.5) ** 2
+min(math.inf, a) + max(float("-inf"), b) + (0.1 * a > b) + (a == 2.0) + math.ceil(a / 2)
 self.squares[a] + self.squares.get(b * 9, -1) + (a * 11 in self.squares) + len(self.squares)
 sum(k * v for k, v in self.squares.items() if k < a) + sum(self.squares.values())
 ((a, b) in self.cells) + sum(r * a + c for r, c in self.cells) + len(self.links["ab"][a % 2])
@@ -158,6 +163,10 @@ sum(k * len(list(g)) for k, g in itertools.groupby(self.row, lambda x: x > a)) +
 sum(itertools.islice(itertools.count(a), b + 3)) + sum(itertools.takewhile(bool, path))
 (self.grid[1] == a + 5).any() + np.count_nonzero(self.grid[:, 1] > b) + (self.grid % 3 > b).sum()
 np.argwhere(self.grid > a)[0][1] + np.all(self.grid[1:3, :2] != b + 5) + abs(-self.grid[0]).max()
+sum(p[0] * p[-1] + len(p) for p in itertools.permutations(self.row[a:][:4]) if p) + pow(a, b + 3, 7)
+sum(map(max, itertools.combinations(self.row, a + 4))) + sum(reversed(self.squares)) * b
+sum(map(sum, itertools.product(path, repeat=a + 3))) + self.word.find("a", b)
+self.operations["+-"[a % 2]](a, b) + sum(f(a, 2) for f in self.operations.values()) + self.ring[a]
 """
 
 BODIES = """
@@ -358,6 +367,7 @@ def test_where_machines_differ_from_python_the_answer_is_pythons(define, express
         ("return abs(a + 1j)", "a pair"),
         ("return len(repr(a))", "a call to `repr`"),
         ("return sum(x / 3 for x in {a, b, 7})", "depends on their order"),
+        ("return sum(y for y in (x / 3 for x in {a, b}))", "depends on their order"),
         ("return [x for x in {a, b}][0]", "no fixed order"),
         ("self.seen = a\nreturn a", "never change `self`"),
         (
@@ -421,3 +431,18 @@ def test_a_tally_keeps_the_class_of_each_cost(define, cost):
 
     native, python = (tremaux.tally(Costed(), engine=e, workers=1) for e in ("native", "python"))
     assert repr(native) == repr(python)
+
+
+def test_a_refusal_inside_a_library_names_the_line_that_calls_it(define, tmp_path, monkeypatch):
+    (folder := tmp_path / "site-packages").mkdir()
+    (folder / "far_away.py").write_text("def width(n):\n    return len(repr(n))\n")
+    monkeypatch.syspath_prepend(folder)
+    problem = define(f"import far_away{HEADER}        return far_away.width(a)")["Case"]()
+    line = len(HEADER.splitlines()) + 1
+    assert f">:{line}: `far_away.width` runs a library's code" in tremaux.explain(problem).reason
+
+
+def test_recursion_that_cpython_finds_too_deep_is_an_error(define):
+    body = "def depth(n): return n and 1 + depth(n - 1)\nreturn depth(abs(a) * 1000)"
+    with pytest.raises(RecursionError):
+        tremaux.count(case(define, body), engine="native")

@@ -30,7 +30,7 @@ from tremaux.compiler.values import (
 def whole(code: Code, value: Value) -> Int:
     value = present(code, value)
     if not isinstance(value, Int) or value.kinds & kinds.NUMPY_BOOL:
-        raise Unsupported(f"{value.describe()} stands where an integer is needed")
+        raise Unsupported(f"{value.describe()} stands where only an integer compiles")
     return value
 
 
@@ -121,7 +121,7 @@ def chr_(code: Code, point: Value) -> Value:
 
 def next_(code: Code, items: Value, *default: Value) -> Value:
     if not isinstance(items, Lazy):
-        raise Unsupported("next() compiles only on a generator")
+        raise Unsupported("next() compiles only on a generator, once; keep an index instead")
     return code.inline(prelude.functions.next_, items, *default)
 
 
@@ -139,12 +139,14 @@ def _classes(value: Value) -> set[type]:
                 (containers.Set, set),
                 (containers.FrozenSet, frozenset),
                 (containers.DefaultDict, collections.defaultdict),
-                (containers.Dict | containers.DictRecord, dict),
+                (containers.Dict | containers.DictRecord | containers.Switch, dict),
                 (containers.Counter, collections.Counter),
                 (containers.Deque, collections.deque),
                 (containers.ByteArray, bytearray),
             )
             return {next((real for held, real in own if issubclass(cls, held)), cls)}
+        case Known(thing):
+            return {type(thing)}
         case Bits() | Range() | Lazy():
             return {list if isinstance(value, Bits) else range if isinstance(value, Range) else map}
     raise Unsupported(f"isinstance() of {value.describe()} is not compiled")
@@ -167,7 +169,7 @@ def isinstance_(code: Code, value: Value, wanted: Value) -> Value:
 
 
 def ordered_if_float(code: Code, items: Value, item: Value) -> None:
-    is_set = is_record_of(items, containers.FrozenSet)
+    is_set = is_record_of(present(code, items), containers.FrozenSet)
     is_loose = items.met_a_set if isinstance(items, Lazy) else is_set
     if is_loose and isinstance(present(code, item), Float):
         raise Unsupported("a sum of floats depends on their order; loop over sorted(...)")
@@ -187,6 +189,10 @@ def is_python_float(code: Code, value: Value) -> Value:
     if found > FLOAT:
         raise Unsupported("sum() of integers mixed with floats is not compiled; make all floats")
     return constant(found == FLOAT)
+
+
+def is_constant(code: Code, value: Value) -> Value:
+    return constant(isinstance(value, Int) and value.constant is not None)
 
 
 def bit_count(code: Code, value: Any) -> Value:

@@ -11,6 +11,7 @@ from typing import Any
 from tremaux.compiler import advice, containers, kinds, layout, records
 from tremaux.compiler.refusal import TooWide, Unsupported
 from tremaux.compiler.types import (
+    FLOAT,
     INT,
     MAX_LENGTH,
     FloatType,
@@ -127,7 +128,7 @@ def type_of(value: Any, place: Place, shared: bool, longest: int, depth: int = 0
         return TupleType(tuple(parts), type(value))
     sequence = sequence_kind(value)
     if sequence is None:
-        raise Unsupported(f"a {type(value).__name__} is not compiled; {advice.for_data(value)}")
+        raise Unsupported(advice.for_data(value))
     if len(value) > MAX_LENGTH:
         raise Unsupported(f"a sequence has more than {MAX_LENGTH:,} items")
     cell = place.inside(sequence).slot()
@@ -349,11 +350,22 @@ def read_flat(type_: Type, words: Any, word: Word) -> Any:
         number = type_.lo + (low - type_.lo) % (1 << word.width(type_.lo, type_.hi)) * bool(size)
     else:
         number = struct.unpack("d", struct.pack("Q", low))[0]
-    possible = [kind for kind in type_.kinds if _may_be(kind, number)]
-    if len(possible) != 1:
+    first, *others = readings(number, type_)
+    if others:
         raise Misfit
-    return kinds.as_class(possible[0])(number)
+    return first
+
+
+def readings(number: float, type_: IntType | FloatType) -> list[Any]:
+    """`number` in each class that CPython may hold it in. A plain integer comes first."""
+    if type_.kinds in (INT, FLOAT):
+        return [number]
+    possible = sorted((kind != "int", kind) for kind in type_.kinds if _may_be(kind, number))
+    return [kinds.as_class(kind)(number) for _, kind in possible]
 
 
 def _may_be(kind: str, number: float) -> bool:
-    return number in (0, 1) if "bool" in kind else "float" in kind or number % 1 == 0
+    if "bool" in kind or "float" in kind:
+        return "float" in kind or number in (0, 1)
+    limits = kinds.limits(frozenset({kind}))
+    return number % 1 == 0 and (limits is None or limits[0] <= number <= limits[1])

@@ -257,7 +257,9 @@ class Expressions(ABC):
                 if callee.object is function:
                     return self.code.inline(stand_in, args)
         if not isinstance(args, Tuple) or any(keyword.arg is None for keyword in node.keywords):
-            raise Unsupported("the number of arguments must be known while compiling")
+            raise Unsupported(
+                "the number of arguments must be known while compiling; unpack them into variables"
+            )
         keywords = {str(keyword.arg): self.evaluate(keyword.value) for keyword in node.keywords}
         return objects.call(self.code, callee, list(args.items), keywords)
 
@@ -328,8 +330,9 @@ class Expressions(ABC):
         outermost = self.evaluate(node.generators[0].iter)
 
         def source(items: Value) -> Value:
+            items = iteration.present(self.code, items)
             free = iteration.in_any_order(self.code, items) if generator.any_order else items
-            generator.met_a_set |= free is not items or isinstance(items, Lazy)
+            generator.sources.append(items if free is items else None)
             return free
 
         generator = Lazy(

@@ -15,6 +15,7 @@ import marshal
 from array import array
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from operator import getitem
 from types import (
     BuiltinFunctionType,
     CodeType,
@@ -25,7 +26,7 @@ from types import (
 )
 from typing import Any
 
-from tremaux.compiler import data, layout, records
+from tremaux.compiler import containers, data, kinds, layout, records
 from tremaux.compiler.emitter import Emitter
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import Inference, Place, Type
@@ -66,6 +67,7 @@ class Ref:
 
 PROBLEM = Ref()
 UNROLLED_ON_LANES = 16
+MOST_FUNCTIONS = 8
 
 
 def _itself(value: Any) -> Any:
@@ -107,6 +109,12 @@ class Inputs:
         if _is_object(found):
             self.guards[ref] = fingerprint(found)
             return Known(found, ref)
+        if (
+            type(found) is dict
+            and 0 < len(found) <= MOST_FUNCTIONS
+            and all(map(callable, found.values()))
+        ):
+            return self._switch(code, ref, len(found))
         if ref not in self.fields:
             type_ = data.type_of(found, Place(self.inference, ref), shared=True, longest=longest)
             self.fields[ref] = type_, self.size
@@ -115,6 +123,13 @@ class Inputs:
         with code.hoisted():
             value = layout.load(code, type_, self.address, at)
         return replace(value, ref=ref) if isinstance(value, Int | Seq | Range) else value
+
+    def _switch(self, code: Emitter, ref: Ref, size: int) -> Value:
+        self.guards[ref.then(len)] = fingerprint(size)
+        listed = ref.then(dict.values).then(tuple)
+        functions = tuple(self.value(code, listed.then(getitem, i)) for i in range(size))
+        names = self.value(code, ref.then(tuple), longest=0)
+        return Tuple((names, Tuple(functions)), containers.Switch)
 
     def bind(self, problem: object) -> Binding | None:
         """The inputs of `problem` in memory, or None if it needs other code."""
@@ -191,4 +206,6 @@ def fingerprint(value: Any) -> Any:
         return value
     if _is_constant(value, True):
         return type(value), repr(value)
-    return type(value), getattr(value, "__name__", None)
+    name = getattr(value, "__name__", None)
+    is_numpys = isinstance(name, str) and getattr(kinds.numpy(), name, None) is value
+    return "numpy" if is_numpys else type(value), name  # their class cannot be pickled

@@ -2,6 +2,7 @@
 
 import enum
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any, TypeGuard
 
 from tremaux.compiler import containers, cursors, data, layout, records, sequences
@@ -9,6 +10,7 @@ from tremaux.compiler.flow import Code, Label
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import MAX_LENGTH, SeqKind
 from tremaux.compiler.values import IR, Bits, Known, Lazy, Maybe, Range, Seq, Tuple, Value
+from tremaux.origins import is_standard
 
 UNROLLED = 8  # a longer tuple is moved to memory, if its items are alike
 
@@ -22,6 +24,19 @@ def present(code: Code, value: Value) -> Value:
     code.doubt_if(code.negate(value.present))
     assert value.inner
     return value.inner
+
+
+def special(code: Code, name: str, owner: Value, *args: Value) -> Value | None:
+    """Call the method `__name__` of a record or of an object on `self`, if it has one."""
+    name = f"__{name}__"
+    if isinstance(owner, Known):
+        method = records.written(type(owner.object), name)
+        if not isinstance(method, FunctionType) or is_standard(method.__code__.co_filename):
+            return None
+        method = code.inputs.value(code, owner.ref.then(type).then(getattr, name))
+    else:
+        method = isinstance(owner, Tuple) and records.written(owner.cls, name)
+    return code.inline(method, owner, *args) if method else None
 
 
 def is_tuple(value: Value) -> bool:
@@ -81,8 +96,8 @@ def each(code: Code, iterable: Value, body: Body) -> None:
                 raise Unsupported("a generator is used more than once; make it a list first")
             iterable.consumed = True
             iterable.each(body)
-        case Tuple(items, cls) if method := records.written(cls, "__iter__"):
-            each(code, code.inline(method, iterable), body)
+        case Tuple() | Known() if iterator := special(code, "iter", iterable):
+            each(code, iterator, body)
         case Tuple(items) if is_tuple(iterable):
             if len(items) > UNROLLED and len({type(item) for item in items}) == 1:
                 each(code, in_memory(code, iterable), body)
@@ -98,7 +113,7 @@ def each(code: Code, iterable: Value, body: Body) -> None:
         case Seq() | Bits() | Range():
             _each_left(code, iterable, body)
         case _:
-            raise Unsupported(f"{iterable.describe()} cannot be iterated")
+            raise Unsupported(f"a loop over {iterable.describe()} is not compiled; make it a list")
 
 
 def _each_left(code: Code, cursor: cursors.Cursor, body: Body) -> None:

@@ -15,6 +15,7 @@ from types import ModuleType
 from typing import Any
 
 from tremaux.compiler import (
+    advice,
     arrays,
     builtins,
     containers,
@@ -30,7 +31,7 @@ from tremaux.compiler import (
 from tremaux.compiler.builtins import whole
 from tremaux.compiler.flow import Code
 from tremaux.compiler.iteration import gather, in_any_order, indexable, is_array, present
-from tremaux.compiler.operators import binary, length, truth
+from tremaux.compiler.operators import length, truth
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import BOOL, INT
 from tremaux.compiler.values import (
@@ -75,7 +76,18 @@ def _python_only(emit: Emit) -> Emit:
     return checked
 
 
-_OPERATORS = {"+": "add", "-": "sub", "*": "mul", "&": "and_", "|": "or_", "^": "xor"}
+_OPERATORS = {
+    "+": "add",
+    "-": "sub",
+    "*": "mul",
+    "/": "truediv",
+    "//": "floordiv",
+    "%": "mod",
+    "&": "and_",
+    "|": "or_",
+    "^": "xor",
+    "**": "pow",
+}
 
 FUNCTIONS: dict[Any, Emit] = {
     abs: arrays.absolute,
@@ -92,7 +104,6 @@ FUNCTIONS: dict[Any, Emit] = {
     list: lambda code, *items: gather(code, "list", *items[:1]),
     next: builtins.next_,
     ord: builtins.ord_,
-    pow: lambda code, base, exponent: binary(code, "**", base, exponent),
     range: builtins.range_,
     round: builtins.round_,
     tuple: builtins.tuple_,
@@ -102,6 +113,7 @@ FUNCTIONS: dict[Any, Emit] = {
     prelude.primitives.in_any_order: in_any_order,
     prelude.primitives.ordered_if_float: _statement(builtins.ordered_if_float),
     prelude.primitives.is_always_empty: lambda code, items: constant(items.cell.type is None),
+    prelude.primitives.is_constant: builtins.is_constant,
     prelude.primitives.require_key: _statement(tables.require_key),
     prelude.primitives.has_field: tables.has_field,
     prelude.primitives.field: tables.field,
@@ -136,6 +148,7 @@ FUNCTIONS: dict[Any, Emit] = {
         for original, stand_in in {
             all: prelude.functions.all_,
             any: prelude.functions.any_,
+            prelude.primitives.text_number: prelude.strings.text_number,
             bin: prelude.strings.bin_,
             bytearray: containers.new_bytearray,
             iter: prelude.iterators.iter_,
@@ -152,6 +165,7 @@ FUNCTIONS: dict[Any, Emit] = {
             map: prelude.functions.map_,
             max: prelude.functions.max_,
             min: prelude.functions.min_,
+            pow: prelude.numbers.pow_,
             reversed: prelude.functions.reversed_,
             set: containers.new_set,
             sorted: prelude.sequences.sorted_,
@@ -190,5 +204,5 @@ def invoke(
     try:
         inspect.signature(emit).bind(code, *args, **keywords)
     except TypeError:
-        raise Unsupported(f"`{name}` is not compiled with these arguments") from None
+        raise Unsupported(advice.for_arguments(name)) from None
     return emit(code, *args, **keywords)

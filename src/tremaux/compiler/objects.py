@@ -1,5 +1,6 @@
 """Attributes and calls: of the problem, of modules, of records, and of built-in values."""
 
+import collections
 import dataclasses
 import functools
 import inspect
@@ -33,10 +34,17 @@ def attribute(code: Code, owner: Value, name: str) -> Value:
     kind = "int" if isinstance(owner, Int) else "array" if is_array(owner) else kind
     emit = library.METHODS.get(kind, {}).get(name)
     if emit is None:
-        others = ", ".join(sorted(library.METHODS.get(kind, ())))
-        instead = f"these methods are: {others}" if others else "write it as a loop"
+        others = ", ".join(sorted(library.METHODS.get(kind) or _methods(owner)))
+        instead = f"make do with {others}" if others else "write it as a loop"
         raise Unsupported(f"`.{name}` of {owner.describe()} is not compiled; {instead}")
     return Callee(lambda args, keywords: library.invoke(emit, name, code, [owner, *args], keywords))
+
+
+def _methods(owner: Value) -> list[str]:
+    """Those that the stand-in for a container shares with the real one."""
+    real = (*dir(set), *dir(collections.Counter), *dir(collections.deque))
+    cls = owner.cls if isinstance(owner, Tuple) else object
+    return [name for name in dir(cls) if name in real and not name.startswith("_")]
 
 
 def set_attribute(code: Code, owner: Value, name: str, value: Value) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from tremaux.compiler import (
+    advice,
     containers,
     cursors,
     floats,
@@ -24,6 +25,7 @@ from tremaux.compiler.iteration import (
     is_tuple,
     known_length,
     present,
+    special,
 )
 from tremaux.compiler.refusal import TooWide, Unsupported
 from tremaux.compiler.types import BOOL, INT, PYTHON_KINDS, SeqKind
@@ -59,10 +61,10 @@ METHODS = {
 }
 
 
-def special(code: Code, name: str, owner: Value, *args: Value) -> Value | None:
-    """Call the method `__name__` of a record, if it has one."""
-    method = isinstance(owner, Tuple) and records.written(owner.cls, f"__{name}__")
-    return code.inline(method, owner, *args) if method else None
+def _refusal(operation: str, *operands: Value) -> Unsupported:
+    described = [operand.describe() for operand in operands]
+    instead = advice.for_operands(*described)
+    return Unsupported(f"{operation} {' and '.join(described)} is not compiled; {instead}")
 
 
 def truth(code: Code, value: Value) -> IR:
@@ -106,7 +108,7 @@ def length(code: Code, value: Value) -> Value:
             return sequences.size(code, sequences.view(code, value).length)
         case Bits() | Range():
             return sequences.size(code, known_length(code, value))
-    raise Unsupported(f"the length of {value.describe()} is not compiled")
+    raise _refusal("the length of", value)
 
 
 def unary(code: Code, op: str, value: Value) -> Value:
@@ -114,12 +116,14 @@ def unary(code: Code, op: str, value: Value) -> Value:
     if isinstance(value, Float) and op != "~":
         return replace(value, ir=code.b.fneg(value.ir)) if op == "-" else value
     if not isinstance(value, Int) or (op != "~" and value.kinds & kinds.NUMPY_BOOL):
-        raise Unsupported(f"`{op}` on {value.describe()} is not compiled")
+        raise _refusal(f"`{op}` on", value)
     return integers.invert(code, value) if op == "~" else binary(code, op, constant(0), value)
 
 
 def binary(code: Code, op: str, a: Value, b: Value, in_place: bool = False) -> Value:
     a, b = present(code, a), present(code, b)
+    if op == "@":
+        raise Unsupported("`@` is not compiled; write sum(x * y for x, y in zip(a, b))")
     if isinstance(a, Int) and isinstance(b, Int) and op != "/":
         return _power(code, a, b) if op == "**" else _arithmetic(code, op, a, b)
     if isinstance(a, Int | Float) and isinstance(b, Int | Float):
@@ -127,14 +131,14 @@ def binary(code: Code, op: str, a: Value, b: Value, in_place: bool = False) -> V
             _float_division(code, op, a, b) if op in ("//", "%") else floats.binary(code, op, a, b)
         )
     if _is_set(a) != _is_set(b):
-        raise Unsupported(f"`{op}` on {a.describe()} and {b.describe()} is not compiled")
+        raise _refusal(f"`{op}` on", a, b)
     name = METHODS.get(op, "")
     if result := (in_place and special(code, "i" + name, a, b)) or special(code, name, a, b):
         return result
     kind = sequence_kind(a)
     if in_place and kind == "list":
         if op != "+":
-            raise Unsupported(f"`{op}=` on a list is not compiled")
+            raise Unsupported(f"`{op}=` on a list is not compiled; write `a = a {op} b`")
         code.inline(prelude.sequences.extend, a, b)
         return a
     if op == "+" and kind and kind == sequence_kind(b):
@@ -147,7 +151,7 @@ def binary(code: Code, op: str, a: Value, b: Value, in_place: bool = False) -> V
         if isinstance(a, Tuple) and b.constant is not None and len(a.items) * b.lo <= 16:
             return Tuple(a.items * b.lo)
         return gather(code, kind, code.inline(prelude.sequences.repeated, _stored_items(a), b))
-    raise Unsupported(f"`{op}` on {a.describe()} and {b.describe()} is not compiled")
+    raise _refusal(f"`{op}` on", a, b)
 
 
 def sequence_kind(value: Value) -> SeqKind | None:
@@ -267,7 +271,7 @@ def _compare_objects(code: Code, op: str, a: Value, b: Value) -> IR:
         return truth(code, code.inline(prelude.sequences.less, a, b, constant("=" in op)))
     if op == "==" and all(kind or _is_python_number(v) for kind, v in ((left, a), (right, b))):
         return I1(0)
-    raise Unsupported(f"`{op}` on {a.describe()} and {b.describe()} is not compiled")
+    raise _refusal(f"`{op}` on", a, b)
 
 
 def _compare_by_fields(a: Tuple, b: Tuple) -> bool:

@@ -1,6 +1,6 @@
 """Functions that call themselves.
 
-A call is inlined, which ends by itself if the depth is known while compiling. If it does not end,
+A call is inlined, which ends by itself if the depth is known while compiling. If it goes on,
 the next pass makes that function one of LLVM's, which is handed all the variables of its caller
 and hands back those that it changes. LLVM drops the ones that it does not use.
 """
@@ -23,7 +23,8 @@ from tremaux.compiler.source import Definition
 from tremaux.compiler.types import Slot, Type
 from tremaux.compiler.values import I64, IR, Broken, Callee, Known, Raw, Value
 
-MAX_INLINED = 24
+MAX_INLINED = 24  # calls inside each other
+MAX_COPIES = 64  # of one function, inside one call of it
 MAX_DEPTH = 200  # deeper calls go to the interpreter, which may raise RecursionError
 _CONTEXT = ("arena_start", "arena_base", "arena_end", "fresh", "patience")
 _RESULT, _DEPTH = "result", "depth of recursion"
@@ -37,6 +38,7 @@ class Calls:
     def __init__(self, code: Code) -> None:
         self.code, self.depth = code, 0
         self.open: list[tuple[Definition, Scope]] = []
+        self.copies: Counter[Definition] = Counter()
         self.routines: dict[Definition, Routine] = {}
 
     def is_recursive(self, node: Definition) -> bool:
@@ -44,7 +46,10 @@ class Calls:
 
     @contextmanager
     def inside(self, node: Definition, scope: Scope) -> Iterator[None]:
-        if self.depth >= MAX_INLINED:
+        is_again = not scope.is_own and any(node is other for other, _ in self.open)
+        self.copies[node] = self.copies[node] + 1 if is_again else 0
+        is_many = self.copies[node] > MAX_COPIES and not source.is_generator(node)
+        if self.depth >= MAX_INLINED or is_many:
             raise self._too_deep()
         self.open.append((node, scope))
         self.depth += 1
@@ -65,7 +70,7 @@ class Calls:
 
     def _too_deep(self) -> Unsupported:
         counts = Counter(node for node, scope in self.open if not scope.is_own)
-        repeated = [node for node, count in counts.items() if count > 1]
+        repeated = [node for node, count in counts.most_common() if count > 1]
         for node in repeated:
             if not source.is_generator(node) and not self.is_recursive(node):
                 self.code.inference.memory["recursive", node] = self.code.inference.changed = True

@@ -9,7 +9,7 @@ from operator import getitem
 from types import FunctionType
 from typing import Any
 
-from tremaux.compiler import iteration, objects, operators, patterns, source, subscripts
+from tremaux.compiler import advice, iteration, objects, operators, patterns, source, subscripts
 from tremaux.compiler.emitter import DeadEnd
 from tremaux.compiler.expressions import SYMBOLS, Expressions
 from tremaux.compiler.flow import Code, Label
@@ -71,7 +71,7 @@ class Body(Expressions):
 
     def closure(self, node: Definition) -> Value:
         if isinstance(node, ast.FunctionDef) and node.decorator_list:
-            raise Unsupported("a decorator inside a hook is not compiled")
+            raise Unsupported("a decorator inside a hook is not compiled; move the function out")
         defaults: dict[str | int, Value] = dict(enumerate(map(self.evaluate, node.args.defaults)))
         for parameter, default in zip(node.args.kwonlyargs, node.args.kw_defaults, strict=True):
             if default:
@@ -91,7 +91,14 @@ class Body(Expressions):
         default: Callable[[str | int], Value],
     ) -> Value:
         finish, self.inliner.finish = self.inliner.finish, None
-        arguments = _bind(node, args, keywords, default)
+        try:
+            arguments = _bind(node, args, keywords, default)
+        except TypeError as error:
+            name = getattr(node, "name", "lambda")
+            if self.scope.is_own:
+                name = name.removeprefix("text_").rstrip("_")
+                raise Unsupported(advice.for_arguments(name)) from None
+            raise Unsupported(f"{name}(): {error}") from None
         if self.inliner.calls.is_recursive(node):
             result = self.inliner.calls.out_of_line(node, self.scope, arguments, self._run)
             return finish.convert(result) if finish else result
@@ -108,7 +115,10 @@ class Body(Expressions):
 
     def _run(self, node: Definition, arguments: dict[str, Value]) -> Value:
         if len(self.code.function.blocks) > MAX_BLOCKS:
-            raise Unsupported("the hooks are too large to compile")
+            raise Unsupported(
+                "the hooks are too large to compile; loop over lists on `self`, since a loop "
+                "over a tuple that is written out is unrolled"
+            )
         for name, value in arguments.items():
             self.scope.write(name, value)
         self.returned = Label(self.code)
@@ -126,7 +136,8 @@ class Body(Expressions):
             with self.at(node):
                 method: Callable[[ast.stmt], None] | None = getattr(self, type(node).__name__, None)
                 if method is None:
-                    raise Unsupported(f"`{ast.unparse(node).splitlines()[0]}` is not compiled")
+                    line = ast.unparse(node).splitlines()[0]
+                    raise Unsupported(f"`{line}` is not compiled; move it out of the hooks")
                 method(node)
         return NONE
 
@@ -289,10 +300,10 @@ def _bind(
     keywords: dict[str, Value],
     default: Callable[[str | int], Value],
 ) -> dict[str, Value]:
-    """The value of each parameter. A default is known by its name, or its place among them."""
+    """The value of each parameter, or `TypeError`. A default is known by its name or place."""
     spec, kind = node.args, inspect.Parameter
     if spec.kwarg and keywords:
-        raise Unsupported("`**keywords` is not compiled")
+        raise Unsupported("`**keywords` is not compiled; name each parameter")
     positional: list[tuple[ast.arg, Any]] = [(p, kind.POSITIONAL_ONLY) for p in spec.posonlyargs]
     positional += [(p, kind.POSITIONAL_OR_KEYWORD) for p in spec.args]
     required = len(positional) - len(spec.defaults)
@@ -306,10 +317,7 @@ def _bind(
         kind(p.arg, kind.KEYWORD_ONLY, default=p.arg if given else kind.empty)
         for p, given in zip(spec.kwonlyargs, spec.kw_defaults, strict=True)
     ]
-    try:
-        bound = inspect.Signature(parameters).bind(*args, **keywords)
-    except TypeError as error:
-        raise Unsupported(f"{getattr(node, 'name', 'lambda').rstrip('_')}(): {error}") from None
+    bound = inspect.Signature(parameters).bind(*args, **keywords)
     bound.apply_defaults()
     return {
         name: Tuple(v) if isinstance(v, tuple) else v if isinstance(v, Value) else default(v)

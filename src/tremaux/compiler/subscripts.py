@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from tremaux.compiler import containers, cursors, integers, prelude, sequences
+from tremaux.compiler import advice, containers, cursors, integers, prelude, sequences
 from tremaux.compiler.flow import Code
-from tremaux.compiler.iteration import gather, in_memory, indexable, is_tuple, present
-from tremaux.compiler.operators import length, sequence_kind, special
+from tremaux.compiler.iteration import gather, in_memory, indexable, is_tuple, present, special
+from tremaux.compiler.operators import length, sequence_kind
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.values import NONE, Bits, Int, Range, Seq, Tuple, Value, constant
 
@@ -44,7 +44,10 @@ def get(code: Code, owner: Value, index: Value) -> Value:
             return cursors.take(code, rest)[0]
         case Tuple() | Seq(), Slice() if isinstance(owner, Seq) or is_tuple(owner):
             return _slice(code, owner, index)
-    raise Unsupported(f"indexing {owner.describe()} by {index.describe()} is not compiled")
+    instead = advice.for_operands(owner.describe())
+    raise Unsupported(
+        f"indexing {owner.describe()} by {index.describe()} is not compiled; {instead}"
+    )
 
 
 def _get_from_tuple(code: Code, owner: Tuple, index: Int) -> Value:
@@ -108,7 +111,7 @@ def _slice(code: Code, owner: Tuple | Seq, index: Slice) -> Value:
         return gather(code, "list", sequences.part(code, items, first, span.length))
     kind = sequence_kind(owner)
     if kind is None:
-        raise Unsupported("a slice of a NumPy array with a step is not compiled")
+        raise Unsupported("a slice of a NumPy array with a step is not compiled; loop over a range")
     return gather(code, kind, code.inline(prelude.sequences.picked, items, span))
 
 
@@ -126,7 +129,8 @@ def assign(code: Code, owner: Value, index: Value, value: Value) -> None:
             sequences.set_item(code, owner, at, value)
         case _:
             raise Unsupported(
-                f"assigning to {index.describe()} of {owner.describe()} is not compiled"
+                f"assigning to {index.describe()} of {owner.describe()} is not compiled; "
+                "assign one item at a time"
             )
 
 
@@ -135,7 +139,9 @@ def delete(code: Code, owner: Value, index: Value) -> None:
     if isinstance(owner, Seq) and owner.kind == "list" and isinstance(index, Int):
         code.inline(prelude.sequences.pop, owner, index)
     elif special(code, "delitem", owner, index) is None:
-        raise Unsupported(f"deleting {index.describe()} of {owner.describe()} is not compiled")
+        raise Unsupported(
+            f"deleting {index.describe()} of {owner.describe()} is not compiled; use pop()"
+        )
 
 
 def unpack(code: Code, value: Value, count: int, star: int | None) -> list[Value]:

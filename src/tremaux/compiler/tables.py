@@ -12,6 +12,8 @@ from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import FloatType, IntType, MaybeType, SeqType, TupleType, Type, describe
 from tremaux.compiler.values import NONE, Float, Int, Maybe, Tuple, Value, constant
 
+_MAPPINGS = containers.Dict | containers.Counter | containers.DictRecord | containers.Switch
+
 
 def require_key(code: Code, value: Value) -> None:
     _check_hashable(value.type)
@@ -73,7 +75,7 @@ def dict_(code: Code, source: Value | None = None, /, **more: Value) -> Value:
     if source is None:
         return new_dict(code, entries)
     source = present(code, source)
-    if not is_record_of(source, containers.Dict | containers.Counter | containers.DictRecord):
+    if not is_record_of(source, _MAPPINGS):
         table = code.inline(containers.new_dict, source)
         for entry in entries:
             _enter(code, table, *entry)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from llvmlite import ir
@@ -160,8 +160,13 @@ class Lazy(Value):
     consumed: bool = False
     any_order: bool = False
     """Whether its consumer does not mind the order, so that it may loop over a set."""
-    met_a_set: bool = False
+    sources: list[Value | None] = field(default_factory=list)
+    """What it has looped over in any order, with None for a set."""
     ascends: bool = False
+
+    @property
+    def met_a_set(self) -> bool:
+        return any(s is None or (isinstance(s, Lazy) and s.met_a_set) for s in self.sources)
 
     def describe(self) -> str:
         return "a generator"

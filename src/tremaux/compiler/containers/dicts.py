@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tremaux.compiler.containers.hashing import Keyed
-from tremaux.compiler.prelude.primitives import field, has_field, set_field
+from tremaux.compiler.prelude.primitives import field, has_field, require_key, set_field
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,18 +118,25 @@ class Counter(Keyed):
 
     total_of = __getitem__  # which a dict lacks, so that only a Counter can be subtracted
 
+    def update(self: Any, items: Any) -> None:
+        if isinstance(items, dict):
+            for key, count in items.items():
+                self[key] = self[key] + count if key in self else count
+        else:
+            for item in items:
+                self[item] += 1
+
+    def most_common(self: Any, n: Any = None) -> list:
+        ranked = sorted(self.items(), key=lambda pair: pair[1], reverse=True)
+        return ranked if n is None else ranked[: max(n, 0)]
+
     def copy(self) -> "Counter":
         return Counter(list(self.known), [], list(self.held))
 
 
 def new_counter(items: Any = ()) -> Any:
     result: Any = Counter([], [], [])
-    if isinstance(items, dict):
-        for key, count in items.items():
-            result[key] = count
-    else:
-        for item in items:
-            result[item] += 1
+    result.update(items)
     return result
 
 
@@ -152,3 +159,34 @@ class DictRecord:
 
     def copy(self) -> Any:
         return dict(self)  # type: ignore[call-overload]
+
+
+@dataclass(frozen=True, eq=False)
+class Switch:
+    """A dict of a few functions, on `self`. To look one up and call it is a chain of `if`s."""
+
+    names: tuple
+    functions: tuple
+
+    def __iter__(self) -> Iterator:
+        yield from self.names
+
+    keys = __iter__
+
+    def values(self) -> Iterator:
+        yield from self.functions
+
+    def items(self) -> Iterator:
+        for name in self.names:
+            yield name, self[name]
+
+    def __getitem__(self, key: Any) -> Any:
+        require_key(key)
+        at = self.names.index(key)
+        return lambda *args: _call_one(at, self.functions, args)
+
+
+def _call_one(at: int, functions: tuple, args: tuple) -> Any:
+    if len(functions) == 1 or at == 0:
+        return functions[0](*args)
+    return _call_one(at - 1, functions[1:], args)

@@ -9,7 +9,7 @@ import enum
 from dataclasses import dataclass
 from typing import Any
 
-from tremaux.compiler.prelude.primitives import is_always_empty, require_key
+from tremaux.compiler.prelude.primitives import is_always_empty, require_key, text_number
 
 _MASK = 2**30 - 1
 SHORT = 6  # up to this many keys, a scan is quicker than hashing
@@ -23,9 +23,8 @@ def digest(key: Any) -> int:
     if isinstance(key, enum.Enum):
         key = key.name
     if isinstance(key, str):
-        for character in key:
-            value = (value * 1021 + ord(character)) % 2**30 ^ value >> 20
-        value = _mix(value, 0)
+        value = text_number(key)
+        value = _mix(value >> 30, value & _MASK)
     elif isinstance(key, tuple):
         for item in key:
             value = _mix(value, digest(item))

@@ -21,8 +21,14 @@ class Deque:
     def __contains__(self, item: Any) -> bool:
         return item in self.held
 
+    def __getitem__(self, at: int) -> Any:
+        return self.held[operator.index(at)]
+
     def append(self, item: Any) -> None:
         self.held.append(item)
+
+    def appendleft(self, item: Any) -> None:
+        self.held.insert(0, item)
 
     def extend(self, items: Iterable) -> None:
         self.held.extend(items)

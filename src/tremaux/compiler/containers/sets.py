@@ -19,8 +19,11 @@ class FrozenSet(Keyed):
     def copy(self) -> Any:
         return self.like(list(self.known))
 
-    def union(self, other: Iterable) -> Any:
-        return self.like(distinct(other, list(self.known)))
+    def union(self, *others: Iterable) -> Any:
+        known = list(self.known)
+        for other in others:
+            distinct(other, known)
+        return self.like(known)
 
     def intersection(self, other: Iterable) -> Any:
         return self.like(distinct(item for item in in_any_order(other) if item in self))
@@ -75,6 +78,12 @@ class Set(FrozenSet):
 
     def update(self, other: Iterable) -> None:
         distinct(other, self.known)
+
+    def clear(self) -> None:
+        self.known.clear()
+
+    def difference_update(self, other: Iterable) -> None:
+        self.__isub__(set(other))
 
     def discard(self, item: Any) -> None:
         if item in self:

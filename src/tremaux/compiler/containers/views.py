@@ -17,6 +17,11 @@ class Column:
     def __len__(self) -> int:
         return len(self.rows)
 
+    def __getitem__(self, i: int) -> Any:
+        if isinstance(i, bool):  # NumPy takes it for a mask
+            raise NotImplementedError
+        return self.array[self.rows[i]][self.at]
+
     def __iter__(self) -> Iterator:
         for row in self.rows:
             yield self.array[row][self.at]

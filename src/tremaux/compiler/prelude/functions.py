@@ -102,8 +102,9 @@ def each_of(function: Any, items: tuple) -> tuple:
 
 
 def reversed_(items: Any) -> Iterator:
-    for i in range(len(items) - 1, -1, -1):
-        yield items[i]
+    size, listed = len(items), indexable(items)  # of a dict, that is its keys
+    for i in range(size - 1, -1, -1):
+        yield listed[i]
 
 
 def map_(function: Any, *columns: Iterable) -> Iterator:
@@ -137,5 +138,6 @@ def reduce(function: Any, items: Iterable, *start: Any) -> Any:
 
 def transposed(rows: Any) -> Iterator:
     """`zip(*rows)`, where the number of rows is known only at run time."""
+    rows = [indexable(row) for row in rows]
     for i in range(min((len(row) for row in rows), default=0)):
         yield tuple([row[i] for row in rows])

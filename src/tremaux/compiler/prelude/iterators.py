@@ -8,6 +8,7 @@ from typing import Any
 from tremaux.compiler.prelude.functions import each_of
 from tremaux.compiler.prelude.primitives import (
     indexable,
+    is_constant,
     present,
 )
 from tremaux.compiler.prelude.sequences import picked
@@ -25,7 +26,26 @@ def chain(*parts: Iterable) -> Iterator:
 
 
 def product(*parts: Iterable, repeat: int = 1) -> Iterator:
-    return _product(each_of(indexable, parts) * repeat, ())
+    if is_constant(repeat) and repeat >= 0:
+        return _product(each_of(indexable, parts) * repeat, ())
+    return _odometer(each_of(indexable, parts) * _size(repeat))
+
+
+def _size(number: int) -> int:
+    if number < 0:
+        raise ValueError
+    return operator.index(number)
+
+
+def _odometer(parts: tuple) -> Iterator:
+    places, is_left = [0] * len(parts), all(len(part) for part in parts)
+    while is_left:
+        yield tuple([parts[i][places[i]] for i in range(len(parts))])
+        i = len(parts) - 1
+        while i >= 0 and places[i] == len(parts[i]) - 1:
+            places[i], i = 0, i - 1
+        if is_left := i >= 0:
+            places[i] += 1
 
 
 def _product(parts: tuple, chosen: tuple) -> Iterator:
@@ -38,7 +58,20 @@ def _product(parts: tuple, chosen: tuple) -> Iterator:
 
 
 def combinations(items: Iterable, r: int) -> Iterator:
-    return _combinations(indexable(items), (None,) * r, 0, ())
+    if is_constant(r) and 0 <= r <= 8:
+        return _combinations(indexable(items), (None,) * r, 0, ())
+    return _subsets(indexable(items), _size(r))
+
+
+def _subsets(items: Any, r: int) -> Iterator:
+    places, is_left = list(range(r)), r <= len(items)
+    while is_left:
+        yield tuple([items[place] for place in places])
+        i = r - 1
+        while i >= 0 and places[i] == len(items) - r + i:
+            i -= 1
+        if is_left := i >= 0:
+            places[i:] = range(places[i] + 1, places[i] + 1 + r - i)
 
 
 def _combinations(items: Any, places: tuple, first: int, chosen: tuple) -> Iterator:
@@ -64,8 +97,30 @@ def accumulate(items: Iterable, func: Any = None) -> Iterator:
         yield present(total)
 
 
-def permutations(items: Iterable, r: int) -> Iterator:
+def permutations(items: Iterable, r: Any = None) -> Iterator:
     listed = indexable(items)
+    if is_constant(r) and 0 <= r <= 3:
+        return _few_in_order(listed, r)
+    return _orders(listed, len(listed) if r is None else _size(r))
+
+
+def _orders(items: Any, r: int) -> Iterator:
+    """With the unused places in descending order, the next permutation has other first `r`."""
+    places, is_left = list(range(len(items))), r <= len(items)
+    while is_left:
+        yield tuple([items[places[i]] for i in range(r)])
+        places[r:] = places[r:][::-1]
+        i = j = len(places) - 1
+        while i > 0 and places[i - 1] > places[i]:
+            i -= 1
+        if is_left := i > 0:
+            while places[j] < places[i - 1]:
+                j -= 1
+            places[i - 1], places[j] = places[j], places[i - 1]
+            places[i:] = places[i:][::-1]
+
+
+def _few_in_order(listed: Any, r: int) -> Iterator:
     for places in product(range(len(listed)), repeat=r):
         if all(a != b for a, b in _pairs_of(places)):
             yield each_of(lambda place: listed[place], places)

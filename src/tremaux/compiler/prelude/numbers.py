@@ -2,6 +2,7 @@
 
 # mypy: allow-any-generics, no-warn-return-any
 import math
+from typing import Any
 
 _NARROW = 2**63 - 1
 _DIGIT = 2**31 - 1
@@ -40,6 +41,17 @@ def power(base: int, exponent: int) -> int:
         exponent >>= 1
         if exponent:
             base *= base
+    return result
+
+
+def pow_(base: Any, exp: Any, mod: Any = None) -> Any:
+    if mod is None:
+        return base**exp
+    if not isinstance(base + exp + mod, int) or exp < 0:
+        raise NotImplementedError
+    result, base = 1 % mod, base % mod
+    while exp:
+        result, base, exp = result * base % mod if exp & 1 else result, base * base % mod, exp >> 1
     return result
 
 

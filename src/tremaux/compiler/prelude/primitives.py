@@ -4,9 +4,16 @@
 from collections.abc import Iterable
 from typing import Any
 
+MODULUS = 2**32 - 1021
+
 
 def text(codes: Iterable[int]) -> str:
     return "".join(map(chr, codes))
+
+
+def text_number(string: str) -> int:
+    """Its code points as the digits of a number in base 2**32, modulo `MODULUS`."""
+    return int.from_bytes(string.encode("utf-32-be", "surrogatepass")) % MODULUS
 
 
 def in_any_order(items: Any) -> Any:
@@ -58,3 +65,8 @@ def field(record: Any, key: str) -> Any:
 
 def set_field(record: Any, key: str, value: Any) -> None:
     record[key] = value
+
+
+def is_constant(value: Any) -> bool:
+    """Whether `value` is an integer that is known while compiling."""
+    return False

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from tremaux.compiler.prelude.primitives import (
+    MODULUS,
     text,
 )
 
@@ -13,6 +14,13 @@ from tremaux.compiler.prelude.primitives import (
 def codes(string: str) -> Iterator[int]:
     for character in string:
         yield ord(character)
+
+
+def text_number(string: str) -> int:
+    number = 0
+    for code in codes(string):
+        number = (number % MODULUS if number >> 50 else number) * (2**32 % MODULUS) + code
+    return number % MODULUS
 
 
 def join(separator: str, parts: Iterable[str]) -> str:
@@ -26,15 +34,16 @@ def _joined(separator: str, parts: tuple) -> Iterator[int]:
         yield from codes(parts[i])
 
 
-def find(string: str, part: str) -> int:
-    for i in range(len(string) - len(part) + 1):
+def find(string: str, part: str, start: int = 0, /) -> int:
+    first = max(start + len(string), 0) if start < 0 else start
+    for i in range(first, len(string) - len(_checked(part)) + 1):
         if string[i : i + len(part)] == part:
             return i
     return -1
 
 
-def text_index(string: str, part: str) -> int:
-    if (at := find(string, part)) < 0:
+def text_index(string: str, part: str, start: int = 0, /) -> int:
+    if (at := find(string, part, start)) < 0:
         raise ValueError
     return at
 

@@ -203,9 +203,10 @@ def read(key: Iterator[int], type_: Type | None, word: Word) -> Any:
         case IntType(lo, hi):
             number = _read_number(key, word.width(lo, hi)) if lo < hi else lo
             number = number >> 1 ^ -(number & 1) if lo < min(hi, 0) else number
-            return bool(number) if type_.is_flag else number
+            return data.readings(number, type_)[0]
         case FloatType():
-            return struct.unpack(">d", _read_number(key, 64).to_bytes(8, "little"))[0]
+            (real,) = struct.unpack(">d", _read_number(key, 64).to_bytes(8, "little"))
+            return data.readings(real, type_)[0]
         case TupleType(items) if _is_set(type_):
             return frozenset(read(key, items[0], word))
         case TupleType(items, cls):
