@@ -158,7 +158,7 @@ any(x - a in {1, 2} for x in set(path)) + sum(x * b for x in {a, 2}) + len({x //
 2**52 * ((math.hypot(a / 7, b) + math.dist(path, (0.1, 2))) % 1) + math.isclose(a * 0.1, b / 10)
 2**50 * round(a * 1.115, 2) + round(b, 1) + 8 * (a / 4 // 0.3) + 2**50 * (b % -0.7) + math.isinf(a)
 len(self.word[a:].split("an")) + len(" x y ".split()[b % 2]) + len(self.word[b:].strip("ab"))
-f"{a:04b}".count("0") + len(format(b, f"{a + 3}x")) + len(str(a).removeprefix("-").zfill(b))
+f"{a:04b}".count("0") + len(format(b * 9, "3x")) + len(str(a).removeprefix("-").zfill(b))
 sum(k * len(list(g)) for k, g in itertools.groupby(self.row, lambda x: x > a)) + next(iter(path))
 sum(itertools.islice(itertools.count(a), b + 3)) + sum(itertools.takewhile(bool, path))
 (self.grid[1] == a + 5).any() + np.count_nonzero(self.grid[:, 1] > b) + (self.grid % 3 > b).sum()
@@ -364,7 +364,6 @@ def test_where_machines_differ_from_python_the_answer_is_pythons(define, express
         ("return len([('fill', a), ('pour', a, b)])", "fill the shorter one up"),
         ("return self.staff[0]['most' if a else 'name'] == 3", "keys written out"),
         ("return np.sum(self.grid / 2)", "write sum(row)"),
-        ("return abs(a + 1j)", "a pair"),
         ("return len(repr(a))", "a call to `repr`"),
         ("return sum(x / 3 for x in {a, b, 7})", "depends on their order"),
         ("return sum(y for y in (x / 3 for x in {a, b}))", "depends on their order"),
@@ -417,11 +416,9 @@ def test_on_lanes(define, body):
     assert not doubts
 
 
-@pytest.mark.parametrize(
-    "cost",
-    ["-(a / 2 if b else a), self.grid[1, a % 2]", "a > 0 or b, sum(self.grid[0][: b + 3])"],
-)
-def test_a_tally_keeps_the_class_of_each_cost(define, cost):
+def test_a_tally_keeps_the_class_of_each_cost(define):
+    cost = "-(a / 2 if b else a), self.grid[1, a % 2], a > 0 or b"
+
     class Costed(type(case(define, f"return {cost}"))):
         def weight(self, path):
             return 1

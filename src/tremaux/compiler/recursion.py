@@ -102,29 +102,31 @@ class Routine:
         self, code: Code, node: Definition, scope: Scope, arguments: dict[str, Value]
     ) -> None:
         self.code, self.node, self.scope, self.place = code, node, scope, code.place("routine")
-        self.fixed = {
-            n: value for n, value in arguments.items() if isinstance(value, Known | Callee)
-        }
-        self.changing: set[Any] = code.inference.memory.setdefault(self.place.key, {TOP, SPENT})
+        self.fixed = {n: v for n, v in arguments.items() if isinstance(v, Known | Callee)}
         self.parameters = [name for name in arguments if name not in self.fixed]
-        self.takes = {
-            ("argument", n): self._learnt(("argument", n), arguments[n]) for n in self.parameters
-        }
-        self.gives = {_RESULT: result} if (result := self._slot(_RESULT).type) else {}
         self.before = dict(code.variables)
+        self.changing: set[Any] = code.inference.memory.setdefault(self.place.key, {TOP, SPENT})
+        """The variables that a call changes, as earlier passes found."""
+        self.takes = {n: self._learnt(n, value) for n, value in self._named(arguments).items()}
+        self.gives = {_RESULT: result} if (result := self._slot(_RESULT).type) else {}
         for name, value in code.variables.items():
             if name in self.changing:
                 self.takes[name] = self.gives[name] = self._learnt(name, value)
             elif isinstance(name, tuple):  # the user's, and not the state of a loop
                 with suppress(Unsupported):
                     self.takes[name] = layout.settle(code, value).type
-        returns = ir.LiteralStructType([I64, *self._leaf_types(self.gives)])
-        signature = ir.FunctionType(
-            returns, [I64] * (len(_CONTEXT) + 2) + self._leaf_types(self.takes)
-        )
-        module = code.function.module
-        self.function = ir.Function(module, signature, module.get_unique_name("routine"))
-        self.function.linkage = "internal"
+        self.function = self._declared(code.function.module)
+
+    def _declared(self, module: ir.Module) -> ir.Function:
+        """It takes the inputs, the context and the depth first, and gives a doubt or 0 first."""
+        takes = [I64] * (len(_CONTEXT) + 2) + self._leaf_types(self.takes)
+        gives = ir.LiteralStructType([I64, *self._leaf_types(self.gives)])
+        function = ir.Function(module, ir.FunctionType(gives, takes), module.get_unique_name("f"))
+        function.linkage = "internal"
+        return function
+
+    def _named(self, arguments: dict[str, Value]) -> dict[Any, Value]:
+        return {("argument", name): arguments[name] for name in self.parameters}
 
     def define(self, run: Run) -> None:
         code, leaves, outer = self.code, iter(self.function.args), self.before
@@ -139,7 +141,6 @@ class Routine:
                 code.doubt_if(code.b.icmp_unsigned(">", depth, I64(MAX_DEPTH)))
                 code.spend(may_run_away=True)
                 result = run(self.node, {**arguments, **self.fixed})
-                self._learnt(_RESULT, result)
                 given = self._flattened(self.gives, {_RESULT: result})
                 self._return([I64(0), *given])
         self.before = outer
@@ -151,12 +152,9 @@ class Routine:
         pairs += [(value, arguments[name]) for name, value in self.fixed.items()]
         if scope.parent is not self.scope.parent or not all(self._is_same(*p) for p in pairs):
             raise _refusal(self.node, "is handed other functions; pass it numbers and lists alone")
-        named = {("argument", name): arguments[name] for name in self.parameters}
         leaves = [code.inputs.address, *(getattr(code, name) for name in _CONTEXT)]
-        leaves += [
-            code[_DEPTH] if _DEPTH in code.variables else I64(0),
-            *self._flattened(self.takes, named),
-        ]
+        leaves += [code[_DEPTH] if _DEPTH in code.variables else I64(0)]
+        leaves += self._flattened(self.takes, self._named(arguments))
         self._require_types(leaves, self.function.ftype.args)
         returned = code.b.call(self.function, leaves)
         status, *parts = (code.b.extract_value(returned, i) for i in range(len(returned.type)))

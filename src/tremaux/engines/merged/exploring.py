@@ -59,7 +59,9 @@ class Exploration:
     def _steps(self) -> Steps:
         python, began = self.graph, time.perf_counter()
         interpreted: Steps = getattr(python, self.question)()
-        if self.engine == "auto" and not (KERNELS in sys.modules and self._cached(0)):
+        if self.engine == "auto" and KERNELS in sys.modules and (found := self._cached(0)):
+            self._made.append(found)
+        elif self.engine == "auto":
             for explored in interpreted:
                 yield explored
                 if time.perf_counter() - began > PATIENCE:
@@ -104,7 +106,7 @@ class Exploration:
         from tremaux.engines.compiled import kernels
         from tremaux.engines.merged.native import GraphKernel
 
-        hooks, least_bits = self.hooks, 0
+        hooks, least_bits = self.hooks, self._made[0][0].bits + 1 if self._made else 0
         for bits in WIDTHS["native"]:
             if bits < least_bits:
                 continue
