@@ -18,6 +18,7 @@ from tremaux.engines.compiled.blocks import RowFormat
 from tremaux.engines.folds import Count
 from tremaux.engines.hooks import Hooks
 from tremaux.engines.roster import Roster
+from tremaux.engines.tasks import Subtrees, indices
 from tremaux.engines.walk import Walk
 
 
@@ -209,10 +210,37 @@ class Unweighable(Ternary):
         raise ValueError("too heavy")
 
 
+class Exceptional(Ternary):
+    """On lanes, the second field seems never to change."""
+
+    def start(self):
+        return 0, 0
+
+    def step(self, state, c):
+        try:
+            1 // (state[0] + c)
+        except ZeroDivisionError:
+            return 1, 7
+        return state[0] + 1, state[1]
+
+    def weight(self, state):
+        return state[1]
+
+
 @pytest.mark.parametrize("problem", [Scribbles(), Unweighable()])
 def test_what_lanes_cannot_vouch_for_is_handed_over(problem):
     wanted = reference.outcome(reference.count, problem)
-    assert reference.outcome(tremaux.count, problem, engine="vector") == wanted
+    with reference.tiny_slices():
+        assert reference.outcome(tremaux.count, problem, engine="vector") == wanted
+
+
+def test_a_state_from_python_need_not_be_like_those_that_lanes_make():
+    lanes = Walk(Hooks(Exceptional()), Count(), "vector")
+    total, tasks = 0, [Subtrees(indices([1, 0]), indices([3, 3]))]
+    while tasks:
+        outcome = lanes.run(tasks.pop(), 0.0)
+        total, tasks = total + outcome.result, tasks + outcome.rest
+    assert total == reference.count(Exceptional())
 
 
 @pytest.mark.parametrize("problem", [Pairs(), Swaps()])

@@ -7,7 +7,7 @@ from tremaux.compiler import cursors, data, layout, operators
 from tremaux.compiler.emitter import TOP, DeadEnd, Doubt
 from tremaux.compiler.flow import Code
 from tremaux.compiler.refusal import Doomed, Unsupported
-from tremaux.compiler.types import BitsType, MaybeType, RangeType, TupleType, Type
+from tremaux.compiler.types import BitsType, MaybeType, RangeType, Slot, TupleType, Type
 from tremaux.compiler.values import I64, IR, NONE, Maybe, Value
 from tremaux.engines.compiled import rows
 from tremaux.engines.compiled.blocks import RowFormat, own_parts
@@ -46,6 +46,13 @@ def first_child(unit: ProblemUnit, hooks: Hooks, measure: Measure, for_gpu: bool
         raise
 
 
+def _changed(code: Code, skipped: int) -> set[Slot]:
+    """The sequences that are changed in place, by any but the first `skipped` accesses."""
+    accesses = list(code.regions.items())[skipped:]
+    written = {region.cell for access, region in accesses if access.opname == "store"}
+    return {cell for cell in written if cell.is_marked("stored")}
+
+
 class _Builder:
     def __init__(self, unit: ProblemUnit, hooks: Hooks, for_gpu: bool) -> None:
         assert unit.states.type
@@ -61,8 +68,8 @@ class _Builder:
         choice, rest = cursors.take(code, layout.rebuild(cursor_type, iter(cursor_leaves)))  # type: ignore[arg-type]
         rest_leaves = layout.flatten(code, rest, cursor_type)
         child = hooks.step(self._state(hooks.code), choice)
-        # Rows do not show a list that is held twice. Only with `undo` is that looked for.
-        code.may_change_state = "undo" in unit.defined
+        # Without `undo`, `step` changes only lists of its own. The other hooks may change any.
+        harmless = 0 if "undo" in unit.defined else len(code.regions)
         kept = code.negate(hooks.rejects(child))
         solved = operators.both(code, kept, lambda: hooks.is_solution(child))
         measured = code.choose(solved, lambda: measure(hooks, child), lambda: NONE)
@@ -74,7 +81,7 @@ class _Builder:
         ]
         if format_.has_sequences:
             with code.when(code.negate(code.is_zero(row[-1]))):
-                rows.pack_sequences(code, child, is_changed_in_place="undo" in unit.defined)
+                rows.pack_sequences(code, child, _changed(code, harmless))
         if isinstance(measured, Maybe):
             measured = measured.inner or NONE
         code.b.ret(I64(0))

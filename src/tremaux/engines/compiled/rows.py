@@ -106,7 +106,7 @@ def own_leaves(code: Code, state: Value) -> list[IR]:
     return [] if isinstance(state, Seq) else layout.flatten(code, state, state.type)
 
 
-def pack_sequences(code: Code, state: Value, is_changed_in_place: bool) -> None:
+def pack_sequences(code: Code, state: Value, changed_in_place: set[Slot]) -> None:
     """Write the columns that `unpack` reads."""
 
     def pack(value: Value) -> None:
@@ -115,7 +115,7 @@ def pack_sequences(code: Code, state: Value, is_changed_in_place: bool) -> None:
         if not isinstance(value, Seq):
             return
         items = sequences.as_tuple(code, value)
-        if is_changed_in_place and items.cell.is_marked("stored"):
+        if items.cell.root in changed_in_place:
             _require_apart(code, items)
         with code.touching(items.cell, SHAPE, is_written_once=True):
             code.noted(call(code.b, WRITE_LENGTH, ir.VoidType(), items.length, items.data))

@@ -7,12 +7,14 @@ onto the next. The walk goes down when that has a full block, and up when this o
 no pile holds more than two blocks. After a doubt the whole slice is left to another engine.
 """
 
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 from llvmlite import ir
 
 from tremaux.compiler import layout
+from tremaux.compiler.data import Misfit
 from tremaux.compiler.flow import Code, Label
 from tremaux.compiler.inputs import Binding
 from tremaux.compiler.lanes import lane_count
@@ -252,6 +254,38 @@ class VectorEngine(CompiledEngine):
     def takes(self, task: Task) -> bool:
         return isinstance(task, Subtrees) or getattr(task, "format", None) == self.kernel.format
 
+    def run(self, task: Task, budget: float) -> Outcome:
+        blocks: list[Task] = [*self._blocks(task)] if isinstance(task, Subtrees) else [task]
+        if not blocks:
+            return Slice(self.fold.empty(), [])
+        outcome = super().run(blocks[0], budget)
+        outcome.rest += blocks[1:]
+        return outcome
+
+    def _blocks(self, task: Subtrees) -> Iterator[Block]:
+        """One for each level that has candidates left.
+
+        Python may have made a state in a way that lanes would doubt, as in an `except`. So what is
+        uniform among their rows may be different in this one, and they must not share a pile.
+        """
+        if task.height > self.kernel.most_levels // 2:
+            raise Doubted(too_narrow=False)
+        for depth, frame in enumerate(Walker(self.hooks, task).replaying(), task.depth):
+            if frame.next < frame.end:
+                yield Block(self.kernel.format, depth, (self._row(frame),))
+
+    def _row(self, frame: Frame) -> tuple[bytes, ...]:
+        format_ = self.kernel.format
+        if not format_.can_hold(frame.choices):
+            raise Doubted(too_narrow=False)
+        try:
+            row = format_.encode(frame.state, frame.choices[frame.next : frame.end])
+        except Misfit:
+            raise Doubted(too_narrow=True) from None
+        if len(row) > format_.columns + MOST_LISTED:
+            raise Doubted(too_narrow=False)
+        return tuple(row)
+
     def new_workspace(self) -> Workspace:
         levels = self.kernel.most_levels + 1
         return Workspace(
@@ -265,39 +299,21 @@ class VectorEngine(CompiledEngine):
         """Where a column starts, in bytes."""
         return level * self.kernel.level_bytes + column * COLUMN * self.bits // 8
 
-    def load(self, task: Subtrees | Block, space: Workspace) -> None:
-        levels = task.levels if isinstance(task, Block) else self._rows(task)
+    def load(self, task: Block, space: Workspace) -> None:
         if task.depth >= DEEPEST:
             raise Doubted(too_narrow=False)
         stack, counts = space.memory["stack"], space.memory["levels"]
         counts.bytes[:] = bytes(len(counts.bytes))
-        for k, level in enumerate(levels):
+        for k, level in enumerate(task.levels):
             counts.words[k * COUNTS + ROWS] = len(level[0]) * 8 // self.bits
             counts.words[k * COUNTS + WIDTH] = len(level)
             for j, column in enumerate(level):
                 stack.bytes[self._start(k, j) : self._start(k, j) + len(column)] = column
         space[Register.STACK], space[Register.LEVELS] = stack.address, counts.address
         space[Register.ARENA_START] = space.memory["arena"].address
-        space[Register.LEVEL_COUNT], space[Register.ORIGIN_DEPTH] = len(levels), task.depth
+        space[Register.LEVEL_COUNT], space[Register.ORIGIN_DEPTH] = len(task.levels), task.depth
         deepest = min(self.hooks.max_depth, DEEPEST)
         space[Register.LEVEL_LIMIT] = min(self.kernel.most_levels, deepest - task.depth)
-
-    def _rows(self, task: Subtrees) -> tuple[tuple[bytes, ...], ...]:
-        """One row for each level of `task` that has candidates left."""
-        if task.height > self.kernel.most_levels // 2:
-            raise Doubted(too_narrow=False)
-        return tuple(map(self._row, Walker(self.hooks, task).replaying()))
-
-    def _row(self, frame: Frame) -> tuple[bytes, ...]:
-        format_ = self.kernel.format
-        if frame.next == frame.end:
-            return (b"",) * format_.columns
-        if not format_.can_hold(frame.choices):
-            raise Doubted(too_narrow=False)
-        row = format_.encode(frame.state, frame.choices[frame.next : frame.end])
-        if len(row) > format_.columns + MOST_LISTED:
-            raise Doubted(too_narrow=False)
-        return tuple(row)
 
     def unload(self, task: Task, space: Workspace, status: Status, result: Any) -> Outcome:
         if status == Status.TOO_DEEP and not space[Register.NODES]:
