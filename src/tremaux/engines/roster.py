@@ -28,6 +28,7 @@ PATIENCE = 0.08  # seconds that a class runs in Python before it is worth compil
 WORTH_RACING = 0.1  # and as machine code before the other engine is
 WORTH_WAITING = 0.6  # and at either stage, before a search that has ended waits for the compiler
 WORTH_RACING_AGAIN = 2.0  # seconds of one search, if an earlier one of its class had a race
+MOST_DROPPED = 4  # compiles that a class may begin in vain
 TRIAL = 0.015  # seconds that an engine runs before it is judged
 BEYOND_NATIVE = 2e8  # nodes a second that no scalar loop reaches, so that it need not be tried
 
@@ -48,8 +49,8 @@ class _Experience:
     """Seconds of those searches that lanes could answer."""
     winner: str | None = None
     has_left_lanes: bool = False
-    has_dropped_a_compile: bool = False
-    """If so, its searches are short, and need not begin another that they will not wait for."""
+    dropped: int = 0
+    """How many compiles were cut short because their search had ended."""
 
 
 _experience: WeakKeyDictionary[type, _Experience] = WeakKeyDictionary()
@@ -209,7 +210,7 @@ class Roster:
             is_stopped = isinstance(sys.exception(), KeyboardInterrupt | Timeout)
             if not is_stopped and self._spent > WORTH_WAITING:
                 compiler.join()
-            self._seen.has_dropped_a_compile |= compiler.is_alive()
+            self._seen.dropped += compiler.is_alive()
             compiler.cancel(0.1 if is_stopped else None)
 
     @property
@@ -234,32 +235,36 @@ class Roster:
 
     def _is_due(self) -> bool:
         busy = sum(record.total_seconds for record in self._records.values())
-
-        def has_lasted(seconds: float) -> bool:
-            return self._spent > (WORTH_WAITING if self._seen.has_dropped_a_compile else seconds)
-
+        # Searches that keep dropping their compiles begin one only if they will wait for it.
+        may_begin = self._seen.dropped < MOST_DROPPED or self._spent > WORTH_WAITING
+        earned = self._spent if may_begin else min(self._spent, busy)
         if self._missing():
-            return self.choice != "auto" or busy > PATIENCE or has_lasted(PATIENCE)
+            return self.choice != "auto" or max(earned, busy) > PATIENCE
         if self._has_raced:
             return False
-        if self._seen.winner:
-            return busy > WORTH_RACING_AGAIN
-        return has_lasted(WORTH_RACING) or min(busy, self._spent) > WORTH_RACING
+        return busy > WORTH_RACING_AGAIN if self._seen.winner else earned > WORTH_RACING
 
     def _improve(self) -> None:
         """Compile the favourite, or else hold a race."""
         if missing := self._missing():
             self._compile(missing[0])
             return
-        rates: dict[str, float] = {}
-        for name in self._entrants() if len(self._entrants()) > 1 else ():
-            while name not in (*rates, *self.refusals) and rates.get("vector", 0) < BEYOND_NATIVE:
-                if engine := self._ready.get(name) or self._compile(name):
-                    rates |= self._raced(engine)
+        rates = self._race() if len(self._entrants()) > 1 else {}
         with self._lock:
             self._has_raced = True
             self._favourite = max(rates, key=rates.__getitem__, default=self._favourite)
             self._seen.winner = next(iter(self._entrants()), self._favourite)
+
+    def _race(self) -> dict[str, float]:
+        """The nodes a second of each entrant. One that proves too narrow runs again, wider."""
+        rates: dict[str, float] = {}
+        for name in self._entrants():
+            if rates.get("vector", 0) >= BEYOND_NATIVE:
+                break
+            while name not in rates and name not in self.refusals:
+                if engine := self._ready.get(name) or self._compile(name):
+                    rates |= self._raced(engine)
+        return rates
 
     def _compile(self, name: str) -> Engine | None:
         try:

@@ -50,7 +50,8 @@ class Layout:
             case None:
                 return IntType(0, 0)
             case IntType(kinds=kinds) if is_shown or kinds >= INT:
-                if len(kinds) == 1 if within == "array" else data.is_plain(type_):
+                has_one_dtype = within == "array" and len(kinds) == 1
+                if has_one_dtype or data.is_plain(type_):
                     return type_
             case TupleType(items, cls) if data.is_flat(type_) or not within:
                 if issubclass(cls, tuple) and is_shown:
