@@ -46,12 +46,13 @@ def is_frozen_dataclass(cls: type) -> bool:
 def fresh_root(start: Callable[[], Any]) -> Any:
     """What `start` returns, copied if it hands out the same list or array every time."""
     root = start()
+    return copy.deepcopy(root) if is_handed_out_again(root, start) else root
+
+
+def is_handed_out_again(root: Any, start: Callable[[], Any]) -> bool:
     parts = {id(part) for part in mutable_parts(root)}
-    if parts and any(
-        id(part) in parts and compares_by_value(part) for part in mutable_parts(start())
-    ):
-        return copy.deepcopy(root)
-    return root
+    again = mutable_parts(start()) if parts else ()
+    return any(id(part) in parts and compares_by_value(part) for part in again)
 
 
 def compares_by_value(part: Any) -> bool:

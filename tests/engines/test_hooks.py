@@ -188,6 +188,35 @@ def test_an_undo_that_forgets_something_is_refused():
         tremaux.count(Forgetful(3))
 
 
+def test_a_root_from_self_may_not_be_read_through_self():
+    class Board(Orders):
+        def __init__(self):
+            self.used = [False] * 5
+
+        def start(self):
+            return self.used
+
+        def candidates(self, used):
+            return [v for v in range(len(self.used)) if not used[v]]
+
+        def step(self, used, v):
+            used[v] = not used[v]
+            return used
+
+        undo = step
+
+        def is_solution(self, used):
+            return all(used)
+
+    class Peeking(Board):
+        def is_solution(self, used):
+            return all(self.used)
+
+    assert tremaux.count(Board()) == 120
+    with pytest.raises(tremaux.ProblemError, match="read it from the state"):
+        tremaux.count(Peeking())
+
+
 def test_a_hook_without_its_return_is_refused():
     class Silent(Orders):
         def is_solution(self, path):

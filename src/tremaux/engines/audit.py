@@ -1,13 +1,18 @@
 """Whether a problem's states can be rebuilt by replaying `step`, which every task relies on."""
 
+import copy
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
+from itertools import islice
 
 from tremaux.engines.hooks import Hooks
 from tremaux.engines.identity import digest_of_choices
+from tremaux.engines.python import Walker
+from tremaux.engines.tasks import Subtrees
 from tremaux.errors import ProblemError
 from tremaux.problem import Choice, State
+from tremaux.states import is_handed_out_again
 
 LEVELS = 8
 SECONDS = 0.002
@@ -23,12 +28,32 @@ def is_repeatable(hooks: Hooks) -> bool:
     if type(hooks.problem).__module__.startswith("tremaux."):
         return True
     try:
+        if hooks.undo:
+            _require_own_root(hooks)
         with ExitStack() as undoing:
             return _descend(hooks, undoing)
     except ProblemError:
         raise
     except Exception:  # the search will meet it, in its turn
         return True
+
+
+def _require_own_root(hooks: Hooks) -> None:
+    """A root that `start` takes from `self` is copied. No hook may then read it through `self`."""
+    if not is_handed_out_again(hooks.problem.start(), hooks.problem.start):
+        return
+    twins = [Hooks(copy.deepcopy(hooks.problem), hooks.max_depth, hooks.sorts_sets) for _ in "ab"]
+    twins[0].root = twins[0].problem.start  # type: ignore[method-assign]
+    walkers = [Walker(twin, Subtrees()) for twin in twins]
+    deadline = time.thread_time() + 10 * SECONDS
+    for verdicts in islice(zip(*walkers, strict=False), 500):
+        shared, copied = (walker.frames[-1] for walker in walkers)
+        if verdicts[0] is not verdicts[1] or _sorted(shared.choices) != _sorted(copied.choices):
+            raise hooks.read_through_self()
+        if not _same(shared.choices, copied.choices):
+            return  # they are shuffled, and the two walks part here
+        if time.thread_time() > deadline:
+            return
 
 
 def _descend(hooks: Hooks, undoing: ExitStack) -> bool:
@@ -73,4 +98,4 @@ def _same(a: Sequence[Choice], b: Sequence[Choice]) -> bool:
 
 
 def _sorted(choices: Sequence[Choice]) -> list[int]:
-    return sorted(digest_of_choices([choice]) for choice in choices)
+    return sorted(digest_of_choices([choice]) for choice in choices[:LONGEST])

@@ -246,6 +246,13 @@ class Hooks:
             "whose order differs in each process, sort that.",
         )
 
+    def read_through_self(self) -> ProblemError:
+        return self._error(
+            "start",
+            "returns data that is also on `self`, and a hook reads it there. Each search changes "
+            "a copy of its own, so read it from the state that the hook is given.",
+        )
+
     def not_undone(self, before: Sequence[Choice], after: Sequence[Choice]) -> ProblemError:
         return self._error(
             "undo",
