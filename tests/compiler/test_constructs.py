@@ -1,5 +1,6 @@
 """Each construct on the allow-list compiles, has no doubts, and agrees with CPython."""
 
+import re
 import textwrap
 
 import pytest
@@ -54,6 +55,13 @@ def evens(n):
         if i % 2 == 0:
             yield i
 
+def grows(items): return len([items.append(x) for x, _ in zip(items, range(3))])
+
+def turns(table):
+    for key in table:
+        if key == 1: table[9] = table.pop(1)
+    return len(table)
+
 class Base(Problem):
     scale = 3
     def helper(self, v): return v + 1
@@ -82,6 +90,8 @@ class Case(Base):
         self.towns, self.letters = [Town(1), Town(2), Town(2)], collections.Counter("banana")
         self.staff = [{"name": "ab", "most": 3, "off": {0}}, {"most": 1, "off": {2}, "name": "c"}]
         self.operations, self.ring = {"+": operator.add, "-": lambda x, y: x - y}, Ring()
+        self.ordered = [collections.OrderedDict.fromkeys(keys, 1) for keys in ((1, 2), (2, 1))]
+        self.objects = np.array([1, 2], object)
         self.sixty_four, self.offset = 64, lambda v: v + self.n
     @property
     def half(self): return self.n // 2
@@ -303,58 +313,84 @@ return flood(4) * 100 + calls
 ---
 return self.value(a - 1, b, path) * 2 if a > 0 else b
 ---
+items, total = [1, 2, 3], 0
+for x, y in itertools.combinations(items, 2):
+    items[2] += a
+    total = 3 * total + y
+for i, (x, y) in enumerate(itertools.pairwise(items)):
+    items[i + 1] += b
+    total = 3 * total + x
+backwards = reversed(items)
+items.append(total)
+return sum(backwards) + total
+---
 mine = [a]
 either = self.row if a > 9 else mine
 either.append(b)
 return len(mine) + self.n + self.pair[0]
 """
 
-CASES = [f"return {line}" for line in EXPRESSIONS.strip().splitlines()] + BODIES.strip().split(
-    "\n---\n"
-)
+# Where a machine differs from Python. Those of one block share a compile.
+DOUBTFUL = """
+self.row[a * 3]; 1 // (a - 2); a % (b - 5); 9 >> b; a / (b - 1); sum(bits(a)); 2 ** b
+self.squares[a * 9]; self.row.index(a); max(self.row[a:b]); self.grid[a, b]; math.sqrt(a)
+self.bytes[a % 4] * 9; self.bytes[1] - 25; self.bytes[0] + b
+(a if a < 3 else None) + 1; len(range(0, 5, a)); [].pop(); (1, 2)[a]; ord(self.word[:a])
+int(self.word[a:] + "1"); len(copy.deepcopy([[a]] * 2)); dict(self.letters)["x"]
+(self.bytes[:0] + a * 99).sum(); (x := math.inf * 0) in [x]
+self.ordered[0] == self.ordered[1]; bytearray([1]).count(self.grid[0, 1]); max(a, b, default=0)
+heapq.heapreplace(self.bytes.copy(), 1); self.word.count(("a",)); len(sum(["a"], ""))
+iter(a) is None; (x for x in (path if a else None)) is None; grows([a]); turns({1: 2, 3: 4})
+---
+(a + 9) ** 400 % 1000; (a * 2**62 + b) % 97; int(1e18 * a) % 7; 10**17 + a > 1e17; 1 << a
+self.grid[1, 1] << 60 + a
+"""
 
 
 def case(define, body):
     return define(HEADER + textwrap.indent(body, " " * 8))["Case"]()
 
 
-@pytest.mark.parametrize("body", CASES, ids=lambda body: body[:50])
-def test_compiles_and_agrees(define, body):
-    problem = case(define, body)
-    with reference.doubts() as doubts:
-        assert tremaux.count(problem, engine="native", workers=1) == reference.count(problem)
-    assert not doubts
+def each_of(define, bodies):
+    """A problem for each of `bodies`. Most of a compile is overhead, so they share one."""
+    source = "".join(
+        f"if self.which == {i}: return int(self.value{i}(a, b, path))\n" for i in range(len(bodies))
+    )
+    source = HEADER + textwrap.indent(source, " " * 8)
+    for i, body in enumerate(bodies):
+        source += f"    def value{i}(self, a, b, path):\n{textwrap.indent(body, ' ' * 8)}\n"
+    problem = define(source)["Case"]()
+    for problem.which, body in enumerate(bodies):
+        yield body, problem
+
+
+def groups(bodies, size):
+    return [bodies[i : i + size] for i in range(0, len(bodies), size)]
+
+
+LINES = [f"return {line}" for line in EXPRESSIONS.strip().splitlines()]
+GROUPS = [
+    *groups([line for line in LINES if "self.wide" not in line], 4),
+    *groups(BODIES.strip().split("\n---\n"), 2),
+    [line for line in LINES if "self.wide" in line],
+]
+
+
+@pytest.mark.parametrize("bodies", GROUPS, ids=lambda bodies: bodies[0][:50])
+def test_compiles_and_agrees(define, bodies):
+    for body, problem in each_of(define, bodies):
+        with reference.doubts() as doubts:
+            found = tremaux.count(problem, engine="native", workers=1)
+        assert (found, doubts) == (reference.count(problem), []), body
 
 
 @pytest.mark.filterwarnings("ignore:overflow")
-@pytest.mark.parametrize(
-    "expression",
-    [
-        *("self.row[a * 3]", "1 // (a - 2)", "a % (b - 5)", "1 << a", "9 >> b", "a / (b - 1)"),
-        *("sum(bits(a))", "self.squares[a * 9]", "self.row.index(a)", "max(self.row[a:b])"),
-        *("self.bytes[a % 4] * 9", "self.bytes[1] - 25", "self.grid[1, 1] << 60 + a", "2 ** b"),
-        *("self.bytes[0] + b", "math.sqrt(a)", "(a if a < 3 else None) + 1", "self.grid[a, b]"),
-        *(
-            "(a + 9) ** 400 % 1000",
-            "int(1e18 * a) % 7",
-            "10**17 + a > 1e17",
-        ),
-        *(
-            "len(range(0, 5, a))",
-            "[].pop()",
-            "(1, 2)[a]",
-            "ord(self.word[:a])",
-            "(a * 2**62 + b) % 97",
-            "int(self.word[a:] + '1')",
-            "len(copy.deepcopy([[a]] * 2))",
-            "dict(self.letters)['x']",
-        ),
-    ],
-)
-def test_where_machines_differ_from_python_the_answer_is_pythons(define, expression):
-    problem = case(define, f"return {expression}")
-    expected = reference.outcome(reference.count, problem)
-    assert reference.outcome(tremaux.count, problem, engine="native") == expected
+@pytest.mark.parametrize("block", DOUBTFUL.strip().split("\n---\n"), ids=["narrow", "wide"])
+def test_where_machines_differ_from_python_the_answer_is_pythons(define, block):
+    bodies = [f"return {expression}" for expression in re.split("; |\n", block)]
+    for body, problem in each_of(define, bodies):
+        expected = reference.outcome(reference.count, problem)
+        assert reference.outcome(tremaux.count, problem, engine="native") == expected, body
 
 
 @pytest.mark.parametrize(
@@ -376,6 +412,15 @@ def test_where_machines_differ_from_python_the_answer_is_pythons(define, express
         ("g = (x for x in path)\nreturn sum(g) + sum(g)", "more than once"),
         ("return self.mask[0] + self.mask[2]", "NumPy's `+`"),
         ("x = a if a else (1, 2)\nreturn x == 1", "sometimes"),
+        ("items = [1, 2, 3, 4]\nitems += self.bytes\nreturn len(items)", "list and a NumPy"),
+        ("return self.objects[0]", "arrays of numbers"),
+        ("return isinstance(self.ordered[0], collections.OrderedDict)", "isinstance()"),
+        ("return sum(i for i, _ in zip(itertools.count(), path))", "endless"),
+        ("m = bytearray(2)\nfor x in reversed(m): m[0] += x + 1\nreturn m[0]", "changes what"),
+        ("s = []\nnext(itertools.groupby(path, s.append))\nreturn len(s)", "changes something"),
+        ("_, g = next(itertools.groupby(path))\nreturn sum(sum(g) for _ in path)", "than once"),
+        ("try: return self.row[a / 1 :][0]\nexcept TypeError: return 1", "only an integer"),
+        ("try: return [a] in {1, 2}\nexcept TypeError: return 1", "no key"),
     ],
 )
 def test_the_rest_runs_in_python_and_says_why(define, body, reason):
@@ -385,8 +430,11 @@ def test_the_rest_runs_in_python_and_says_why(define, body, reason):
     assert reason in explanation.reason
     assert f">:{len(HEADER.splitlines()) + 1}:" in explanation.reason or "\n" in body
     assert tremaux.count(problem) == reference.count(problem)
+
+
+def test_the_native_engine_says_so_if_it_cannot_run(define):
     with pytest.raises(tremaux.InputError, match="native engine cannot"):
-        tremaux.count(problem, engine="native")
+        tremaux.count(case(define, "return len(repr(a))"), engine="native")
 
 
 @pytest.mark.parametrize(
@@ -443,3 +491,25 @@ def test_recursion_that_cpython_finds_too_deep_is_an_error(define):
     body = "def depth(n): return n and 1 + depth(n - 1)\nreturn depth(abs(a) * 1000)"
     with pytest.raises(RecursionError):
         tremaux.count(case(define, body), engine="native")
+
+
+def test_a_list_that_a_state_holds_twice_is_one_list():
+    class Twice(tremaux.Problem):
+        def start(self):
+            depth = [0]
+            return depth, depth
+
+        def candidates(self, state):
+            return range(2 if state[0][0] < 5 else 0)
+
+        def step(self, state, choice):
+            state[0][0] += 1
+            return state
+
+        def undo(self, state, choice):
+            state[0][0] -= 1
+
+        def is_solution(self, state):
+            return state[1][0] == 3
+
+    assert tremaux.count(Twice(), engine="native") == 8

@@ -6,7 +6,7 @@ ONE_KIND = "keep a variable, a result and the items of a list to one kind, with 
 LIBRARY = "copy what the hooks need into lists or dicts in __init__"
 _PLAIN_DATA = (
     "use numbers, strings, tuples, lists, sets, dicts, named tuples, objects that hold those, or "
-    "NumPy arrays"
+    "NumPy arrays of numbers"
 )
 _INSTEAD = {
     "complex": "write a point as a pair (x, y)",

@@ -10,7 +10,7 @@ from tremaux.compiler.flow import Code
 from tremaux.compiler.iteration import each, gather, is_array, is_record_of, present
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import PYTHON_KINDS, FloatType, IntType, Kinds, SeqType
-from tremaux.compiler.values import Int, Lazy, Seq, Tuple, Value
+from tremaux.compiler.values import Int, Lazy, Seq, Tuple, Value, constant
 
 
 def copy(code: Code, array: Value) -> Seq:
@@ -47,7 +47,10 @@ def elementwise(code: Code, operation: Callable[..., Value], *operands: Value) -
     """`operation` on the cells of arrays of one shape, and on numbers."""
     held = [_in_memory(code, x) if is_array(x) else builtins.number(code, x) for x in operands]
     first, *others = (x for x in held if isinstance(x, Seq))
-    axes = _elements(first)[0]
+    axes, dtype = _elements(first)
+    if len(held) > 1 and not others and "float64" not in dtype:
+        with code.when(code.is_zero(first.length)):  # NumPy checks the number all the same
+            operation(*(constant(1, dtype) if x is first else x for x in held))
     for other in others:
         if _elements(other)[0] != axes:
             raise Unsupported("arrays with different numbers of axes meet here; loop over the rows")

@@ -119,6 +119,13 @@ def chr_(code: Code, point: Value) -> Value:
     return gather(code, "str", Tuple((point,)))
 
 
+def iter_(code: Code, items: Value) -> Value:
+    items = present(code, items)
+    if isinstance(items, Int | Float):
+        code.doubt()
+    return code.inline(prelude.iterators.chain, items)
+
+
 def next_(code: Code, items: Value, *default: Value) -> Value:
     if not isinstance(items, Lazy):
         raise Unsupported("next() compiles only on a generator, once; keep an index instead")
@@ -134,7 +141,7 @@ def _classes(value: Value) -> set[type]:
             return {kinds.numpy().ndarray}
         case Seq(kind):
             return {{"tuple": tuple, "list": list, "str": str}[kind]}
-        case Tuple(_, cls):
+        case Tuple(_, cls) if cls is not containers.Mapping:
             own = (
                 (containers.Set, set),
                 (containers.FrozenSet, frozenset),

@@ -13,6 +13,7 @@ _PROTOCOL = ("__deepcopy__", "__reduce__", "__reduce_ex__", "__getstate__", "__s
 _WITHOUT_INDEX: dict[type, type] = {
     containers.Counter: containers.Counter,
     containers.Dict: containers.Dict,
+    containers.Mapping: containers.Mapping,
     containers.Set: containers.Set,
     containers.StoredFrozenSet: containers.FrozenSet,
     containers.StoredSet: containers.Set,

@@ -48,7 +48,7 @@ def number_kind(value: Any) -> str | None:
 
 def sequence_kind(value: Any) -> SeqKind | None:
     numpy = kinds.numpy()
-    if numpy and type(value) is numpy.ndarray and value.ndim:
+    if numpy and type(value) is numpy.ndarray and value.ndim and value.dtype != object:
         return "array"
     return "box" if type(value) is _Box else _SEQUENCES.get(type(value))
 
@@ -80,7 +80,8 @@ def _as_record(value: Any, shared: bool) -> Any:
     if type(value) is Counter:
         return containers.Counter(keys, slots, list(value.values()))
     if is_table:
-        return containers.Dict(keys, slots, list(value.values()))
+        cls = containers.Dict if type(value) is dict else containers.Mapping
+        return cls(keys, slots, list(value.values()))
     if type(value) is set:
         return (containers.StoredSet if shared else containers.Set)(keys, slots)
     return (containers.StoredFrozenSet if shared else containers.FrozenSet)(keys, slots)
@@ -172,7 +173,7 @@ def _samples(items: Any) -> Any:
 
 def _plain_numbers(items: Any) -> str | None:
     """The kind of all of `items`, if they are numbers of one class: the quick way for a table."""
-    if sequence_kind(items) == "array" and items.dtype != object:
+    if sequence_kind(items) == "array":
         return number_kind(items[0]) if len(items) else None
     return number_kind(items[0]) if len(set(map(type, items))) == 1 else None
 
@@ -221,6 +222,7 @@ class Image:
     ) -> None:
         self.word, self.place, self.shared, self.spare = word, place, shared, spare
         self._written: dict[tuple[int, Any], tuple[Any, list[int]]] = {}
+        self._changes: dict[int, bool] = {}
 
     def words(self, value: Any, type_: Type | None, nested: bool = False) -> list[int]:
         """The leaves of `value`, as `layout.load` reads them. Raises `Misfit`."""
@@ -237,26 +239,33 @@ class Image:
                 self.words(value.stop, item)
                 return [*self.words(value.start, item), *self.words(value.step, step), len(value)]
             case SeqType(kind, cell) if sequence_kind(value) == kind:
-                key: tuple[int, Any] = (
-                    id(value),
-                    cell.root,
-                )  # a list that appears twice must stay one list
-                if key not in self._written:
-                    self._written[key] = value, self._sequence(value, type_, nested)
-                return self._written[key][1]
-            case TupleType(types, cls) if issubclass(cls, tuple):
-                return self._record(value, types, cls, nested)
-            case TupleType(types, cls):
-                key = id(value), type_
-                if key not in self._written:
-                    self._written[key] = value, self._record(value, types, cls, nested)
-                return self._written[key][1]
+                return self._once(value, type_, cell.root, self._sequence, nested)
+            case TupleType(_, cls) if issubclass(cls, tuple):
+                return self._record(value, type_, nested)
+            case TupleType():
+                return self._once(value, type_, type_, self._record, nested)
         raise Misfit
 
-    def _record(self, value: Any, types: tuple[Type, ...], cls: type, nested: bool) -> list[int]:
-        record = _as_record(value, self.shared)
+    def _once(
+        self, value: Any, type_: Type, form: Any, write: Callable[..., list[int]], nested: bool
+    ) -> list[int]:
+        """What appears twice must stay one object, unless nothing writes to it."""
+        key = id(value), form
+        if key not in self._written:
+            is_fixed = isinstance(value, str | frozenset) or not records.is_changeable(type(value))
+            if not self.shared and not is_fixed:
+                is_view = sequence_kind(value) == "array" and value.base is not None
+                owner, changes = id(value.base if is_view else value), _is_stored(type_)
+                if owner in self._changes and (changes or self._changes[owner]):
+                    raise Misfit
+                self._changes[owner] = changes
+            self._written[key] = value, write(value, type_, nested)
+        return self._written[key][1]
+
+    def _record(self, value: Any, type_: TupleType, nested: bool) -> list[int]:
+        record, types = _as_record(value, self.shared), type_.items
         items = _fields(record, self.shared)
-        if type(record) is not cls or items is None or len(items) != len(types):
+        if type(record) is not type_.cls or items is None or len(items) != len(types):
             raise Misfit
         return [w for pair in zip(items, types, strict=True) for w in self.words(*pair, nested)]
 
@@ -297,7 +306,11 @@ class Image:
                     raise Misfit
                 parts = zip(zip(*items, strict=True), types, strict=True)
                 return [column for part in parts for column in self._columns(*part)]
-        words = array("Q", [word for item in items for word in self.words(item, type_, True)])
+        are_rows = (
+            sequence_kind(items) == "array" == getattr(type_, "kind", None) and items.ndim > 1
+        )
+        write: Callable[..., list[int]] = self._sequence if are_rows else self.words
+        words = array("Q", [word for item in items for word in write(item, type_, True)])
         return [words[i::size] for i in range(size)]
 
     def _runs(self, words: "array[int]", items: Any, stride: int) -> list["array[int]"]:
@@ -308,6 +321,16 @@ class Image:
 
     def _size(self, type_: Type | None) -> int:
         return layout.words(type_, self.word)
+
+
+def _is_stored(type_: Type | None) -> bool:
+    """Whether compiled code writes to such a value, or to anything inside it."""
+    match type_:
+        case SeqType(_, cell):
+            return cell.is_marked("stored") or _is_stored(cell.type)
+        case TupleType(items):
+            return any(map(_is_stored, items))
+    return isinstance(type_, MaybeType) and _is_stored(type_.inner)
 
 
 def is_flat(type_: Type | None) -> bool:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any, Literal, NoReturn
 
 from llvmlite import ir
 
@@ -85,6 +85,8 @@ class Emitter:
         self.regions: dict[IR, Region] = {}
         """On lanes, what each instruction touches, unless that is a table on `self`."""
         self.packings: dict[Slot, Packing] = {}
+        self.uses: list[tuple[Literal["made", "read", "changed"], Any]] = []
+        """What has been done so far to each variable, and to the sequences of each cell."""
         self._region: Region | None = None
         self._trail = self._number(function.name)
         self._visits: Counter[Any] = Counter()

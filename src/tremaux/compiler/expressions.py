@@ -224,6 +224,8 @@ class Expressions(ABC):
             is_last = i == len(node.ops) - 1
             if "in" in op and is_last and isinstance(operand, ast.List | ast.Set):
                 right = self._display("tuple", operand.elts)  # stays in registers
+                if isinstance(operand, ast.Set):
+                    tables.require_key(self.code, Tuple((left, right)))
             else:
                 right = self.evaluate(operand)
             result = arrays.apply(self.code, operators.compare, op, left, right)
@@ -327,7 +329,7 @@ class Expressions(ABC):
         return iteration.gather(self.code, kind, *parts)
 
     def GeneratorExp(self, node: _Comprehension) -> Value:
-        outermost = self.evaluate(node.generators[0].iter)
+        outermost = iteration.present(self.code, self.evaluate(node.generators[0].iter))
 
         def source(items: Value) -> Value:
             items = iteration.present(self.code, items)
@@ -336,7 +338,7 @@ class Expressions(ABC):
             return free
 
         generator = Lazy(
-            lambda body: self._comprehend(node, outermost, body, source), self.code.open_loops
+            lambda body: self._comprehend(node, outermost, body, source), self.code.innermost_loop
         )
         is_filter = len(node.generators) == 1 and _is_a_target(
             node, {ast.unparse(node.generators[0].target)}

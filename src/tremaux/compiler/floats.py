@@ -49,6 +49,8 @@ def of_kinds(code: Emitter, result: IR, result_kinds: Kinds) -> Float:
 
 def compare(code: Emitter, op: str, a: Int | Float, b: Int | Float) -> IR:
     x, y = as_float(code, a), as_float(code, b)
+    if op in ("==", "!=") and isinstance(a, Float) and isinstance(b, Float):
+        code.doubt_if(code.b.fcmp_unordered("uno", x, y))  # in a list, a NaN equals itself
     return (code.b.fcmp_unordered if op == "!=" else code.b.fcmp_ordered)(op, x, y)
 
 

@@ -30,7 +30,7 @@ class Code(Emitter):
 
     def __init__(self, function: ir.Function, inference: Inference) -> None:
         super().__init__(function, inference)
-        self.open_loops = 0
+        self.innermost_loop: ir.Block | None = None
         self.counts_turns = True
         self.patience = I64(RUNAWAY)
         self[SPENT] = I64(0)
@@ -89,7 +89,7 @@ class Code(Emitter):
                 phis[name] = [_phi(self.b, [(leaf, origin)]) for leaf in entering[name]]
                 self.variables[name] = layout.rebuild(slot.type, iter(phis[name]))
         at_head, done = dict(self.variables), Label(self)
-        self.open_loops += 1
+        outer, self.innermost_loop = self.innermost_loop, head
         with suppress(DeadEnd):
             body(done)
             for name, value in before.items():
@@ -104,7 +104,7 @@ class Code(Emitter):
                         phi.add_incoming(leaf, self.b.block)
             self.latches[head] = self.b.block
             self.b.branch(head)
-        self.open_loops -= 1
+        self.innermost_loop = outer
         return done.place()
 
     def count_to(self, end: IR, body: Callable[[IR], object]) -> None:

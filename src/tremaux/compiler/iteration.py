@@ -9,7 +9,7 @@ from tremaux.compiler import containers, cursors, data, layout, records, sequenc
 from tremaux.compiler.flow import Code, Label
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import MAX_LENGTH, SeqKind
-from tremaux.compiler.values import IR, Bits, Known, Lazy, Maybe, Range, Seq, Tuple, Value
+from tremaux.compiler.values import IR, Bits, Known, Lazy, Maybe, Range, Seq, Tuple, Value, constant
 from tremaux.origins import is_standard
 
 UNROLLED = 8  # a longer tuple is moved to memory, if its items are alike
@@ -92,7 +92,7 @@ def each(code: Code, iterable: Value, body: Body) -> None:
         case Known(cls, ref) if isinstance(cls, enum.EnumType):
             each(code, code.inputs.value(code, ref.then(list)), body)
         case Lazy():
-            if iterable.consumed or iterable.loops != code.open_loops:
+            if iterable.consumed or iterable.loop is not code.innermost_loop:
                 raise Unsupported("a generator is used more than once; make it a list first")
             iterable.consumed = True
             iterable.each(body)
@@ -177,6 +177,12 @@ def gather(code: Code, kind: SeqKind, *parts: Value) -> Seq:
             each(code, part, add)
 
     return sequences.collect(code, kind, produce, total, cell)
+
+
+def may_change(code: Code, items: Value) -> Value:
+    items = present(code, items)
+    is_stored = isinstance(items, Seq) and items.kind != "tuple" and items.cell.is_marked("stored")
+    return constant(is_stored)
 
 
 def indexable(code: Code, iterable: Value) -> Value:

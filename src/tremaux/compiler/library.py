@@ -16,6 +16,7 @@ from typing import Any
 
 from tremaux.compiler import (
     advice,
+    ahead,
     arrays,
     builtins,
     containers,
@@ -30,7 +31,14 @@ from tremaux.compiler import (
 )
 from tremaux.compiler.builtins import whole
 from tremaux.compiler.flow import Code
-from tremaux.compiler.iteration import gather, in_any_order, indexable, is_array, present
+from tremaux.compiler.iteration import (
+    gather,
+    in_any_order,
+    indexable,
+    is_array,
+    may_change,
+    present,
+)
 from tremaux.compiler.operators import length, truth
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import BOOL, INT
@@ -100,6 +108,7 @@ FUNCTIONS: dict[Any, Emit] = {
     format: builtins.format_,
     int: builtins.int_,
     isinstance: builtins.isinstance_,
+    iter: builtins.iter_,
     len: length,
     list: lambda code, *items: gather(code, "list", *items[:1]),
     next: builtins.next_,
@@ -121,6 +130,8 @@ FUNCTIONS: dict[Any, Emit] = {
     prelude.primitives.indexable: indexable,
     prelude.primitives.is_array: lambda code, value: constant(is_array(value)),
     prelude.primitives.is_python_float: builtins.is_python_float,
+    prelude.primitives.may_change: may_change,
+    prelude.primitives.read_ahead: ahead.read_ahead,
     prelude.primitives.present: present,
     prelude.primitives.text: lambda code, points: gather(code, "str", points),
     raw.matches: raw_code.matches,
@@ -151,7 +162,6 @@ FUNCTIONS: dict[Any, Emit] = {
             prelude.primitives.text_number: prelude.strings.text_number,
             bin: prelude.strings.bin_,
             bytearray: containers.new_bytearray,
-            iter: prelude.iterators.iter_,
             str: prelude.strings.str_,
             collections.Counter: containers.new_counter,
             collections.defaultdict: containers.new_defaultdict,

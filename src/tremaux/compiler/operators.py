@@ -136,7 +136,7 @@ def binary(code: Code, op: str, a: Value, b: Value, in_place: bool = False) -> V
     if result := (in_place and special(code, "i" + name, a, b)) or special(code, name, a, b):
         return result
     kind = sequence_kind(a)
-    if in_place and kind == "list":
+    if in_place and kind == "list" and not is_array(b):  # NumPy would add cell by cell
         if op != "+":
             raise Unsupported(f"`{op}=` on a list is not compiled; write `a = a {op} b`")
         code.inline(prelude.sequences.extend, a, b)
@@ -325,6 +325,8 @@ def _contains(code: Code, items: Value, wanted: Value) -> IR:
     if (result := special(code, "contains", items, wanted)) is not None:
         return truth(code, result)
     match items, wanted:
+        case Known(thing), _ if hasattr(type(thing), "__contains__") and not callable(thing):
+            raise _refusal("`in` on", items)
         case Seq("str"), Seq("str"):
             found = code.inline(prelude.strings.find, items, wanted)
             return truth(code, compare(code, ">=", found, constant(0)))

@@ -22,6 +22,7 @@ class Scope:
     ) -> None:
         self.code, self.function, self.names, self.parent = code, function, names, parent
         self.key = code.place("scope").key
+        code.uses += [("made", (self.key, name)) for name in names]
 
     @property
     def is_own(self) -> bool:
@@ -33,6 +34,7 @@ class Scope:
 
     def read(self, name: str) -> Value:
         if name in self.names:
+            self.code.uses.append(("read", (self.key, name)))
             value = self.code.variables.get((self.key, name))
             if value is None:
                 raise Unsupported(f"`{name}` may not be set here; give it a value on every path")
@@ -47,6 +49,7 @@ class Scope:
 
     def write(self, name: str, value: Value) -> None:
         if name in self.names:
+            self.code.uses.append(("changed", (self.key, name)))
             self.code.variables[self.key, name] = value
         elif self.parent:
             self.parent.write(name, value)

@@ -35,6 +35,7 @@ def view(code: Emitter, seq: Seq) -> Seq:
     """`seq` with its `data` and `length` as they are now."""
     if seq.data is not None:
         return seq
+    code.uses.append(("read", seq.cell))
     return replace(seq, data=_field(code, seq, DATA), length=_field(code, seq, LENGTH))
 
 
@@ -82,6 +83,7 @@ def item_at(code: Emitter, seq: Seq, at: IR) -> Value:
         return part(code, seq, at, code.size(1))
     if seq.cell.type is None:
         code.doubt()  # nothing was ever put in
+    code.uses.append(("read", seq.cell))
     with code.touching(seq.cell, "items"):
         return layout.load(code, seq.cell.type, seq.data, _word(code, seq.cell, at))
 
@@ -173,6 +175,7 @@ def _guard_store(code: Code, seq: Seq, value: Value | None) -> Value:
     """Doubt unless `seq` may be changed, and may hold `value`. Returns `value` as it is held."""
     b, address = code.b, seq.header or seq.data
     seq.cell.mark("stored")
+    code.uses.append(("changed", seq.cell))
     is_old = b.icmp_unsigned("<", address, code.fresh)
     if seq.cell.is_marked("shared"):
         code.doubt_if(_outside(code, address, code.arena_start))
@@ -220,7 +223,9 @@ def collect(
     `produce` may pass a second argument, a flag: whether to keep the value. That needs no branch.
     """
     place = code.place("collect")
-    cell = cell or place.slot()
+    if cell is None:
+        cell = place.slot()
+        code.uses.append(("made", cell))
     data, length, capacity = (place.inside(name) for name in ("data", "length", "capacity"))
     words = stride(code, cell)
     code[capacity] = code.size(FIRST_CAPACITY) if most is None else most

@@ -39,9 +39,9 @@ def _find(code: CodeType, text: str) -> Definition | None:
         units = (_compiled(module), _compiled(ast.Module([statement], [])))
         if not any(_essence(c) == _essence(code) for unit in units for c in _nested(unit, code)):
             continue
-        matches = [node for node in ast.walk(statement) if _defines(node, code)]
+        matches = [node for node in _definitions(statement) if _defines(node, code)]
         if len(matches) == 1:
-            return matches[0]  # type: ignore[return-value]
+            return matches[0]
     return None
 
 
@@ -61,12 +61,17 @@ def _compiled(module: ast.Module) -> CodeType:
         return compile(module, "<source>", "exec", flags, dont_inherit=True)  # type: ignore[no-any-return]
 
 
+@functools.lru_cache(maxsize=64)
+def _definitions(statement: ast.stmt) -> list[Definition]:
+    return [node for node in ast.walk(statement) if isinstance(node, Definition)]
+
+
 def _first_line(node: Any) -> int:
     return min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))  # type: ignore[no-any-return]
 
 
-def _defines(node: ast.AST, code: CodeType) -> bool:
-    if not isinstance(node, Definition) or _first_line(node) != code.co_firstlineno:
+def _defines(node: Definition, code: CodeType) -> bool:
+    if _first_line(node) != code.co_firstlineno:
         return False
     if isinstance(node, ast.FunctionDef):
         return node.name == code.co_name

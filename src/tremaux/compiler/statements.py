@@ -110,7 +110,7 @@ class Body(Expressions):
             self.consumer = consumer
             self._run(node, arguments)
 
-        generator = Lazy(each, self.code.open_loops)
+        generator = Lazy(each, self.code.innermost_loop)
         return finish.convert(generator) if finish else generator
 
     def _run(self, node: Definition, arguments: dict[str, Value]) -> Value:

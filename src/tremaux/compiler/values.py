@@ -155,8 +155,8 @@ class Lazy(Value):
     """A generator. `each(body)` emits its code, with `body` in the place of every `yield`."""
 
     each: Callable[[Callable[[Value], object]], object]
-    loops: int
-    """How many loops were open when it was made. It must be consumed there, and once."""
+    loop: IR | None
+    """The loop in which it was made. It must be consumed there, and once."""
     consumed: bool = False
     any_order: bool = False
     """Whether its consumer does not mind the order, so that it may loop over a set."""

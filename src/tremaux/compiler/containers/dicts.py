@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tremaux.compiler.containers.hashing import Keyed
-from tremaux.compiler.prelude.primitives import field, has_field, require_key, set_field
+from tremaux.compiler.prelude.primitives import field, has_field, may_change, require_key, set_field
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,9 +15,9 @@ class Dict(Keyed):
 
     def __iter__(self) -> Iterator:
         size = len(self.known)
-        for key in self.known:
+        for i, key in enumerate(self.known):
             yield key
-            if len(self.known) != size:
+            if may_change(self.known) and (len(self.known) != size or self.known[i] != key):
                 raise RuntimeError
 
     def __getitem__(self, key: Any) -> Any:
@@ -79,6 +79,14 @@ def new_dict(pairs: Any = ()) -> Any:
     for key, value in pairs:
         result[key] = value
     return result
+
+
+@dataclass(frozen=True, eq=False)
+class Mapping(Dict):
+    """On `self`, one of a dict's kin, such as an `OrderedDict`, while it is read as a dict is."""
+
+    def __eq__(self, other: Any) -> bool:
+        raise NotImplementedError
 
 
 @dataclass(frozen=True, eq=False)

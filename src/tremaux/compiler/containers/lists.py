@@ -68,10 +68,10 @@ class ByteArray:
         return self.octets == other.octets
 
     def count(self, number: int) -> int:
-        return self.octets.count(_octet(number))
+        return self.octets.count(_sought(number))
 
     def index(self, number: int) -> int:
-        return self.octets.index(_octet(number))
+        return self.octets.index(_sought(number))
 
     def copy(self) -> "ByteArray":
         return self[:]
@@ -81,6 +81,12 @@ def _octet(number: int) -> int:
     if not 0 <= number < 256:
         raise ValueError
     return operator.index(number)
+
+
+def _sought(number: int) -> int:
+    if not isinstance(number, int):  # of a NumPy integer, CPython seeks the memory
+        raise NotImplementedError
+    return _octet(number)
 
 
 def new_bytearray(source: Any = ()) -> ByteArray:

@@ -2,6 +2,7 @@
 
 # mypy: allow-any-generics, no-warn-return-any
 import math
+import operator
 import sys
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -12,6 +13,7 @@ from tremaux.compiler.prelude.primitives import (
     is_python_float,
     ordered_if_float,
     present,
+    read_ahead,
 )
 
 COMPENSATED_SUM = sys.version_info >= (3, 12)
@@ -33,6 +35,8 @@ def all_(items: Iterable) -> bool:
 
 
 def sum_(items: Iterable, start: Any = 0) -> Any:
+    if isinstance(start, str):
+        raise TypeError
     total, lost = start, None
     for item in in_any_order(items):
         ordered_if_float(items, item)
@@ -69,31 +73,41 @@ def _extreme(items: Any, key: Any, default: Any, least: bool) -> Any:
 
 
 def min_(first: Any, *more: Any, key: Any = None, default: Any = NO_DEFAULT) -> Any:
+    if more and default is not NO_DEFAULT:
+        raise TypeError
     if len(more) == 1 and key is None:
         return more[0] if more[0] < first else first
     return _extreme((first, *more) if more else first, key, default, True)
 
 
 def max_(first: Any, *more: Any, key: Any = None, default: Any = NO_DEFAULT) -> Any:
+    if more and default is not NO_DEFAULT:
+        raise TypeError
     if len(more) == 1 and key is None:
         return more[0] if more[0] > first else first
     return _extreme((first, *more) if more else first, key, default, False)
 
 
 def enumerate_(items: Iterable, start: int = 0) -> Iterator:
-    index = int(start)
+    index = operator.index(start)
     for item in items:
         yield index, item
         index += 1
 
 
 def zip_(first: Iterable, *others: Any, strict: bool = False) -> Iterator:
-    columns = each_of(indexable, (first, *others))
+    parts = first, *others
+    return read_ahead(lambda: each_of(indexable, parts), lambda columns: _rows(columns, strict))
+
+
+def _rows(columns: tuple, strict: bool) -> Iterator:
     lengths = each_of(len, columns)
     if strict and min(lengths) != max(lengths):
         raise ValueError
     for i in range(min(lengths)):
         yield each_of(lambda column: column[i], columns)  # noqa: B023
+    if each_of(len, columns) != lengths:
+        raise NotImplementedError
 
 
 def each_of(function: Any, items: tuple) -> tuple:
@@ -102,9 +116,8 @@ def each_of(function: Any, items: tuple) -> tuple:
 
 
 def reversed_(items: Any) -> Iterator:
-    size, listed = len(items), indexable(items)  # of a dict, that is its keys
-    for i in range(size - 1, -1, -1):
-        yield listed[i]
+    places = range(len(items) - 1, -1, -1)
+    return read_ahead(lambda: indexable(items), lambda listed: (listed[i] for i in places))
 
 
 def map_(function: Any, *columns: Iterable) -> Iterator:
@@ -129,11 +142,10 @@ def next_(items: Iterable, *default: Any) -> Any:
 
 
 def reduce(function: Any, items: Iterable, *start: Any) -> Any:
-    listed = indexable(items)
-    result = start[0] if start else listed[0]
-    for i in range(0 if start else 1, len(listed)):
-        result = function(result, listed[i])
-    return result
+    held: Any = start or None  # in a tuple, since the result may be None
+    for item in items:
+        held = (item if held is None else function(held[0], item),)
+    return held[0]
 
 
 def transposed(rows: Any) -> Iterator:

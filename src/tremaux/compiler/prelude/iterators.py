@@ -9,26 +9,39 @@ from tremaux.compiler.prelude.functions import each_of
 from tremaux.compiler.prelude.primitives import (
     indexable,
     is_constant,
+    may_change,
     present,
+    read_ahead,
 )
 from tremaux.compiler.prelude.sequences import picked
 
 
 def pairwise(items: Iterable) -> Iterator:
-    listed = indexable(items)
-    for i in range(1, len(listed)):
-        yield listed[i - 1], listed[i]
+    before = None  # in a tuple, since an item may be None
+    for item in items:
+        if before is not None:
+            yield before[0], item
+        before = (item,)
+
+
+def _pool(items: Iterable) -> Any:
+    """`items` as they are now."""
+    return tuple(items) if may_change(items) else indexable(items)
 
 
 def chain(*parts: Iterable) -> Iterator:
+    return chain_all(parts)
+
+
+def chain_all(parts: Iterable) -> Iterator:
     for part in parts:
         yield from part
 
 
 def product(*parts: Iterable, repeat: int = 1) -> Iterator:
     if is_constant(repeat) and repeat >= 0:
-        return _product(each_of(indexable, parts) * repeat, ())
-    return _odometer(each_of(indexable, parts) * _size(repeat))
+        return _product(each_of(_pool, parts) * repeat, ())
+    return _odometer(each_of(_pool, parts) * _size(repeat))
 
 
 def _size(number: int) -> int:
@@ -59,8 +72,8 @@ def _product(parts: tuple, chosen: tuple) -> Iterator:
 
 def combinations(items: Iterable, r: int) -> Iterator:
     if is_constant(r) and 0 <= r <= 8:
-        return _combinations(indexable(items), (None,) * r, 0, ())
-    return _subsets(indexable(items), _size(r))
+        return _combinations(_pool(items), (None,) * r, 0, ())
+    return _subsets(_pool(items), _size(r))
 
 
 def _subsets(items: Any, r: int) -> Iterator:
@@ -82,11 +95,6 @@ def _combinations(items: Any, places: tuple, first: int, chosen: tuple) -> Itera
             yield from _combinations(items, places[1:], i + 1, (*chosen, items[i]))
 
 
-def chain_all(parts: Iterable) -> Iterator:
-    for part in parts:
-        yield from part
-
-
 def accumulate(items: Iterable, func: Any = None) -> Iterator:
     total = None
     for item in items:
@@ -98,7 +106,7 @@ def accumulate(items: Iterable, func: Any = None) -> Iterator:
 
 
 def permutations(items: Iterable, r: Any = None) -> Iterator:
-    listed = indexable(items)
+    listed = _pool(items)
     if is_constant(r) and 0 <= r <= 3:
         return _few_in_order(listed, r)
     return _orders(listed, len(listed) if r is None else _size(r))
@@ -130,10 +138,6 @@ def _pairs_of(items: tuple) -> tuple:
     if not items:
         return ()
     return each_of(lambda other: (items[0], other), items[1:]) + _pairs_of(items[1:])
-
-
-def iter_(items: Iterable, /) -> Iterator:
-    yield from items
 
 
 def count(start: int = 0, step: int = 1) -> Iterator[int]:
@@ -171,9 +175,15 @@ def takewhile(test: Any, items: Iterable, /) -> Iterator:
 
 
 def groupby(iterable: Iterable, key: Any = None) -> Iterator:
+    return read_ahead(lambda: _keyed(tuple(iterable), key), lambda keyed: _groups(*keyed))
+
+
+def _keyed(items: tuple, key: Any) -> tuple:
+    return items, items if key is None else [key(item) for item in items]
+
+
+def _groups(items: tuple, keys: Any) -> Iterator:
     """Each group is a generator, and so compiles only if it is used up before the next."""
-    items = tuple(iterable)
-    keys = items if key is None else [key(item) for item in items]
     end = 0
     while end < len(items):
         start, end = end, end + 1

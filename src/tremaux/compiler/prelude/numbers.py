@@ -2,6 +2,7 @@
 
 # mypy: allow-any-generics, no-warn-return-any
 import math
+from operator import index
 from typing import Any
 
 _NARROW = 2**63 - 1
@@ -56,7 +57,7 @@ def pow_(base: Any, exp: Any, mod: Any = None) -> Any:
 
 
 def gcd(a: int, b: int) -> int:
-    a, b = abs(int(a)), abs(int(b))
+    a, b = abs(index(a)), abs(index(b))
     while b:
         a, b = b, a % b
     return a
@@ -65,16 +66,16 @@ def gcd(a: int, b: int) -> int:
 def isqrt(n: int) -> int:
     if n < 0:
         raise ValueError
-    root = int(n)
+    root = index(n)
     if root:
         root = 1 << (root.bit_length() + 1) // 2
-        while (better := (root + int(n) // root) // 2) < root:
+        while (better := (root + index(n) // root) // 2) < root:
             root = better
     return root
 
 
 def lcm(a: int, b: int) -> int:
-    return abs(int(a)) // gcd(a, b) * abs(int(b)) if a and b else 0
+    return abs(index(a)) // gcd(a, b) * abs(index(b)) if a and b else 0
 
 
 def comb(n: int, k: int) -> int:
@@ -82,7 +83,7 @@ def comb(n: int, k: int) -> int:
         raise ValueError
     result = int(k <= n)
     for i in range(min(k, n - k)):
-        result = result * (int(n) - i) // (i + 1)
+        result = result * (index(n) - i) // (i + 1)
     return result
 
 

@@ -34,6 +34,8 @@ def _raise(heap: list, hole: int, item: Any, top: int) -> None:
     while hole > top and item < heap[hole - 1 >> 1]:
         heap[hole] = heap[hole - 1 >> 1]
         hole = hole - 1 >> 1
+    if not isinstance(heap, list):  # such as an array
+        raise TypeError
     heap[hole] = item
 
 

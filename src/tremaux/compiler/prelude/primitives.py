@@ -25,6 +25,16 @@ def indexable(items: Any) -> Any:
     return tuple(items)
 
 
+def read_ahead(read: Any, use: Any) -> Any:
+    """The iterator `use(read())`, refused if it matters that `read` is done first."""
+    yield from use(read())
+
+
+def may_change(items: Any) -> bool:
+    """Whether `items` is a list or an array that some hook may write to."""
+    return True
+
+
 def present(value: Any) -> Any:
     """`value`, which is not None."""
     return value

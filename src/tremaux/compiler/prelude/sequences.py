@@ -1,6 +1,7 @@
 """The operators and methods of tuples and lists."""
 
 # mypy: allow-any-generics, no-warn-return-any
+import operator
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -20,7 +21,8 @@ def span(length: int, start: Any, stop: Any, step: Any) -> range:
 
 
 def _clamp(index: int, length: int, low: int, high: int) -> int:
-    return max(int(index) + length, low) if index < 0 else min(int(index), high)
+    index = operator.index(index)
+    return max(index + length, low) if index < 0 else min(index, high)
 
 
 def picked(items: Any, indices: range) -> Iterator:

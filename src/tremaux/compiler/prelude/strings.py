@@ -50,7 +50,7 @@ def text_index(string: str, part: str, start: int = 0, /) -> int:
 
 def text_count(string: str, part: str) -> int:
     found = at = 0
-    while at + len(part) <= len(string):
+    while at + len(_checked(part)) <= len(string):
         matches = string[at : at + len(part)] == part
         found += matches
         at += max(len(part), 1) if matches else 1
