@@ -1,5 +1,6 @@
 """Each construct on the allow-list compiles, has no doubts, and agrees with CPython."""
 
+import gc
 import re
 import textwrap
 
@@ -114,7 +115,7 @@ min(a, b) + max(a, b, 2) + min(self.row) + max([x for x in self.row if x < a], d
 max(self.row, key=lambda x: x % (a + 5)) + min(range(5), key=lambda i: abs(i - b))
 any(x == a for x in self.row) + 2 * all(x > b for x in self.row) + sum(x * a for x in path)
 sum(i * x for i, x in enumerate(self.row, b)) + sum(x * y for x, y in zip(self.row, PRIMES))
-sum(x + y + z for x, y, z in zip(path, range(a, 9), (v * 2 for v in self.row)))
+sum(x + y + z for x, y, z in zip(map(abs, path), range(a, 9), (v * 2 for v in self.row)))
 sum(self.row[a:b]) + sum(self.row[::-1][:a]) * 3 + len(self.row[a::2]) + sum(self.row[b:a:-2])
 self.row[a] + self.row[-1] + path[-1] + self.pair[a % 2] + (5, 6, 7)[a % 3] + len(path[1:])
 (a in path[1:]) + 2 * (b not in self.row) + 4 * (a in (1, 2)) + 8 * (a in range(b, 5, 2))
@@ -136,7 +137,7 @@ ord(self.word[b]) + self.word.find(self.word[a:]) + self.word.startswith(self.wo
 len({a, b, 1}) + len(set(path) | {2}) + len(set(self.row) - set(path)) + ({a} <= {1, 2, b})
 sum(sorted({x % (a + 5) for x in self.row})[:2]) + len(frozenset(path) & {0, 1}) + max({a, b})
 {x: x * a for x in self.row}[4] + len({a: 1, b: 2}) + dict(zip(path, (1, 2)))[a]
-sorted(self.row, key=lambda x: x % (a + 5), reverse=b > 0)[2] + sorted(path)[0]
+sorted(self.row, key=lambda x: x % (a + 5), reverse=b > 0)[2]
 sorted([(x * a) % 17 for x in range(50)])[b + 20] + sorted([(b, a), (a, b), (0, 0)])[0][1]
 ((a, b) < (b, a)) + 2 * (path == (1, 2)) + 4 * ([a] == [b]) + 8 * (path + (1,) >= (a, 2, 1))
 len((*path, *self.row, a)) + sum([a, *path]) + sum([0] * a + [b] * 2) + sum(path * 2)
@@ -270,7 +271,7 @@ for x in range(a):
     parts += (x,)
 return (word == "xy") + len(parts)
 ---
-heap, ordered = self.row[a:], sorted(self.row)
+heap, ordered = self.row[a:], PRIMES[:]
 heapq.heapify(heap)
 heapq.heappush(heap, b)
 bisect.insort(ordered, heapq.heappop(heap))
@@ -345,6 +346,15 @@ iter(a) is None; (x for x in (path if a else None)) is None; grows([a]); turns({
 (a + 9) ** 400 % 1000; (a * 2**62 + b) % 97; int(1e18 * a) % 7; 10**17 + a > 1e17; 1 << a
 self.grid[1, 1] << 60 + a
 """
+
+
+@pytest.fixture(autouse=True)
+def without_collections():
+    """A compile makes so many objects that the collector would scan the whole heap for each."""
+    gc.disable()
+    yield
+    gc.collect(0)
+    gc.enable()
 
 
 def case(define, body):

@@ -375,6 +375,7 @@ class Expressions(ABC):
         targets = (n for clause in node.generators for n in ast.walk(clause.target))
         names = frozenset(n.id for n in targets if isinstance(n, ast.Name))
         inner = self.inside(self.scope.inner(names))
+        inner.scope.open()
         steps: list[Any] = [step for clause in node.generators for step in (clause, *clause.ifs)]
 
         def element() -> Value:

@@ -22,7 +22,6 @@ class Scope:
     ) -> None:
         self.code, self.function, self.names, self.parent = code, function, names, parent
         self.key = code.place("scope").key
-        code.uses += [("made", (self.key, name)) for name in names]
 
     @property
     def is_own(self) -> bool:
@@ -55,6 +54,9 @@ class Scope:
             self.parent.write(name, value)
         else:
             raise Unsupported(f"`{name}` lives outside the hook, and hooks must not change it")
+
+    def open(self) -> None:
+        self.code.uses += [("made", (self.key, name)) for name in self.names]
 
     def close(self) -> None:
         for name in self.names:

@@ -119,6 +119,7 @@ class Body(Expressions):
                 "the hooks are too large to compile; loop over lists on `self`, since a loop "
                 "over a tuple that is written out is unrolled"
             )
+        self.scope.open()
         for name, value in arguments.items():
             self.scope.write(name, value)
         self.returned = Label(self.code)
