@@ -42,7 +42,7 @@ def python(*args, **environment):
     ).stdout
 
 
-def test_no_edit_leaves_stale_code(tmp_path):
+def test_no_edit_leaves_stale_code_and_with_none_nothing_is_translated(tmp_path):
     main, helper, cache = tmp_path / "main.py", tmp_path / "helper.py", tmp_path / "cache"
     main.write_text(SOURCE)
     helper.write_text("def is_deep(depth): return depth == 3")
@@ -58,6 +58,10 @@ def test_no_edit_leaves_stale_code(tmp_path):
         (count,) = set(python(main, TREMAUX_CACHE=str(cache)).split())
         seen.add(count)
     assert len(seen) == 5
+    source = helper.read_text()
+    helper.write_text(source + "\nfrom tremaux.compiler.unit import Unit; del Unit.settle")
+    assert set(python(main, TREMAUX_CACHE=str(cache)).split()) == {count}
+    helper.write_text(source)
     for entry in cache.iterdir():
         entry.write_bytes(entry.read_bytes()[:-9])
     assert set(python(main, TREMAUX_CACHE=str(cache)).split()) == {count}
@@ -111,12 +115,3 @@ def test_lesser_processors_give_the_same_answers(cpu):
     root = str(Path(__file__).parents[2])
     found = python("-c", f"import sys; sys.path.append({root!r}); {program}", TREMAUX_CPU=cpu)
     assert found.split() == ["352", str(expected)]
-
-
-def test_a_new_process_translates_nothing(tmp_path):
-    (tmp_path / "main.py").write_text(SOURCE)
-    (tmp_path / "helper.py").write_text("def is_deep(depth): return depth == 3")
-    first = python(tmp_path / "main.py")
-    forbid = "from tremaux.compiler.unit import Unit; del Unit.settle\n"
-    (tmp_path / "helper.py").write_text("def is_deep(depth): return depth == 3\n" + forbid)
-    assert python(tmp_path / "main.py") == first

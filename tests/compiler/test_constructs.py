@@ -431,6 +431,7 @@ def test_where_machines_differ_from_python_the_answer_is_pythons(define, block):
         ("_, g = next(itertools.groupby(path))\nreturn sum(sum(g) for _ in path)", "than once"),
         ("try: return self.row[a / 1 :][0]\nexcept TypeError: return 1", "only an integer"),
         ("try: return [a] in {1, 2}\nexcept TypeError: return 1", "no key"),
+        ("try: return next(self.squares.keys())\nexcept TypeError: return 1", "next() compiles"),
     ],
 )
 def test_the_rest_runs_in_python_and_says_why(define, body, reason):

@@ -127,7 +127,7 @@ def iter_(code: Code, items: Value) -> Value:
 
 
 def next_(code: Code, items: Value, *default: Value) -> Value:
-    if not isinstance(items, Lazy):
+    if not isinstance(items, Lazy) or items.is_view:
         raise Unsupported("next() compiles only on a generator, once; keep an index instead")
     return code.inline(prelude.functions.next_, items, *default)
 

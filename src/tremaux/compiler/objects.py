@@ -9,12 +9,12 @@ from operator import getitem
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from tremaux.compiler import advice, arrays, library, prelude, records, sequences
+from tremaux.compiler import advice, arrays, containers, library, prelude, records, sequences
 from tremaux.compiler.flow import Code
 from tremaux.compiler.inputs import Ref
 from tremaux.compiler.iteration import fields_of, gather, is_array, is_box, is_tuple, present
 from tremaux.compiler.refusal import Unsupported
-from tremaux.compiler.values import Callee, Int, Known, Seq, Tuple, Value, constant
+from tremaux.compiler.values import Callee, Int, Known, Lazy, Seq, Tuple, Value, constant
 from tremaux.origins import is_standard
 
 _CACHED = type(functools.cache(len))
@@ -79,7 +79,14 @@ def _of_record(code: Code, record: Tuple, name: str) -> Value | None:
         return call(code, code.inputs.value(code, ref.then(getattr, "fget")), [record], {})
     if isinstance(member, FunctionType):
         method = code.inputs.value(code, ref)
-        return Callee(lambda args, keywords: call(code, method, [record, *args], keywords))
+
+        def bound(args: list[Value], keywords: dict[str, Value]) -> Value:
+            result = call(code, method, [record, *args], keywords)
+            if isinstance(result, Lazy) and record.cls.__module__ == containers.Dict.__module__:
+                result.is_view = name in ("keys", "values", "items")
+            return result
+
+        return Callee(bound)
     if member is None or inspect.ismethoddescriptor(member):
         return None
     return code.inputs.value(code, ref, built_in=True)

@@ -163,6 +163,8 @@ class Lazy(Value):
     sources: list[Value | None] = field(default_factory=list)
     """What it has looped over in any order, with None for a set."""
     ascends: bool = False
+    is_view: bool = False
+    """Whether it stands for a view of a dict, which is no iterator."""
 
     @property
     def met_a_set(self) -> bool:
