@@ -3,6 +3,7 @@
 import itertools
 import random
 import traceback
+from collections import defaultdict
 
 import pytest
 import reference
@@ -215,6 +216,17 @@ def test_a_root_from_self_may_not_be_read_through_self():
     assert tremaux.count(Board()) == 120
     with pytest.raises(tremaux.ProblemError, match="read it from the state"):
         tremaux.count(Peeking())
+
+
+def test_compiled_code_sees_the_key_that_a_defaultdict_gains():
+    class Sparse(Orders):
+        def __init__(self):
+            self.n, self.bonus = 8, defaultdict(int, {0: 1})
+
+        def weight(self, path):
+            return self.bonus[path[:3] == (0, 2, 1)] + len(self.bonus)
+
+    assert tremaux.count(Sparse(), engine="native", workers=1) == reference.count(Sparse())
 
 
 def test_a_hook_without_its_return_is_refused():

@@ -3,7 +3,7 @@
 import struct
 from array import array
 from collections import Counter, OrderedDict, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Sized
 from itertools import accumulate, chain, combinations
 from types import MappingProxyType
 from typing import Any
@@ -223,6 +223,8 @@ class Image:
         self.word, self.place, self.shared, self.spare = word, place, shared, spare
         self._written: dict[tuple[int, Any], tuple[Any, list[int]]] = {}
         self._changes: dict[int, bool] = {}
+        self.growing: list[Sized] = []
+        """The tables among the values that even a lookup can change."""
 
     def words(self, value: Any, type_: Type | None, nested: bool = False) -> list[int]:
         """The leaves of `value`, as `layout.load` reads them. Raises `Misfit`."""
@@ -263,6 +265,8 @@ class Image:
         return self._written[key][1]
 
     def _record(self, value: Any, type_: TupleType, nested: bool) -> list[int]:
+        if isinstance(value, defaultdict):
+            self.growing.append(value)
         record, types = _as_record(value, self.shared), type_.items
         items = _fields(record, self.shared)
         if type(record) is not type_.cls or items is None or len(items) != len(types):

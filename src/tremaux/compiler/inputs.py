@@ -13,7 +13,7 @@ import functools
 import hashlib
 import marshal
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from dataclasses import dataclass, replace
 from operator import getitem
 from types import (
@@ -145,6 +145,7 @@ class Inputs:
         except Exception:  # following a ref into another problem can fail in any way
             return None
         binding.address = binding.place(array("Q", words))
+        binding.lengths = [(table, len(table)) for table in image.growing]
         return binding
 
 
@@ -153,7 +154,13 @@ class Binding:
 
     def __init__(self) -> None:
         self.address = 0
+        self.lengths: list[tuple[Sized, int]] = []
         self._arrays: list[array[int]] = []
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether the interpreter has since added a missing key to a `defaultdict`."""
+        return any(len(table) != length for table, length in self.lengths)
 
     def place(self, words: array[int], spare: int = 0) -> int:
         words.append(0)  # idle SIMD lanes read item 0, so even an empty table has one

@@ -146,6 +146,8 @@ def report_doubts(code: Code, used: IR) -> None:
 class Workspace:
     """The memory of one running slice."""
 
+    binding: Binding
+
     def __init__(self, **sizes: int) -> None:
         self.registers = Memory(len(Register))
         self.status = 0
@@ -183,6 +185,7 @@ class CompiledEngine(Engine):
         fuel = min(max(int(self._fuel_per_second * budget), FIRST_FUEL), MOST_FUEL)
         fuel += 4 * max(task.height - 1000, 0)  # so that a deep replay pays
         with self._workspace() as space:
+            space.binding = self._fresh_binding()
             status = self._call(task, space, fuel)
             if status in tuple(Doubt):
                 # The kernel is deterministic: run it again, and stop just short of the doubt.
@@ -192,8 +195,15 @@ class CompiledEngine(Engine):
             result = self.kernel.fold.read(space.memory["output"].words, self.fold, self.hooks)
             return self.unload(task, space, Status(space.status), result)
 
+    def _fresh_binding(self) -> Binding:
+        if self.binding.is_stale:
+            if not (binding := self.kernel.bind(self.hooks)):
+                raise Doubted(too_narrow=True)
+            self.binding = binding
+        return self.binding
+
     def _call(self, task: Task, space: Workspace, fuel: int) -> int:
-        space[Register.INPUTS], space[Register.FUEL] = self.binding.address, fuel
+        space[Register.INPUTS], space[Register.FUEL] = space.binding.address, fuel
         space[Register.OUTPUT] = space.memory["output"].address
         try:
             self.load(task, space)
