@@ -11,6 +11,13 @@ BASELINES = Path(__file__).parent / "baselines"
 BUILD = Path(__file__).parents[1] / "build"
 TREMAUX = [sys.executable, "-m", "tremaux"]
 
+# A child's peak memory starts at its parent's, so a small process stands between.
+MEASURE = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)
+"""
+
 
 @dataclass
 class Row:

@@ -15,7 +15,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from bench.harness import BASELINES, TREMAUX, Row, process, ratio
+from bench.harness import BASELINES, MEASURE, TREMAUX, Row, process, ratio
 
 DOCS = Path("/usr/share/doc/python3.11/html")
 PATTERN = "backtrack"
@@ -41,13 +41,6 @@ http {{
         location /generated/ {{ root {folder}; }}
     }}
 }}
-"""
-
-# A child's peak memory starts at its parent's, so a small process stands between.
-MEASURE = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)
 """
 
 

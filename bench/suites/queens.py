@@ -1,11 +1,9 @@
 """Counting n queens, beside the bitmask search in C."""
 
-import os
 import subprocess
 import sys
-import time
 
-from bench.harness import TREMAUX, Row, baseline, process, ratio, timed
+from bench.harness import MEASURE, TREMAUX, Row, baseline, process, ratio, timed
 from tremaux.puzzles import queens
 
 QUEENS = [*TREMAUX, "queens"]
@@ -46,9 +44,8 @@ def _start_up():
 
 
 def _twenty():
-    began = time.perf_counter()
-    with subprocess.Popen([*QUEENS, "20", "--count"], stdout=subprocess.PIPE) as child:
-        assert int(child.stdout.read()) == KNOWN[20]
-        peak = os.wait4(child.pid, 0)[2].ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    yield Row("`queens 20 --count`, every core", time.perf_counter() - began, "s")
+    seconds, printed = process(sys.executable, "-c", MEASURE, *QUEENS, 20, "--count")
+    count, peak = map(int, printed.split())
+    assert count == KNOWN[20]
+    yield Row("`queens 20 --count`, every core", seconds, "s")
     yield Row("its memory", peak / 1e6, "MB", 2000, at_most=True)

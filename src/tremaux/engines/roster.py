@@ -134,7 +134,8 @@ class Roster:
                     refusal.where = error.where or refusal.where
                 except Unsupported as error:
                     refusal = error
-                    break
+                    if not (isinstance(error, Doomed) and bits < 64):  # for want of width, perhaps
+                        break
         with self._lock:
             if engine:
                 self._ready[name] = engine

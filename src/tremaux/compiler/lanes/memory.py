@@ -49,7 +49,8 @@ class LaneMemory:
         b.store(end, self._top)
         return b.shl(top, I64(3))
 
-    def load_shared(self, access: Access, type_: ir.Type) -> IR:
+    def load_shared(self, access: Access, type_: ir.Type, is_input: bool) -> IR:
+        """A table that `is_input` is there whatever the mask, and has an item 0."""
         code, lanes, guarded = self.code, self.lanes, self.masks.guarded
         mask, address, index = access
         if not (is_vector(address) or is_vector(index)):
@@ -57,7 +58,7 @@ class LaneMemory:
             return code.b.load(pointer, typ=type_, align=8)
         index = lanes.spread(index)
         index = guarded(mask, index, index.type(None))
-        start = guarded(mask, address, self.arena)
+        start = address if is_input else guarded(mask, address, self.arena)
         return lanes.gather(lanes.pointers(start, index, I64), type_)
 
     def load(self, access: Access, type_: ir.IntType, packing: Packing, varies: bool) -> IR:

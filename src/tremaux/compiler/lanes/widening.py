@@ -278,11 +278,16 @@ class Widening(Lanes):
         )
 
     def _access(self, access: IR, mask: Mask) -> Any:
-        self._check()
         pointer, region = access.operands[-1], self.varying.regions.get(access)
         at = Access(mask, self._copy(pointer.pointer.operands[0]), self._copy(pointer.indices[0]))
+        if region is None and is_vector(at.index):  # cheaper than a branch before each gather
+            for failed in self._failed.values():
+                at = at._replace(mask=self.masks.narrowed(at.mask, self.opposite(failed)))
+        else:
+            self._check()
         if region is None:
-            return self.memory.load_shared(at, access.type)
+            is_input = getattr(pointer.pointer.operands[0], "parent", None) is self.shape.entry
+            return self.memory.load_shared(at, access.type, is_input)
         if access.opname == "load":
             return self.memory.load(at, access.type, region.packing, region in self.varying)
         return self.memory.store(
