@@ -1,3 +1,4 @@
+import gc
 import random
 from itertools import pairwise
 
@@ -5,7 +6,9 @@ import pytest
 from problems import Chain, Derangements, Latin
 
 import tremaux
+from examples.tilings import Dominoes
 from tremaux import graph
+from tremaux.engines.merged.native import NativeGraph
 
 ENGINES = ["python", "native"]
 
@@ -107,3 +110,13 @@ def test_merging_needs_a_hashable_state(problem):
 def test_a_state_graph_takes_no_checkpoint(tmp_path):
     with pytest.raises(tremaux.InputError, match="no checkpoint"):
         tremaux.layers(Plane(3), checkpoint=tmp_path / "saved")
+
+
+def test_the_table_is_freed_with_no_help_from_the_collector():
+    gc.collect()
+    gc.disable()
+    try:
+        assert tremaux.count(Dominoes(4, 4), merge=True, engine="native") == 36
+        assert not [kept for kept in gc.get_objects() if type(kept) is NativeGraph]
+    finally:
+        gc.enable()

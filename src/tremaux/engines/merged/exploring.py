@@ -43,7 +43,6 @@ class Exploration:
         self.hooks, self.question, self.engine = hooks, question, engine
         self.max_memory = max_memory or memory.default_limit()
         self.graph: StateGraph = PythonGraph(hooks)
-        self._widening = self._kernels()
         self._made: list[tuple[Any, Any]] = []
 
     def steps(self) -> Steps:
@@ -59,6 +58,7 @@ class Exploration:
     def _steps(self) -> Steps:
         python, began = self.graph, time.perf_counter()
         interpreted: Steps = getattr(python, self.question)()
+        widening = self._kernels()  # not on self, where a cycle would keep the table alive
         if self.engine == "auto" and KERNELS in sys.modules and (found := self._cached(0)):
             self._made.append(found)
         elif self.engine == "auto":
@@ -68,8 +68,8 @@ class Exploration:
                     break
             else:
                 return
-            yield from self._compiling()
-        for kernel, binding in chain(self._made, self._widening) if self.engine != "python" else ():
+            yield from self._compiling(widening)
+        for kernel, binding in chain(self._made, widening) if self.engine != "python" else ():
             from tremaux.engines.merged.native import NativeGraph
 
             self.graph = NativeGraph(kernel, self.hooks, binding, self.max_memory)
@@ -82,9 +82,9 @@ class Exploration:
         self.graph = python
         yield from interpreted
 
-    def _compiling(self) -> Steps:
+    def _compiling(self, widening: Iterator[Any]) -> Steps:
         """In the background, so that a timeout need not wait for it."""
-        compiler = Background(self._compile)
+        compiler = Background(partial(self._compile, widening))
         try:
             while compiler.is_alive():
                 compiler.join(WATCH_EVERY)
@@ -92,9 +92,9 @@ class Exploration:
         finally:
             compiler.cancel(0.1)
 
-    def _compile(self) -> None:
+    def _compile(self, widening: Iterator[Any]) -> None:
         with suppress(Exception):  # a fault of the compiler's own must not stop a search
-            self._made += islice(self._widening, 1)
+            self._made += islice(widening, 1)
 
     def _cached(self, least_bits: int) -> Any:
         from tremaux.engines.compiled import kernels
