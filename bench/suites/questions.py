@@ -166,7 +166,7 @@ def run():
         (tremaux.profile, "vector"),
     ):
         count, asked = (
-            timed(lambda q=q, e=engine: q(Costly(14), engine=e, workers=1), 3)[0]
+            timed(lambda q=q, e=engine: q(Costly(15), engine=e, workers=1), 3)[0]
             for q in (tremaux.count, question)
         )
         yield ratio(f"`{question.__name__}` on the {engine} engine", count, asked, 0.7, "`count`")

@@ -80,19 +80,22 @@ class ByDepth(Count):
 
     def begin(self, code: Code, output: IR, lanes: "Widening | None" = None) -> None:
         CompiledFold.begin(self, code, output, lanes)
-        code["highest"], code["lowest"] = I64(2**62), I64(-1)
+        layout.store(code, [I64(2**62), I64(-1)], output)
 
     def end(self, code: Code) -> None:
-        layout.store(code, [code["highest"], code["lowest"]], self.output)
+        pass
 
     def _row(self, code: Code, stack: Stack) -> IR:
         return code.offset(code.b.add(self.output, I64(16)), stack.depth(), 1 + self.total_words)
 
     def nodes(self, code: Code, count: IR, stack: Stack) -> None:
         row = self._row(code, stack)
-        code.store(code.b.add(code.load(I64, row), count), row)
-        code["highest"] = code.intrinsic("smin", code["highest"], stack.depth())
-        code["lowest"] = code.intrinsic("smax", code["lowest"], stack.depth())
+        before = code.load(I64, row)
+        code.store(code.b.add(before, count), row)
+        with code.when(code.is_zero(before), is_rare=True):
+            for end, extreme in enumerate(("smin", "smax")):
+                met = code.load(I64, self.output, end)
+                code.store(code.intrinsic(extreme, met, stack.depth()), self.output, end)
 
     def solution(self, code: Code, measured: Value, stack: Stack) -> None:
         self.add_weight(code, self._row(code, stack), 1, measured)
