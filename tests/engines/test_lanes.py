@@ -9,6 +9,7 @@ import reference
 
 import tremaux
 from bench.problems import Derangements, Latin, PathQueens
+from bench.textbook import FlagQueens
 from tremaux import Problem
 from tremaux.compiler.lanes import vectors
 from tremaux.compiler.types import IntType, RangeType
@@ -22,8 +23,8 @@ from tremaux.engines.tasks import Subtrees, indices
 from tremaux.engines.walk import Walk
 
 
-class Flags(Problem):
-    """Queens with the textbook's three arrays."""
+class Flags(FlagQueens):
+    """With a generator, negative indices, and a list that is longer than a word."""
 
     def __init__(self, n, make=lambda size: [False] * size):
         self.n, self.make = n, make
@@ -40,16 +41,6 @@ class Flags(Problem):
     def mark(self, state, c, value):
         row, columns, rising, falling = state
         columns[c] = rising[row + c] = falling[row - c] = value
-
-    def step(self, state, c):
-        self.mark(state, c, True)
-        return state[0] + 1, *state[1:]
-
-    def undo(self, state, c):
-        self.mark(state, c, False)
-
-    def is_solution(self, state):
-        return state[0] == self.n
 
 
 class Stack(Problem):

@@ -337,6 +337,12 @@ def _is_stored(type_: Type | None) -> bool:
     return isinstance(type_, MaybeType) and _is_stored(type_.inner)
 
 
+def small_members(path: Sequence[Any], bits: int) -> int:
+    """The mask of those items of `path` that lie in `range(bits)`."""
+    small = {int(item) for item in path if number_kind(item) and item in range(bits)}
+    return sum(1 << item for item in small)
+
+
 def is_flat(type_: Type | None) -> bool:
     """Whether a value is made of numbers and tuples alone, with nothing elsewhere in memory."""
     if isinstance(type_, TupleType):

@@ -15,6 +15,8 @@ from tremaux.compiler.values import I1, I64, IR, POINTER, Raw, Value
 
 TOP = "top"
 """The variable that holds the first free address of the arena."""
+RARELY = [1, 1 << 20]
+"""The weights of a branch whose first way is hardly ever taken."""
 ALLOCATE = "allocate"
 READ_LENGTH, READ_ITEMS = "read_length", "read_items"
 WRITE_LENGTH, WRITE_ITEMS = "write_length", "write_items"
@@ -133,7 +135,7 @@ class Emitter:
                 self.doubt(doubt)
             return
         onward = self.function.append_basic_block()
-        self.b.cbranch(condition, self.doubts[doubt], onward).set_weights([1, 1 << 20])
+        self.b.cbranch(condition, self.doubts[doubt], onward).set_weights(RARELY)
         self.b.position_at_end(onward)
 
     def doubt(self, doubt: Doubt = Doubt.OTHER) -> NoReturn:

@@ -8,7 +8,7 @@ from llvmlite import ir
 
 from tremaux.background import check_cancelled
 from tremaux.compiler import layout
-from tremaux.compiler.emitter import DeadEnd, Emitter
+from tremaux.compiler.emitter import RARELY, DeadEnd, Emitter
 from tremaux.compiler.refusal import TooWide, Unsupported
 from tremaux.compiler.types import Inference, Slot, join
 from tremaux.compiler.values import I64, IR, NONE, Broken, Known, Raw, Value
@@ -56,7 +56,7 @@ class Code(Emitter):
         inside, skipped = self.function.append_basic_block(), self.function.append_basic_block()
         branch = self.b.cbranch(test, inside, skipped)
         if is_rare:
-            branch.set_weights([1, 1 << 20])
+            branch.set_weights(RARELY)
         self.b.position_at_end(inside)
         self.variables = dict(before)
         with suppress(DeadEnd):

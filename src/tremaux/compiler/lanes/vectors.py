@@ -6,7 +6,7 @@ from typing import Any
 
 from llvmlite import ir
 
-from tremaux.compiler.emitter import DeadEnd, Emitter, call, suffix
+from tremaux.compiler.emitter import RARELY, DeadEnd, Emitter, call, suffix
 from tremaux.compiler.machine import has_feature
 from tremaux.compiler.values import F64, I1, I32, I64, IR, POINTER
 
@@ -64,10 +64,8 @@ class Lanes:
 
     def select(self, flags: IR, then: IR, otherwise: IR, is_logic: bool = False) -> IR:
         """Between wide flags, or with a constant, plain logic folds better than a blend."""
-        b, is_simple = (
-            self.code.b,
-            isinstance(then, ir.Constant) or isinstance(otherwise, ir.Constant),
-        )
+        b = self.code.b
+        is_simple = isinstance(then, ir.Constant) or isinstance(otherwise, ir.Constant)
         if is_vector(flags) and flags.type == then.type and (is_simple or is_logic):
             return b.or_(b.and_(flags, then), b.and_(self.opposite(flags), otherwise))
         return b.select(self.narrow(flags), then, otherwise)
@@ -103,7 +101,7 @@ class Lanes:
         """Run the body of the `with` statement only if `test`, which is hardly ever."""
         b = self.code.b
         inside, after = (self.code.function.append_basic_block() for _ in range(2))
-        b.cbranch(test, inside, after).set_weights([1, 1 << 20])
+        b.cbranch(test, inside, after).set_weights(RARELY)
         b.position_at_end(inside)
         with suppress(DeadEnd):
             yield

@@ -93,7 +93,7 @@ class RowFormat:
 
         add(state, self.state, own)
         if self.is_path:
-            own.append(sum(1 << item for item in set(state) if item in range(self.bits)))
+            own.append(data.small_members(state, self.bits))
         if self.has_sequences and integer_states.holds_a_part_twice(state):
             raise Doubted(too_narrow=False)
         words = *own, *self._cursor_words(image, choices), *listed

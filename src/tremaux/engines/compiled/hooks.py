@@ -74,8 +74,7 @@ class ProblemUnit(Unit):
         """`state` as `state_type` lays it out. Raises `Misfit`."""
         words = image.words(state, self.states.type)
         if self.is_path_form:
-            small = {int(item) for item in state if data.number_kind(item) and item in range(64)}
-            return [*words, sum(1 << item for item in small)]
+            return [*words, data.small_members(state, self.word.narrow)]
         return words
 
 

@@ -1,6 +1,5 @@
 """The kernels that this process has compiled, and the way to get one for a problem."""
 
-import importlib
 import threading
 from collections import deque
 from collections.abc import Callable, Hashable
@@ -24,10 +23,9 @@ def _key(purpose: Hashable, hooks: Hooks) -> Any:
 
 def cached(purpose: Hashable, hooks: Hooks, least_bits: int) -> tuple[Any, Binding] | None:
     """The narrowest kernel of at least `least_bits` that suits the problem, with its inputs."""
-    key = _key(purpose, hooks)
+    key, own = _key(purpose, hooks), type(hooks.problem)
     with _lock:
-        known = [(cls, k) for their_key, cls, k in _kernels if their_key == key]
-    kernels = [kernel for cls, kernel in known if cls is type(hooks.problem)]
+        kernels = [kernel for their_key, cls, kernel in _kernels if cls is own and their_key == key]
     for kernel in sorted(kernels, key=lambda kernel: kernel.bits):
         if kernel.bits >= least_bits and (binding := kernel.bind(hooks)):
             return kernel, binding
@@ -54,8 +52,13 @@ def made(
 
 def _classes(name: str) -> tuple[Any, Any]:
     """Imported when first wanted, since the search is waiting."""
-    module = importlib.import_module(f"tremaux.engines.compiled.{name}")
-    return getattr(module, f"{name.title()}Kernel"), getattr(module, f"{name.title()}Engine")
+    if name == "vector":
+        from tremaux.engines.compiled.vector import VectorEngine, VectorKernel
+
+        return VectorKernel, VectorEngine
+    from tremaux.engines.compiled.native import NativeEngine, NativeKernel
+
+    return NativeKernel, NativeEngine
 
 
 def engine(

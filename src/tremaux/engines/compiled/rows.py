@@ -70,13 +70,14 @@ class Layout:
 
     def _packing(self, cell: Slot, items: list[Any]) -> Packing:
         """A guess from the root: one bit for a flag, else a quarter of a lane if that will do."""
-        options = [Packing(self.bits)]
+        packing = Packing(self.bits)
         if isinstance(cell.type, IntType):
             quarter = self.bits // 4
-            options[:0] = [Packing(quarter, -(1 << quarter - 2) * (cell.type.lo < 0))]
-            options[:0] = [] if cell.is_marked("counts") else [Packing(1)]
-            options = [p for p in options if all(p.holds(item or 0) for item in items)]
-        return self.packings.setdefault(cell.root, options[0])
+            flags = [] if cell.is_marked("counts") else [Packing(1)]
+            small = Packing(quarter, -(1 << quarter - 2) if cell.type.lo < 0 else 0)
+            options = *flags, small, packing
+            packing = next(p for p in options if all(p.holds(item or 0) for item in items))
+        return self.packings.setdefault(cell.root, packing)
 
 
 def unpack(code: Code, type_: Type, leaves: Iterator[IR]) -> Value:

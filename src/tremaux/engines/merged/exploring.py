@@ -2,10 +2,9 @@
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import suppress
 from functools import partial
-from itertools import chain, islice
 from typing import Any
 
 from tremaux.background import Background
@@ -20,6 +19,9 @@ from tremaux.errors import InputError, MemoryLimit, ProblemError
 
 PATIENCE = 0.15  # seconds in Python. The compiled graph starts afresh, so they are lost.
 WATCH_EVERY = 0.02
+
+Bound = tuple[Any, Any]
+"""A kernel with the inputs of one problem."""
 
 
 class Exploration:
@@ -43,7 +45,6 @@ class Exploration:
         self.hooks, self.question, self.engine = hooks, question, engine
         self.max_memory = max_memory or memory.default_limit()
         self.graph: StateGraph = PythonGraph(hooks)
-        self._made: list[tuple[Any, Any]] = []
 
     def steps(self) -> Steps:
         before, watched, states = memory.in_use(), time.perf_counter(), 0
@@ -58,58 +59,61 @@ class Exploration:
     def _steps(self) -> Steps:
         python, began = self.graph, time.perf_counter()
         interpreted: Steps = getattr(python, self.question)()
-        widening = self._kernels()  # not on self, where a cycle would keep the table alive
-        if self.engine == "auto" and KERNELS in sys.modules and (found := self._cached(0)):
-            self._made.append(found)
-        elif self.engine == "auto":
+        found = self._cached(0) if self.engine == "auto" and KERNELS in sys.modules else None
+        if self.engine == "native":
+            found = self._kernel(0)
+        elif self.engine == "auto" and not found:
             for explored in interpreted:
                 yield explored
                 if time.perf_counter() - began > PATIENCE:
                     break
             else:
                 return
-            yield from self._compiling(widening)
-        for kernel, binding in chain(self._made, widening) if self.engine != "python" else ():
+            found = yield from self._compiling()
+        while found:
             from tremaux.engines.merged.native import NativeGraph
 
+            kernel, binding = found
             self.graph = NativeGraph(kernel, self.hooks, binding, self.max_memory)
             try:
                 yield from getattr(self.graph, self.question)()
                 return
             except Doubted as doubt:
-                if not doubt.too_narrow:
-                    break
+                is_too_narrow = doubt.too_narrow
+            found = self._kernel(kernel.bits + 1) if is_too_narrow else None
         self.graph = python
         yield from interpreted
 
-    def _compiling(self, widening: Iterator[Any]) -> Steps:
+    def _compiling(self) -> Generator[int, None, Bound | None]:
         """In the background, so that a timeout need not wait for it."""
-        compiler = Background(partial(self._compile, widening))
+        found = None
+
+        def compile_() -> None:
+            nonlocal found
+            with suppress(Exception):  # a fault of the compiler's own must not stop a search
+                found = self._kernel(0)
+
+        compiler = Background(compile_)
         try:
             while compiler.is_alive():
                 compiler.join(WATCH_EVERY)
                 yield 0
         finally:
             compiler.cancel(0.1)
+        return found
 
-    def _compile(self, widening: Iterator[Any]) -> None:
-        with suppress(Exception):  # a fault of the compiler's own must not stop a search
-            self._made += islice(widening, 1)
-
-    def _cached(self, least_bits: int) -> Any:
+    def _cached(self, least_bits: int) -> Bound | None:
         from tremaux.engines.compiled import kernels
 
         return kernels.cached(self.question, self.hooks, least_bits)
 
-    def _kernels(self) -> Iterator[tuple[Any, Any]]:
-        """Ever wider ones, each with its inputs."""
+    def _kernel(self, least_bits: int) -> Bound | None:
+        """The narrowest of at least `least_bits` that suits the problem."""
         from tremaux.engines.compiled import kernels
         from tremaux.engines.merged.native import GraphKernel
 
-        hooks, least_bits = self.hooks, self._made[0][0].bits + 1 if self._made else 0
-        for bits in WIDTHS["native"]:
-            if bits < least_bits:
-                continue
+        hooks = self.hooks
+        for bits in (bits for bits in WIDTHS["native"] if bits >= least_bits):
             try:
                 found = self._cached(bits) or kernels.made(
                     self.question, hooks, bits, partial(GraphKernel, hooks, self.question, bits)
@@ -121,7 +125,7 @@ class Exploration:
                     raise InputError(
                         f"the native engine cannot run this search: {refusal}"
                     ) from None
-                return
+                return None
             if found:
-                least_bits = found[0].bits + 1
-                yield found
+                return found
+        return None
