@@ -25,6 +25,22 @@ def solutions(problem):
     return below(problem.start(), ())
 
 
+def nodes(problem):
+    """The candidate indices, the verdict and a copy of the state of each node."""
+
+    def below(state, trail):
+        is_rejected = problem.reject(state)
+        is_solution = not is_rejected and problem.is_solution(state)
+        verdict = "REJECTED" if is_rejected else "SOLUTION" if is_solution else "PARTIAL"
+        yield trail, verdict, copy.deepcopy(state)
+        if verdict == "PARTIAL" or (is_solution and problem.extend_solutions):
+            for index, choice in enumerate(list(problem.candidates(state))):
+                yield from below(problem.step(state, choice), (*trail, index))
+                problem.undo(state, choice)
+
+    return below(problem.start(), ())
+
+
 def count(problem):
     return sum(problem.weight(state) for _, state in solutions(problem))
 

@@ -25,6 +25,50 @@ TEXTBOOK = [
     ("knight's tours, 5 by 6, with `undo`", textbook.Knight(5, 6), ("textbook", "knight", 5, 6)),
 ]
 
+
+class RunningTotal(tremaux.Problem):
+    """Subsets with a given sum. Its hooks do so little that the walk's own cost shows most."""
+
+    def __init__(self, n):
+        self.values, self.total = [(7 * i * i + 3) % 29 for i in range(n)], 0
+
+    def start(self):
+        return 0
+
+    def candidates(self, i):
+        return (0, 1) if i < len(self.values) else ()
+
+    def step(self, i, taken):
+        self.total += taken * self.values[i]
+        return i + 1
+
+    def undo(self, i, taken):
+        self.total -= taken * self.values[i]
+
+    def is_solution(self, i):
+        return i == len(self.values) and self.total == 140
+
+
+def counting_calls(cls):
+    """`cls` with a counter on `self`, which does not compile."""
+
+    class Counted(cls):
+        calls = 0
+
+        def is_solution(self, state):
+            self.calls += 1
+            return cls.is_solution(self, state)
+
+    return Counted
+
+
+UNCOMPILED = [
+    ("a running total on `self`", RunningTotal(21)),
+    ("12 queens, bitmasks", counting_calls(problems.Queens)(12)),
+    ("11 queens, lists with `undo`", counting_calls(textbook.FlagQueens)(11)),
+    ("derangements, 9", counting_calls(problems.Derangements)(9)),
+]
+
 FRESH = """
 import resource, time, tremaux
 from bench.problems import *
@@ -53,6 +97,24 @@ def recursive(problem, path=()):
     return total
 
 
+def specified(problem, state):
+    """Plain recursion as one would write it for a problem with no `reject`."""
+    candidates, is_solution, step = problem.candidates, problem.is_solution, problem.step
+    undo = problem.undo if type(problem).undo is not tremaux.Problem.undo else None
+
+    def below(state):
+        if is_solution(state):
+            return 1
+        total = 0
+        for choice in candidates(state):
+            total += below(step(state, choice))
+            if undo:
+                undo(state, choice)
+        return total
+
+    return below(state)
+
+
 def run():
     rows = [against_c(*case, 0.9) for case in MASKS]
     yield from rows
@@ -74,6 +136,12 @@ def run():
         ours, count = timed(lambda p=problem: tremaux.count(p, workers=1), 3)
         assert count == expected
         yield ratio(f"two hooks: {name}", theirs, ours, 40, "CPython")
+
+    for name, problem in UNCOMPILED:
+        theirs, expected = timed(lambda p=problem: specified(p, p.start()), 3)
+        ours, count = timed(lambda p=problem: tremaux.count(p), 3)
+        assert count == expected
+        yield ratio(f"not compiled: {name}", theirs, ours, 0.9, "plain recursion")
 
     def stream():
         deque((s.path for s in tremaux.solutions(problems.Derangements(10), workers=1)), maxlen=0)

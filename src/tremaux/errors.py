@@ -37,6 +37,28 @@ class ProblemError(TremauxError, TypeError):
     """A problem breaks the contract of its hooks; the message says what to write."""
 
 
+class Breach(ProblemError):
+    """The hooks have an effect that a replay would miss, so the search must not be cut up.
+
+    By default such a search is run again, unbroken. Only one that was told to use several workers,
+    a checkpoint or a cluster ends with this error.
+    """
+
+    cause = ""
+    """What has changed, and how to mend that."""
+    is_in_state = True
+    """If so, the hooks may still be compiled."""
+
+    @classmethod
+    def of(cls, problem: str, cause: str, is_in_state: bool = True) -> "Breach":
+        breach = cls(
+            f"{problem} cannot be cut into tasks, as several workers, a checkpoint or a cluster "
+            f"need: {cause}. Without those it runs unbroken, and gives the right answer."
+        )
+        breach.cause, breach.is_in_state = cause, is_in_state
+        return breach
+
+
 class DepthError(TremauxError, RecursionError):
     """The search went below `max_depth`."""
 

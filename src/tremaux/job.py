@@ -25,6 +25,8 @@ class Slice(Generic[Task, Result]):
     """How much work was done, for progress."""
     error: Exception | None = None
     """What stopped the work after `result` was found."""
+    example: Any = None
+    """Plain data about a part of `result`, for `Job.remember`."""
 
 
 class Job(ABC, Generic[Task, Result]):
@@ -82,8 +84,27 @@ class Job(ABC, Generic[Task, Result]):
         """Plain data that tells this job from any other, under names that a message can use."""
         raise InputError("this search cannot be saved in a checkpoint")
 
+    @property
+    def format_1_identities(self) -> list[dict[str, Any]]:
+        """What a checkpoint of format 1 may have in the place of `identity`."""
+        return [self.identity]
+
+    def witness(self) -> Any:
+        """A little of the work with its results, as JSON, to notice what `identity` cannot."""
+        return None
+
+    def confirms(self, witness: Any) -> bool:
+        """Whether that work still has those results."""
+        return True
+
+    def remember(self, example: Any) -> None:
+        """Take a slice's `example` into the witness."""
+
     def sealed(self, task: Task) -> Task:
-        """`task`, with whatever `run` needs to see that it means the same in another process."""
+        """`task`, with whatever shows that it means the same in another process.
+
+        It raises if the task has that already, and means something else here.
+        """
         return task
 
     def news(self) -> Result:

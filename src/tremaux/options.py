@@ -12,7 +12,7 @@ _FOR_WALKS = ("checkpoint", "client", "device")
 
 class Options(TypedDict, total=False):
     workers: int | None
-    """How many cores to use. Default: every usable one."""
+    """How many cores to use. Default: every usable one, if the hooks compile, and else one."""
     engine: str
     """One of "auto", "python", "native" and "vector". Naming one that cannot answer is an error."""
     timeout: float | None
@@ -29,6 +29,12 @@ class Options(TypedDict, total=False):
     """A Dask client, on whose workers a walk runs."""
     device: str | None
     """Either "cpu", or "cuda" to count on a GPU."""
+
+
+def is_a_claim(options: Options) -> bool:
+    """Whether the user has asked for something that only replays can give."""
+    travels = any(options.get(name) is not None for name in ("checkpoint", "client"))
+    return travels or (options.get("workers") or 1) > 1
 
 
 def settings_of(options: Options, on_one_machine: str | None = None) -> Settings:

@@ -1,7 +1,8 @@
 """The contract between a search and the engines: `Problem`, `bits` and `Solution`."""
 
+import functools
 import operator
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
 
 from tremaux.errors import ProblemError
@@ -11,12 +12,19 @@ State = Any
 Choice = Any
 Path = tuple[Choice, ...]
 
+HOOKS = {
+    "start": (),
+    "step": ("state", "choice"),
+    "undo": ("state", "choice"),
+    **dict.fromkeys(["candidates", "is_solution", "reject", "weight", "cost", "bound"], ("state",)),
+}
+"""The hooks that a search calls, with their parameters."""
+
 
 class Problem:
     """A search tree, described by hooks. Only `candidates` and `is_solution` are required.
 
-    Hooks read `self` and never change it. Without `start` and `step`, the state is the path:
-    the tuple of the choices made so far.
+    Without `start` and `step`, the state is the path: the tuple of the choices made so far.
 
     >>> import tremaux
     >>> class Derangements(Problem):
@@ -34,7 +42,7 @@ class Problem:
     """Whether the search goes on below a solution."""
 
     def candidates(self, state: State, /) -> Iterable[Choice]:
-        """The choices at `state`, in a repeatable order. Read in full before the first `step`."""
+        """The choices at `state`. They are read in full before the first `step`."""
         raise missing_hook(self, "candidates")
 
     def is_solution(self, state: State, /) -> bool:
@@ -42,7 +50,7 @@ class Problem:
         raise missing_hook(self, "is_solution")
 
     def start(self) -> State:
-        """A fresh root state. It may be called many times."""
+        """The root state."""
         return ()
 
     def step(self, state: State, choice: Choice, /) -> State:
@@ -132,29 +140,47 @@ def bits(mask: int) -> list[int]:
 class Solution:
     """A solution: its `path` of choices, and its own copy of the `state` that they lead to."""
 
-    __slots__ = ("_state", "path", "problem")
+    __slots__ = ("_cost", "_rebuild", "_state", "path", "problem")
     _state: State
+    _cost: Any
 
-    def __init__(self, problem: Problem, path: Path) -> None:
-        self.problem = problem
-        self.path = path
+    def __init__(
+        self, problem: Problem, path: Path, rebuild: Callable[[Path], State] | None = None
+    ) -> None:
+        self.problem, self.path, self._rebuild = problem, path, rebuild
+
+    @classmethod
+    def at(cls, problem: Problem, path: Path, state: State) -> "Solution":
+        """One whose state is known already."""
+        solution = cls(problem, path)
+        solution._state = state
+        return solution
+
+    def costing(self, cost: Any) -> "Solution":
+        """This solution, now that its cost is known."""
+        self._cost = cost
+        return self
 
     @property
     def state(self) -> State:
         """Rebuilt from the path when first read, so a solution costs little until then."""
         if not hasattr(self, "_state"):
-            state = fresh_root(self.problem.start)
-            if not defines(self.problem, "step"):
-                state += self.path
-            else:
-                for choice in self.path:
-                    state = self.problem.step(state, choice)
-            self._state = state
+            self._state = (self._rebuild or self._stepped)(self.path)
         return self._state
+
+    def _stepped(self, path: Path) -> State:
+        state = fresh_root(self.problem.start)
+        if not defines(self.problem, "step"):
+            return state + path
+        return functools.reduce(self.problem.step, path, state)
 
     @property
     def cost(self) -> Any:
-        return self.problem.cost(self.state)
+        return self._cost if hasattr(self, "_cost") else self.problem.cost(self.state)
+
+    def __getstate__(self) -> tuple[None, dict[str, Any]]:
+        known = {name: getattr(self, name) for name in self.__slots__ if hasattr(self, name)}
+        return None, {**known, "_state": self.state, "_rebuild": None}
 
     def draw(self) -> str:
         """The state as the problem draws it: text or SVG."""

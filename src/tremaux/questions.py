@@ -3,40 +3,39 @@
 In the costs, "nodes" are those of the tree, and "states" the distinct ones among them.
 """
 
-from collections.abc import Generator, Iterator
-from contextlib import closing, suppress
-from itertools import repeat
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
 from typing import Any, TypeVar, Unpack
 
+from tremaux import asking, sampling
+from tremaux.asking import walk_of as walk_of
 from tremaux.deadline import Deadline
-from tremaux.engines import estimating, sampling
+from tremaux.engines import estimating, replay
 from tremaux.engines.estimating import Estimate
 from tremaux.engines.explanation import Explanation, explanation
-from tremaux.engines.folds import Best, ByDepth, Collect, Count, Fold, Profile, Tally
+from tremaux.engines.folds import Best, ByDepth, Collect, Count, Fold, Incumbent, Profile, Tally
 from tremaux.engines.hooks import Hooks
 from tremaux.engines.merged.exploring import Exploration
-from tremaux.engines.merged.graph import StateGraph, Trail
+from tremaux.engines.merged.graph import StateGraph
 from tremaux.engines.walk import Walk
-from tremaux.errors import InputError, ProblemError, Timeout, TremauxError, partial_as
+from tremaux.errors import InputError, ProblemError, partial_as
 from tremaux.job import Job, Stepwise
 from tremaux.options import Options as Options
 from tremaux.options import settings_of
-from tremaux.problem import Path, Problem, Solution, require
-from tremaux.running import Settings, Total, complete, stream
+from tremaux.problem import Problem, Solution, defines, require
+from tremaux.running import Total, complete
 
 Result = TypeVar("Result")
 
-FIRST_ERROR_SECONDS = 3.0
 ESTIMATE_SECONDS = 2.0
 LARGEST_SAMPLE = 100_000_000
 
 
 def first(problem: Problem, **options: Unpack[Options]) -> Solution | None:
     """The first solution in depth-first order, or None. O(nodes before it)."""
-    walk = walk_of(problem, Collect(1), options)
     with partial_as(lambda _: None):
-        paths = complete(walk, settings_of(options), Total(walk, is_enough=bool))
-    return Solution(problem, paths[0]) if paths else None
+        walk, found = _walked(problem, Collect(1), options, lambda walk: Total(walk, bool))
+    return next(walk.solutions(found), None)
 
 
 def solutions(
@@ -55,7 +54,10 @@ def batches(
     """`solutions`, in the groups in which they are found: a writer flushes after each."""
     if limit is not None:
         _check_amount("limit", limit)
-    return _batches(problem, limit, walk_of(problem, Collect(limit), options), settings_of(options))
+    deadline, settings = Deadline(options.get("timeout")), settings_of(options)
+    return asking.batches(
+        walk_of(problem, Collect(limit), options, is_lazy=True), settings, deadline
+    )
 
 
 def count(
@@ -68,16 +70,17 @@ def count(
     """
     if limit is not None:
         _check_amount("limit", limit)
+
+    def capped(walk: Walk[int]) -> Total[int]:
+        total = Total(walk, lambda found: limit is not None and found >= limit)
+        total.identity = {} if limit is None else {"limit": limit}
+        return total
+
     if merge:
-        graph = _explored(problem, "count", options)
+        graph = _explored(problem, "count", options, limit)
         total: int = graph.answer if graph else 0
-    elif limit is None:
-        total = _folded(problem, Count(), options)
     else:
-        walk = walk_of(problem, Count(), options)
-        capped = Total(walk, lambda found: found >= limit)
-        capped.identity = {"limit": limit}
-        total = complete(walk, settings_of(options), capped)
+        total = _walked(problem, Count(), options, capped, stops_early=limit is not None)[1]
     return total if limit is None else min(total, limit)
 
 
@@ -86,7 +89,7 @@ def tally(problem: Problem, merge: bool = False, **options: Unpack[Options]) -> 
     require(problem, "cost")
     with partial_as(_sorted):
         if not merge:
-            return _sorted(_folded(problem, Tally(), options))
+            return _sorted(_walked(problem, Tally(), options)[1])
         graph = _explored(problem, "tally", options)
         return _sorted(graph.answer if graph else {})
 
@@ -98,23 +101,19 @@ def best(problem: Problem, merge: bool = False, **options: Unpack[Options]) -> S
     best solution so far.
     """
     require(problem, "cost")
-    if not merge:
-        with partial_as(lambda found: _solution(problem, found and found[1])):
-            found = _folded(problem, Best(), options)
-        if found and Hooks(problem).audited_cost(found[1]) != found[0]:
-            raise Hooks(problem).unrepeatable()
-        return _solution(problem, found[1] if found else None)
-    with partial_as(lambda trail: _solution(problem, trail)):
+    if merge:
         graph = _explored(problem, "best", options)
-    if graph and graph.answer is not None:
-        graph.hooks.audited_cost(graph.answer)
-    return _solution(problem, graph.answer if graph else None)
+        return graph.answer if graph else None
+    with Deadline(options.get("timeout")) as deadline:
+        walk = walk_of(problem, Best(), options)
+        with partial_as(lambda found: _solution_of(walk.hooks, found)):
+            return _solution_of(walk.hooks, asking.answer(walk, settings_of(options), deadline))
 
 
 def profile(problem: Problem, **options: Unpack[Options]) -> Profile:
     """The nodes and the solutions at each depth. O(nodes)."""
     with partial_as(ByDepth.profile):
-        return ByDepth.profile(_folded(problem, ByDepth(), options))
+        return ByDepth.profile(_walked(problem, ByDepth(), options)[1])
 
 
 def sample(
@@ -130,25 +129,17 @@ def sample(
     first, so the cost is that of `count`, and then that of `k` paths.
     """
     _check_amount("the size of a sample", k, LARGEST_SAMPLE)
-    hooks, engine = Hooks(problem, options.get("max_depth")), options.get("engine", "auto")
-    if "weight" in hooks.defined:
+    require(problem)
+    if defines(problem, "weight"):
         raise ProblemError(
-            f"{hooks.name} has a `weight`, so some solutions stand for others that a sample could "
-            "never return. Sample the problem without its symmetry."
+            f"{type(problem).__name__} has a `weight`, so some solutions stand for others that a "
+            "sample could never return. Sample the problem without its symmetry."
         )
-    paths: dict[int, Path] = {}
-    settings = settings_of(options, "sample")
-    with partial_as(lambda _: None), Deadline(settings.timeout) as deadline:
+    with partial_as(lambda _: None), Deadline(settings_of(options, "sample").timeout) as deadline:
         if merge:
-            graph = _explored(problem, "count", options)
-            ranks = sampling.draw_ranks(graph.answer if graph else 0, k, seed)
-            steps = sampling.unrank(graph, ranks, paths) if graph else iter(())
-        else:
-            stretches = complete(sampling.Census(hooks, engine), settings)
-            ranks = sampling.draw_ranks(sum(count for _, count in stretches), k, seed)
-            steps = sampling.fetch(hooks, engine, stretches, ranks, paths)
-        complete(Stepwise(steps), settings_of(deadline.within(options)))
-    return [Solution(problem, paths[rank]) for rank in ranks]
+            graph = _explored(problem, "sample", options)
+            return sampling.from_graph(graph, k, seed, settings_of(deadline.within(options)))
+        return sampling.from_tree(problem, k, seed, options, deadline)
 
 
 def estimate(problem: Problem, seed: int | None = None, **options: Unpack[Options]) -> Estimate:
@@ -168,7 +159,7 @@ def shortest(problem: Problem, **options: Unpack[Options]) -> Solution | None:
     O(states that are no farther from the root), in time and memory.
     """
     graph = _explored(problem, "shortest", options)
-    return _solution(problem, graph.answer if graph else None)
+    return graph.answer if graph else None
 
 
 def layers(problem: Problem, **options: Unpack[Options]) -> list[int]:
@@ -178,7 +169,10 @@ def layers(problem: Problem, **options: Unpack[Options]) -> list[int]:
 
 
 def explain(problem: Problem, **options: Unpack[Options]) -> Explanation:
-    """Which engine runs `problem`, and why it is not a faster one. It compiles the problem."""
+    """Which engine runs `problem`, and what keeps it from a faster one, or from every core.
+
+    It compiles the problem. If that fails, it has called no hook but `start`.
+    """
     return explanation(Hooks(problem, options.get("max_depth"), sorts_sets=True))
 
 
@@ -194,54 +188,40 @@ def _check_amount(name: str, amount: int, most: float = float("inf")) -> None:
         raise InputError(f"{name} must be at most {most:,}")
 
 
-def walk_of(problem: Problem, fold: Fold[Result], options: Options) -> Walk[Result]:
-    hooks = Hooks(problem, options.get("max_depth"), sorts_sets=not fold.needs_paths)
-    engine = options.get("engine", "auto")
-    if options.get("device") == "cuda":
-        from tremaux.engines.gpu.walk import gpu_walk
-
-        return gpu_walk(hooks, fold, engine, runs_here=options.get("client") is None)
-    return Walk(hooks, fold, engine)
-
-
-def _folded(problem: Problem, fold: Fold[Result], options: Options) -> Result:
-    settings, walk = settings_of(options), walk_of(problem, fold, options)
-    try:
-        return complete(walk, settings)
-    except Exception as error:
-        if isinstance(error, TremauxError) or not walk.left_python:
-            raise
-        met = error
-    # Lanes and workers take nodes out of order. CPython would have raised the first error in
-    # depth-first order, so look for that one, for a while.
-    engine = "auto" if "native" in walk.roster.refusals else "native"
-    with suppress(Timeout, InputError):
-        in_order = Walk(Hooks(problem, walk.hooks.max_depth), type(fold)(), engine, in_order=True)
-        complete(in_order, Settings(settings.workers, FIRST_ERROR_SECONDS))
-    raise met
+def _walked(
+    problem: Problem,
+    fold: Fold[Result],
+    options: Options,
+    total_of: Callable[[Walk[Result]], Total[Result]] = Total,
+    stops_early: bool = False,
+) -> tuple[Walk[Result], Result]:
+    with Deadline(options.get("timeout")) as deadline:
+        walk = walk_of(problem, fold, options, stops_early)
+        return walk, asking.answer(walk, settings_of(options), deadline, total_of)
 
 
-def _explored(problem: Problem, question: str, options: Options) -> StateGraph | None:
+def _explored(
+    problem: Problem, question: str, options: Options, limit: int | None = None
+) -> StateGraph | None:
     """The state graph, once it has the answer; None if the root is rejected."""
-    hooks = Hooks(problem, options.get("max_depth"))
     settings = settings_of(options, "a search of distinct states")
-    engine, max_memory = options.get("engine", "auto"), options.get("max_memory")
-    exploration = Exploration(hooks, question, engine, max_memory)
     if question != "layers":
         require(problem, "is_solution")
-        hooks.check_verdicts()
-    if hooks.reject and hooks.reject(hooks.root()):
+    hooks, engine = Hooks(problem, options.get("max_depth")), options.get("engine", "auto")
+    exploration = Exploration(hooks, question, engine, options.get("max_memory"), limit)
+    if hooks.reject and hooks.verdict("reject", hooks.reject, hooks.roots.first):
         return None
-    if question == "shortest" and hooks.is_solution(hooks.root()):
-        exploration.graph.answer = ()
-    else:
-        with partial_as(lambda _: exploration.graph.answer):
-            complete(Stepwise(exploration.steps()), settings)
+    with partial_as(lambda _: exploration.graph.answer):
+        complete(Stepwise(exploration.steps()), settings)
     return exploration.graph
 
 
-def _solution(problem: Problem, trail: Trail | None) -> Solution | None:
-    return None if trail is None else Solution(problem, Hooks(problem).paths([trail])[0])
+def _solution_of(hooks: Hooks, found: Incumbent | None) -> Solution | None:
+    if found is None:
+        return None
+    if found.solution is None:
+        replay.check_bounds(hooks, found.trail, found.cost)
+    return (found.solution or replay.solution_at(hooks, found.trail)).costing(found.cost)
 
 
 def _sorted(counts: dict[Any, int] | None) -> dict[Any, int]:
@@ -250,22 +230,6 @@ def _sorted(counts: dict[Any, int] | None) -> dict[Any, int]:
         return {cost: counts[cost] for cost in sorted(counts)}
     except TypeError:  # costs of mixed kinds
         return {cost: counts[cost] for cost in sorted(counts, key=repr)}
-
-
-def _batches(
-    problem: Problem, limit: int | None, walk: Walk[Any], settings: Settings
-) -> Generator[Iterator[Solution], None, None]:
-    if limit == 0:
-        return
-    with closing(stream(walk, settings)) as results:
-        for paths in results:
-            if limit is not None and len(paths) >= limit:
-                break
-            yield map(Solution, repeat(problem), paths)
-            limit = limit and limit - len(paths)
-        else:
-            return
-    yield map(Solution, repeat(problem), paths[:limit])  # the workers have stopped by now
 
 
 def _flattened(groups: Generator[Iterator[Solution], None, None]) -> Iterator[Solution]:

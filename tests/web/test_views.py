@@ -3,12 +3,11 @@ import random
 import zlib
 
 import pytest
+import reference
 
 import tremaux
 from tremaux import InputError
 from tremaux.engines.hooks import Hooks
-from tremaux.engines.python import Walker
-from tremaux.engines.tasks import Subtrees
 from tremaux.puzzles import queens
 from tremaux.web.views import fleet, go, hanoi, search
 from tremaux.web.views.go import records
@@ -64,18 +63,17 @@ def settled(ask, view, own=None, **fields):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_the_cursor_follows_the_engine_both_ways(seed):
-    walker, cursor = Walker(Hooks(Ragged(seed)), Subtrees()), Cursor(Hooks(Ragged(seed)))
-    walk = [(walker.trail(), verdict, list(walker.state)) for verdict in walker]
+    walk, cursor = list(reference.nodes(Ragged(seed))), Cursor(Hooks(Ragged(seed)))
     for move, nodes in (cursor.advance, walk), (cursor.back, walk[::-1]):
         for node in nodes:
-            assert (cursor.trail(), cursor.verdict, cursor.state) == node
+            assert (cursor.trail(), cursor.verdict.name, cursor.state) == node
             assert move() == (node is not nodes[-1])
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_the_counts_on_the_page_are_the_engines(ask, seed):
     problem = Ragged(seed)
-    verdicts = [verdict.name for verdict in Walker(Hooks(problem), Subtrees())]
+    verdicts = [verdict for _, verdict, _ in reference.nodes(problem)]
     steps = random.Random(seed).randrange(len(verdicts))
     progress = settled(ask, search, problem, by=steps)["progress"]
     assert (progress["seen"], progress["nodes"]) == (str(steps + 1), str(len(verdicts)))

@@ -157,7 +157,7 @@ class Search:
     def _all(self, problem: Problem, view: View) -> None:
         if self.checkpoint:
             walk = questions.walk_of(problem, Collect(self.limit), self.options)
-            self.write_all(walk, lambda path: self._line(view)(Solution(problem, path)))
+            self.write_all(walk, lambda path: self._line(view)(next(walk.solutions([path]))))
             return
         with closing(questions.batches(problem, self.limit, **self.options)) as batches:
             self.show_many(batches, view)

@@ -6,13 +6,12 @@ from typing import Any
 
 from tremaux.cli.output import Output
 from tremaux.deadline import Deadline
+from tremaux.engines.folds import Capture
 from tremaux.engines.hooks import Hooks
-from tremaux.engines.python import Verdict, Walker
+from tremaux.engines.python import Walker
 from tremaux.engines.tasks import Subtrees
-from tremaux.problem import Problem, Solution, require
+from tremaux.problem import Problem, State, require
 from tremaux.states import is_svg
-
-_REMARKS = {Verdict.REJECTED: ": rejected", Verdict.SOLUTION: ": solution", Verdict.PARTIAL: ""}
 
 
 def trace(
@@ -24,8 +23,10 @@ def trace(
 ) -> int:
     """Follow the Python engine until it has met `limit` solutions; return how many it met."""
     require(problem, "is_solution")
-    walker = Walker(Hooks(problem, max_depth), Subtrees())
-    found, path = 0, ()
+    hooks = Hooks(problem, max_depth)
+    walker = Walker(hooks, Subtrees(), hooks.roots.first)
+    found = 0
+    path: tuple[Any, ...] = ()
 
     def tell(event: str, path: tuple[Any, ...], remark: str = "", drawn: str = "") -> None:
         heading = f"{event} {path[-1]!r}" if path else event
@@ -42,21 +43,31 @@ def trace(
         for length in range(len(path), depth, -1):
             tell("retreat", path[:length])
 
-    for verdict in walker if limit != 0 else ():
+    def show(state: State, remark: str) -> None:
+        nonlocal path
         retreat_to(max(walker.depth - 1, 0))
-        path, drawn = walker.path(), problem.draw(walker.state)
-        tell(
-            "step" if path else "start",
-            path,
-            _REMARKS[verdict],
-            repr(walker.state) if is_svg(drawn) else drawn,
-        )
-        if verdict is Verdict.SOLUTION:
-            found += 1
-            if found == 1:
-                output.draw(partial(problem.draw_solution, Solution(problem, path)))
-            if found == limit:
-                return found
+        path, drawn = walker.path(), problem.draw(state)
+        tell("step" if path else "start", path, remark, repr(state) if is_svg(drawn) else drawn)
+
+    def reject(state: State) -> Any:
+        if verdict := problem.reject(state):
+            show(state, ": rejected")
+        return verdict
+
+    def is_solution(state: State) -> Any:
+        show(state, ": solution" if (verdict := problem.is_solution(state)) else "")
+        return verdict
+
+    def note(state: State) -> bool:
+        nonlocal found
+        if (found := found + 1) == 1:
+            output.draw(partial(problem.draw_solution, Capture().entry(walker, state)))
+        return found == limit
+
+    walker.reject, walker.is_solution, walker.found = reject, is_solution, note
+    while found != limit and not walker.is_finished:
+        walker.run_until(0.0)
         deadline.check()
-    retreat_to(0)
+    if found != limit:
+        retreat_to(0)
     return found

@@ -3,6 +3,7 @@
 from typing import Any
 
 ONE_KIND = "keep a variable, a result and the items of a list to one kind, with None for nothing"
+KEEP_IN_STATE = "keep what changes in the state, and not on `self` or in a global"
 LIBRARY = "copy what the hooks need into lists or dicts in __init__"
 _PLAIN_DATA = (
     "use numbers, strings, tuples, lists, sets, dicts, named tuples, objects that hold those, or "

@@ -4,13 +4,10 @@
 if the iterator changes nothing, and the loop over the result changes nothing that it read.
 """
 
-from typing import Any
-
-from tremaux.compiler.emitter import DeadEnd
+from tremaux.compiler.emitter import DeadEnd, used
 from tremaux.compiler.flow import Code
 from tremaux.compiler.iteration import Body, each
 from tremaux.compiler.refusal import Unsupported
-from tremaux.compiler.types import Slot
 from tremaux.compiler.values import Callee, Lazy, Value
 
 
@@ -21,19 +18,13 @@ def read_ahead(code: Code, read: Callee, use: Callee) -> Value:
             items = read.call([], {})
         except DeadEnd:
             raise Unsupported("an endless iterator is read to its end here; use a range") from None
-        seen, middle = _used(code, start, "read"), len(code.uses)
-        if _used(code, start, "changed"):
+        seen, middle = used(code.uses[start:], "read"), len(code.uses)
+        if used(code.uses[start:], "changed"):
             raise Unsupported("an iterator here changes something; make it a list first")
         try:
             each(code, use.call([items], {}), body)
         finally:
-            if seen & _used(code, middle, "changed"):
+            if seen & used(code.uses[middle:], "changed"):
                 raise Unsupported("this loop changes what its iterator reads; loop over indices")
 
     return Lazy(run, code.innermost_loop)
-
-
-def _used(code: Code, since: int, how: str) -> set[Any]:
-    """The variables and sequences that are older than `since`, and were then used in this way."""
-    uses = [(way, x.root if isinstance(x, Slot) else x) for way, x in code.uses[since:]]
-    return {x for way, x in uses if way == how} - {x for way, x in uses if way == "made"}

@@ -5,12 +5,21 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from tremaux.compiler import containers, cursors, floats, integers, kinds, prelude, sequences
+from tremaux.compiler import (
+    classes,
+    containers,
+    cursors,
+    floats,
+    integers,
+    kinds,
+    prelude,
+    sequences,
+)
 from tremaux.compiler.flow import Code
 from tremaux.compiler.inputs import Ref, literal
-from tremaux.compiler.iteration import gather, is_array, is_record_of, is_tuple, present
+from tremaux.compiler.iteration import class_of, gather, is_array, is_record_of, is_tuple, present
 from tremaux.compiler.operators import binary, sequence_kind
-from tremaux.compiler.refusal import Unsupported
+from tremaux.compiler.refusal import Unproved, Unsupported
 from tremaux.compiler.types import FLOAT, INT, PYTHON_KINDS
 from tremaux.compiler.values import (
     Bits,
@@ -25,6 +34,9 @@ from tremaux.compiler.values import (
     Value,
     constant,
 )
+
+_DATA = (int, float, bool, str, tuple, list, set, frozenset, dict)
+"""What no generator is an instance of."""
 
 
 def whole(code: Code, value: Value) -> Int:
@@ -141,7 +153,7 @@ def _classes(value: Value) -> set[type]:
             return {kinds.numpy().ndarray}
         case Seq(kind):
             return {{"tuple": tuple, "list": list, "str": str}[kind]}
-        case Tuple(_, cls) if cls is not containers.Mapping:
+        case Tuple(_, cls) if not issubclass(cls, containers.Mapping):
             own = (
                 (containers.Set, set),
                 (containers.FrozenSet, frozenset),
@@ -152,8 +164,6 @@ def _classes(value: Value) -> set[type]:
                 (containers.ByteArray, bytearray),
             )
             return {next((real for held, real in own if issubclass(cls, held)), cls)}
-        case Known(thing):
-            return {type(thing)}
         case Bits() | Range() | Lazy():
             return {list if isinstance(value, Bits) else range if isinstance(value, Range) else map}
     raise Unsupported(f"isinstance() of {value.describe()} is not compiled")
@@ -161,15 +171,20 @@ def _classes(value: Value) -> set[type]:
 
 def isinstance_(code: Code, value: Value, wanted: Value) -> Value:
     options = wanted.items if isinstance(wanted, Tuple) else (wanted,)
-    classes = tuple(option.object for option in options if isinstance(option, Known))
-    if len(classes) != len(options) or not all(isinstance(c, type) for c in classes):
+    named = tuple(option.object for option in options if isinstance(option, Known))
+    if len(named) != len(options) or not all(isinstance(c, type) for c in named):
         raise Unsupported("isinstance() compiles only with classes named in the call")
+    for cls in named:
+        if type(cls) not in classes.METACLASSES or (isinstance(value, Lazy) and cls not in _DATA):
+            raise Unproved(f"isinstance() with {cls.__name__} is not compiled here")
     if isinstance(value, Maybe):
-        inner, if_none = value.inner, constant(isinstance(None, classes))
+        inner, if_none = value.inner, constant(isinstance(None, named))
         if inner is None:
             return if_none
         return code.choose(value.present, lambda: isinstance_(code, inner, wanted), lambda: if_none)
-    answers = {issubclass(cls, classes) for cls in _classes(value)}
+    if isinstance(value, Known):
+        return constant(code.inputs.guard(Ref(isinstance, (value.ref, named))))
+    answers = {code.inputs.guard(Ref(issubclass, (cls, named))) for cls in _classes(value)}
     if len(answers) > 1:
         raise Unsupported("isinstance() here depends on the path taken; keep to one class")
     return constant(answers.pop())
@@ -189,6 +204,13 @@ def int_(code: Code, value: Value | None = None, *base: Value) -> Value:
     if base:
         code.doubt()
     return rounded("trunc", code, value)
+
+
+def built_in(code: Code, value: Value) -> Value:
+    cls = class_of(present(code, value))
+    if cls and classes.is_users(cls) and not issubclass(cls, tuple):
+        raise Unproved(f"this function is not compiled for {value.describe()}; give it a list")
+    return value
 
 
 def is_python_float(code: Code, value: Value) -> Value:

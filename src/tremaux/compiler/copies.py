@@ -2,9 +2,9 @@
 
 import enum
 
-from tremaux.compiler import arrays, containers, prelude, records, sequences
+from tremaux.compiler import arrays, classes, containers, prelude, records, sequences
 from tremaux.compiler.flow import Code
-from tremaux.compiler.iteration import each, gather, is_array, known_length
+from tremaux.compiler.iteration import each, gather, is_array, known_length, note_use
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import FloatType, IntType
 from tremaux.compiler.values import I1, NONE, Bits, Float, Int, Maybe, Range, Seq, Tuple, Value
@@ -15,6 +15,7 @@ _WITHOUT_INDEX: dict[type, type] = {
     containers.Dict: containers.Dict,
     containers.Mapping: containers.Mapping,
     containers.Set: containers.Set,
+    containers.StoredDefaultDict: containers.Mapping,
     containers.StoredFrozenSet: containers.FrozenSet,
     containers.StoredSet: containers.Set,
 }
@@ -55,6 +56,7 @@ class _Copier:
             case Tuple(_, cls) if issubclass(cls, enum.Enum) or cls is containers.FrozenSet:
                 return value
             case Tuple((keys, _, *held), cls) if cls in _WITHOUT_INDEX:
+                note_use(code, value, "__deepcopy__")
                 parts = self.copied(keys), gather(code, "list"), *map(self.copied, held)
                 return Tuple(parts, _WITHOUT_INDEX[cls])
             case Tuple(items, cls) if _is_its_fields(cls):
@@ -74,4 +76,4 @@ class _Copier:
 
 def _is_its_fields(cls: type) -> bool:
     is_special = records.has_identity(cls) or issubclass(cls, containers.Keyed)
-    return not is_special and not any(records.written(cls, name) for name in _PROTOCOL)
+    return not is_special and not any(classes.written(cls, name) for name in _PROTOCOL)

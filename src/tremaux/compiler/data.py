@@ -8,7 +8,8 @@ from itertools import accumulate, chain, combinations
 from types import MappingProxyType
 from typing import Any
 
-from tremaux.compiler import advice, containers, kinds, layout, records
+from tremaux.background import check_cancelled
+from tremaux.compiler import advice, classes, containers, kinds, layout, records
 from tremaux.compiler.refusal import TooWide, Unsupported
 from tremaux.compiler.types import (
     FLOAT,
@@ -25,12 +26,19 @@ from tremaux.compiler.types import (
     TupleType,
     Type,
     Word,
+    cells_in,
 )
 from tremaux.states import mutable_parts
 
 WORD_MASK = 2**64 - 1
 _SEQUENCES: dict[type, SeqKind] = {tuple: "tuple", list: "list", str: "str"}
-_TABLES = (dict, defaultdict, OrderedDict, Counter, MappingProxyType)
+_TABLES: dict[type, Any] = {
+    dict: containers.Dict,
+    Counter: containers.Counter,
+    defaultdict: containers.StoredDefaultDict,
+    OrderedDict: containers.Mapping,
+    MappingProxyType: containers.Mapping,
+}
 
 
 class Misfit(Exception):
@@ -77,11 +85,8 @@ def _as_record(value: Any, shared: bool) -> Any:
         slots = containers.index_of(keys) if shared else []
     except (TypeError, ValueError, OverflowError):
         raise Unsupported("keys must be integers, strings or tuples of them") from None
-    if type(value) is Counter:
-        return containers.Counter(keys, slots, list(value.values()))
     if is_table:
-        cls = containers.Dict if type(value) is dict else containers.Mapping
-        return cls(keys, slots, list(value.values()))
+        return _TABLES[type(value)](keys, slots, list(value.values()))
     if type(value) is set:
         return (containers.StoredSet if shared else containers.Set)(keys, slots)
     return (containers.StoredFrozenSet if shared else containers.FrozenSet)(keys, slots)
@@ -122,8 +127,11 @@ def type_of(value: Any, place: Place, shared: bool, longest: int, depth: int = 0
         return RangeType(ends, IntType(value.step, value.step))
     if type(value) is str:
         return text_type(place.inference)
+    check_cancelled()
     value = _as_record(value, shared)
     items = _fields(value, shared)
+    if items is not None:
+        admit_class(type(value), place.inference)
     if items is not None and (type(value) is not tuple or _is_fixed(items, longest)):
         parts = [type_of(x, place.inside(i), shared, 4, depth + 1) for i, x in enumerate(items)]
         return TupleType(tuple(parts), type(value))
@@ -135,12 +143,21 @@ def type_of(value: Any, place: Place, shared: bool, longest: int, depth: int = 0
     cell = place.inside(sequence).slot()
     if shared:
         cell.mark("shared")
+    else:
+        cell.note("made")
     if kind := _plain_numbers(value):
         cell.accept(_number_type(*_extremes(value), kind, word))
     else:
         for item in _samples(value):
             cell.accept(type_of(item, place.inside("item"), shared, 4, depth + 1))
     return SeqType(sequence, cell)
+
+
+def admit_class(cls: type, inference: Inference) -> None:
+    """Raise `Unproved` unless records of `cls` may be compiled."""
+    if classes.is_users(cls) and cls not in inference.classes:
+        classes.require_known(cls, records.fields(cls) or ())
+        inference.classes.add(cls)
 
 
 def refuse_views(state: Any) -> None:
@@ -160,11 +177,11 @@ def _are_mixed(items: Iterable[Any]) -> bool:
 
 def _samples(items: Any) -> Any:
     """A few items whose types cover those of all, where that is quick to tell."""
-    classes = set(map(type, items))
-    if classes == {str}:
+    found = set(map(type, items))
+    if found == {str}:
         return items[:1]
-    if len(items) > 1000 and classes in ({list}, {tuple}):
-        cells, cls = list(chain.from_iterable(items)), classes.pop()
+    if len(items) > 1000 and found in ({list}, {tuple}):
+        cells, cls = list(chain.from_iterable(items)), found.pop()
         if _plain_numbers(cells):
             lengths = sorted({min(length, 5) for length in set(map(len, items))})
             return [cls([cell] * length) for cell in _extremes(cells) for length in lengths]
@@ -248,10 +265,16 @@ class Image:
                 return self._once(value, type_, type_, self._record, nested)
         raise Misfit
 
+    @property
+    def changed(self) -> set[int]:
+        """The `id` of each part of a state that compiled code may write to."""
+        return {owner for owner, changes in self._changes.items() if changes}
+
     def _once(
         self, value: Any, type_: Type, form: Any, write: Callable[..., list[int]], nested: bool
     ) -> list[int]:
         """What appears twice must stay one object, unless nothing writes to it."""
+        check_cancelled()
         key = id(value), form
         if key not in self._written:
             is_fixed = isinstance(value, str | frozenset) or not records.is_changeable(type(value))
@@ -293,19 +316,19 @@ class Image:
                 self.words(extreme, type_)
             code = "d" if isinstance(type_, FloatType) else "q" if type_.lo < 0 else "Q"
             return [_as_words(items, code)]
-        classes, are_apart = set(map(type, items)), len(set(map(id, items))) == len(items)
+        found, are_apart = set(map(type, items)), len(set(map(id, items))) == len(items)
         match type_:
-            case SeqType("str") if classes == {str} and are_apart:
+            case SeqType("str") if found == {str} and are_apart:
                 return self._runs(_code_points("".join(items)), items, 1)
             case SeqType("tuple" | "list" as kind, cell) if (
-                {_SEQUENCES.get(cls) for cls in classes} == {kind}
+                {_SEQUENCES.get(cls) for cls in found} == {kind}
                 and are_apart
                 and self.shared
                 and not (type_.has_header or cell.is_marked("stored"))  # else identity matters
             ):
                 inner = self._columns(list(chain.from_iterable(items)), cell.type)
                 return self._runs(_interleaved(inner), items, len(inner))
-            case TupleType(types, cls) if classes == {cls} and issubclass(cls, tuple):
+            case TupleType(types, cls) if found == {cls} and _is_bare_tuple(cls):
                 if set(map(len, items)) != {len(types)}:
                     raise Misfit
                 parts = zip(zip(*items, strict=True), types, strict=True)
@@ -327,14 +350,13 @@ class Image:
         return layout.words(type_, self.word)
 
 
+def _is_bare_tuple(cls: type) -> bool:
+    return issubclass(cls, tuple) and not cls.__dictoffset__
+
+
 def _is_stored(type_: Type | None) -> bool:
     """Whether compiled code writes to such a value, or to anything inside it."""
-    match type_:
-        case SeqType(_, cell):
-            return cell.is_marked("stored") or _is_stored(cell.type)
-        case TupleType(items):
-            return any(map(_is_stored, items))
-    return isinstance(type_, MaybeType) and _is_stored(type_.inner)
+    return any(cell.is_marked("stored") for cell in cells_in(type_))
 
 
 def small_members(path: Sequence[Any], bits: int) -> int:
@@ -363,9 +385,11 @@ def flat_words(value: Any, type_: Type | None, word: Word) -> list[int]:
 
 
 def has_one_class(type_: Type | None) -> bool:
-    """Whether the type of a flat value tells the class of each of its numbers."""
+    """Whether the type of a value tells the class of each of its numbers."""
     if isinstance(type_, TupleType):
         return all(map(has_one_class, type_.items))
+    if isinstance(type_, SeqType | MaybeType):
+        return has_one_class(type_.cell.type if isinstance(type_, SeqType) else type_.inner)
     return not isinstance(type_, IntType | FloatType) or len(type_.kinds) == 1
 
 

@@ -20,7 +20,10 @@ RARELY = [1, 1 << 20]
 ALLOCATE = "allocate"
 READ_LENGTH, READ_ITEMS = "read_length", "read_items"
 WRITE_LENGTH, WRITE_ITEMS = "write_length", "write_items"
+CHECK_LENGTH, CHECK_ITEMS = "check_length", "check_items"
 """Functions that only code for lanes calls. `lanes.widening` gives them their meaning."""
+
+Use = tuple[Literal["made", "read", "changed"], Any]
 
 
 class Doubt(enum.IntEnum):
@@ -30,6 +33,8 @@ class Doubt(enum.IntEnum):
     """An integer outgrew the word."""
     OTHER = 2
     """CPython may raise here, or memory ran short."""
+    TRACE = 3
+    """A node has left a trace in the states above it, which a replay would not."""
 
 
 class DeadEnd(Exception):
@@ -79,6 +84,9 @@ class Emitter:
         self.arena_start = self.arena_base = self.arena_end = self.fresh = I64(0)
         """The root lies from `arena_start` to `arena_base`; this node's objects from `fresh`."""
         self.may_change_state = True
+        """Whether the code may write to what is older than `fresh`."""
+        self.inside_cache: int | None = None
+        """The `id` of the cached function whose body is being emitted."""
         self.runs_on_lanes = self.allocates = False
         self.is_straight = False
         """Whether it must do without loops and lists of its own, as on a GPU."""
@@ -87,7 +95,7 @@ class Emitter:
         self.regions: dict[IR, Region] = {}
         """On lanes, what each instruction touches, unless that is a table on `self`."""
         self.packings: dict[Slot, Packing] = {}
-        self.uses: list[tuple[Literal["made", "read", "changed"], Any]] = []
+        self.uses: list[Use] = []
         """What has been done so far to each variable, and to the sequences of each cell."""
         self._region: Region | None = None
         self._trail = self._number(function.name)
@@ -249,6 +257,12 @@ class Emitter:
             yield
         finally:
             self.b = body
+
+
+def used(uses: list[Use], how: str) -> set[Any]:
+    """The variables and sequences that `uses` use in this way, and that were made before them."""
+    roots = [(way, x.root if isinstance(x, Slot) else x) for way, x in uses]
+    return {x for way, x in roots if way == how} - {x for way, x in roots if way == "made"}
 
 
 def call(builder: ir.IRBuilder, name: str, returns: ir.Type, *args: IR) -> IR:

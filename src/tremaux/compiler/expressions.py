@@ -22,10 +22,10 @@ from tremaux.compiler import (
     subscripts,
     tables,
 )
-from tremaux.compiler.emitter import DeadEnd
+from tremaux.compiler.emitter import DeadEnd, used
 from tremaux.compiler.flow import Code, Label
 from tremaux.compiler.inputs import Ref
-from tremaux.compiler.refusal import Unsupported
+from tremaux.compiler.refusal import Unproved, Unsupported
 from tremaux.compiler.scopes import Scope
 from tremaux.compiler.source import Definition
 from tremaux.compiler.types import SeqKind
@@ -43,7 +43,7 @@ from tremaux.compiler.values import (
     constant,
     flag,
 )
-from tremaux.origins import is_users
+from tremaux.origins import is_installed, is_users
 
 SYMBOLS: dict[type, str] = {
     ast.Add: "+",
@@ -99,7 +99,7 @@ class Expressions(ABC):
                 yield
         except Unsupported as refusal:
             file = self.scope.function.object.__code__.co_filename
-            if is_users(file) and "-packages" in (refusal.where or ""):
+            if is_users(file) and is_installed(refusal.where or ""):
                 call = ast.unparse(getattr(node, "func", node)).splitlines()[0]
                 refusal.reason = f"`{call}` runs a library's code, which is not compiled; "
                 refusal.reason, refusal.where = refusal.reason + advice.LIBRARY, None
@@ -337,9 +337,25 @@ class Expressions(ABC):
             generator.sources.append(items if free is items else None)
             return free
 
-        generator = Lazy(
-            lambda body: self._comprehend(node, outermost, body, source), self.code.innermost_loop
-        )
+        def run(body: iteration.Body) -> None:
+            uses, own = self.code.uses, []
+            since = len(uses)
+
+            def consume(item: Value) -> None:
+                nonlocal since
+                own.extend(uses[since:])
+                try:
+                    body(item)
+                finally:
+                    since = len(uses)
+
+            try:
+                self._comprehend(node, outermost, consume, source)
+            finally:
+                if generator.met_a_set and used(own + uses[since:], "changed"):
+                    raise Unproved("this loop over a set changes something; loop over sorted(...)")
+
+        generator = Lazy(run, self.code.innermost_loop)
         is_filter = len(node.generators) == 1 and _is_a_target(
             node, {ast.unparse(node.generators[0].target)}
         )

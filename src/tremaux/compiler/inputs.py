@@ -9,16 +9,12 @@ from __future__ import annotations
 
 import dataclasses
 import enum
-import functools
-import hashlib
-import marshal
 from array import array
 from collections.abc import Callable, Sized
 from dataclasses import dataclass, replace
 from operator import getitem
 from types import (
     BuiltinFunctionType,
-    CodeType,
     FunctionType,
     MethodType,
     ModuleType,
@@ -26,9 +22,10 @@ from types import (
 )
 from typing import Any
 
-from tremaux.compiler import containers, data, kinds, layout, records
+from tremaux.compiler import caches, containers, data, kinds, layout, records
 from tremaux.compiler.emitter import Emitter
 from tremaux.compiler.refusal import Unsupported
+from tremaux.compiler.source import digest_of
 from tremaux.compiler.types import Inference, Place, Type
 from tremaux.compiler.values import (
     F64,
@@ -43,6 +40,7 @@ from tremaux.compiler.values import (
     Value,
     constant,
 )
+from tremaux.states import is_written
 
 
 @dataclass(frozen=True)
@@ -87,6 +85,12 @@ class Inputs:
         self.guards: dict[Ref, Any] = {}
         self.fields: dict[Ref, tuple[Type, int]] = {}
         """The type of each run-time input, and where it starts in the block that holds them."""
+        self.caches: set[Ref] = set()
+        """The functions under `functools.cache` that were compiled without it."""
+        self.has_handlers = False
+        """Whether there is an `except` clause, whose effects are not known."""
+        self.inspects_defaults = False
+        """Whether the code can tell that a lookup has added a key to a `defaultdict`."""
         self.size = 0
         self.address: IR = None
         """Where the function being emitted finds that block."""
@@ -101,6 +105,8 @@ class Inputs:
         """What `ref` leads to. With `built_in`, numbers and short tuples become constants."""
         try:
             found = ref.follow(self.problem)
+        except Unsupported:
+            raise
         except Exception as error:
             raise Unsupported(f"{type(error).__name__}: {error}") from None
         if _is_constant(found, built_in):
@@ -124,15 +130,28 @@ class Inputs:
             value = layout.load(code, type_, self.address, at)
         return replace(value, ref=ref) if isinstance(value, Int | Seq | Range) else value
 
+    def guard(self, ref: Ref) -> Any:
+        """What `ref` leads to, which the code may then take for granted."""
+        found = ref.follow(self.problem)
+        self.guards[ref] = fingerprint(found)
+        return found
+
+    def guard_classes(self) -> None:
+        for cls in self.inference.classes:
+            self.guard(Ref.to(cls).then(records.shape))
+
     def _switch(self, code: Emitter, ref: Ref, size: int) -> Value:
-        self.guards[ref.then(len)] = fingerprint(size)
+        self.guard(ref.then(len))
         listed = ref.then(dict.values).then(tuple)
         functions = tuple(self.value(code, listed.then(getitem, i)) for i in range(size))
         names = self.value(code, ref.then(tuple), longest=0)
         return Tuple((names, Tuple(functions)), containers.Switch)
 
     def bind(self, problem: object) -> Binding | None:
-        """The inputs of `problem` in memory, or None if it needs other code."""
+        """The inputs of `problem` in memory, or None if it needs other code.
+
+        Raises `Unproved` if no code would do.
+        """
         try:
             if any(fingerprint(r.follow(problem)) != mark for r, mark in self.guards.items()):
                 return None
@@ -144,6 +163,8 @@ class Inputs:
                 words += image.words(ref.follow(problem), type_)
         except Exception:  # following a ref into another problem can fail in any way
             return None
+        for ref in self.caches:
+            caches.require_fresh(ref.follow(problem))
         binding.address = binding.place(array("Q", words))
         binding.lengths = [(table, len(table)) for table in image.growing]
         return binding
@@ -155,6 +176,8 @@ class Binding:
     def __init__(self) -> None:
         self.address = 0
         self.lengths: list[tuple[Sized, int]] = []
+        self.watch: Any = None
+        """What tells whether hooks that are still running have changed the inputs since."""
         self._arrays: list[array[int]] = []
 
     @property
@@ -194,13 +217,7 @@ def _is_object(value: Any) -> bool:
         return False
     if dataclasses.is_dataclass(cls) and not hasattr(value, "candidates"):
         return False
-    return cls is SimpleNamespace or records.is_written(cls)
-
-
-@functools.lru_cache(maxsize=4096)
-def _digest(code: CodeType) -> str:
-    """The same in every process. Version 2 of marshal does not depend on reference counts."""
-    return hashlib.sha256(marshal.dumps(code, 2)).hexdigest()
+    return cls is SimpleNamespace or is_written(cls)
 
 
 def fingerprint(value: Any) -> Any:
@@ -208,10 +225,10 @@ def fingerprint(value: Any) -> Any:
     if isinstance(value, MethodType):
         return "method", fingerprint(value.__func__)
     if isinstance(value, FunctionType):
-        return _digest(value.__code__)
+        return digest_of(value.__code__)
     if isinstance(value, type | ModuleType | BuiltinFunctionType):
         return value
-    if _is_constant(value, True):
+    if _is_constant(value, True) or type(value) is str:
         return type(value), repr(value)
     name = getattr(value, "__name__", None)
     is_numpys = isinstance(name, str) and getattr(kinds.numpy(), name, None) is value

@@ -2,17 +2,18 @@
 
 import enum
 from collections.abc import Callable
-from types import FunctionType
 from typing import Any, TypeGuard
 
-from tremaux.compiler import containers, cursors, data, layout, records, sequences
+from tremaux.compiler import classes, containers, cursors, data, layout, sequences
 from tremaux.compiler.flow import Code, Label
+from tremaux.compiler.inputs import Ref
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import MAX_LENGTH, SeqKind
 from tremaux.compiler.values import IR, Bits, Known, Lazy, Maybe, Range, Seq, Tuple, Value, constant
-from tremaux.origins import is_standard
 
 UNROLLED = 8  # a longer tuple is moved to memory, if its items are alike
+
+_LOOKING_UP = ("__getitem__", "position")
 
 Body = Callable[[Value], object]
 
@@ -26,17 +27,37 @@ def present(code: Code, value: Value) -> Value:
     return value.inner
 
 
+def class_of(value: Value) -> type | None:
+    """The class of a record, or of an object on `self`."""
+    if isinstance(value, Known):
+        return type(value.object)
+    return value.cls if isinstance(value, Tuple) else None
+
+
 def special(code: Code, name: str, owner: Value, *args: Value) -> Value | None:
     """Call the method `__name__` of a record or of an object on `self`, if it has one."""
-    name = f"__{name}__"
+    method = special_method(code, name, owner)
+    return method and code.inline(method, owner, *args)
+
+
+def special_method(code: Code, name: str, owner: Value) -> Any:
+    name, cls = f"__{name}__", class_of(owner)
+    if cls is None or cls in classes.METACLASSES:
+        return None
+    note_use(code, owner, name)
+    method = classes.written(cls, name)
+    if not classes.is_users(cls):
+        return method if isinstance(owner, Tuple) else None
+    ref = owner.ref.then(type) if isinstance(owner, Known) else Ref.to(cls)
     if isinstance(owner, Known):
-        method = records.written(type(owner.object), name)
-        if not isinstance(method, FunctionType) or is_standard(method.__code__.co_filename):
-            return None
-        method = code.inputs.value(code, owner.ref.then(type).then(getattr, name))
-    else:
-        method = isinstance(owner, Tuple) and records.written(owner.cls, name)
-    return code.inline(method, owner, *args) if method else None
+        classes.require_known(cls)
+        code.inputs.guard(ref.then(classes.shape))
+    return method and code.inputs.value(code, ref.then(getattr, name))
+
+
+def note_use(code: Code, owner: Value, method: str) -> None:
+    if class_of(owner) is containers.StoredDefaultDict and method not in _LOOKING_UP:
+        code.inputs.inspects_defaults = True
 
 
 def is_tuple(value: Value) -> bool:
@@ -72,7 +93,7 @@ def in_any_order(code: Code, items: Value) -> Value:
         items.any_order = True
     if not is_record_of(items, containers.FrozenSet):
         return items
-    return items if records.written(items.cls, "__iter__") else items.items[0]
+    return items if classes.written(items.cls, "__iter__") else items.items[0]
 
 
 def in_memory(code: Code, value: Tuple) -> Seq:

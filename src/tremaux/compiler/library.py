@@ -120,6 +120,8 @@ FUNCTIONS: dict[Any, Emit] = {
     math.ceil: partial(builtins.rounded, "ceil"),
     operator.index: lambda code, value: integers.plain(code, whole(code, value)),
     prelude.primitives.in_any_order: in_any_order,
+    prelude.primitives.unordered: _statement(lambda code, items: items.cell.mark("unordered")),
+    prelude.primitives.built_in: builtins.built_in,
     prelude.primitives.ordered_if_float: _statement(builtins.ordered_if_float),
     prelude.primitives.is_always_empty: lambda code, items: constant(items.cell.type is None),
     prelude.primitives.is_constant: builtins.is_constant,

@@ -18,6 +18,7 @@ from typing import Any
 import llvmlite
 from llvmlite import binding, ir
 
+from tremaux.background import without_forks
 from tremaux.compiler.refusal import Unsupported
 
 ENTRY = "kernel"
@@ -65,7 +66,7 @@ class MachineCode:
     def __init__(self, module: ir.Module | str) -> None:
         text = str(module)
         self._name = cache_name(text)
-        with _LOCK:
+        with without_forks(), _LOCK:
             binary = read_cached(self._name)
             if binary is None:
                 compiled, target = optimised(text)
@@ -76,7 +77,7 @@ class MachineCode:
         self._link(binary)
 
     def _link(self, binary: bytes) -> None:
-        with _LOCK:
+        with without_forks(), _LOCK:
             self._engine = binding.create_mcjit_compiler(binding.parse_assembly(""), _target())
             self._engine.add_object_file(binding.ObjectFileRef.from_data(binary))
             self._engine.finalize_object()

@@ -2,22 +2,39 @@
 
 import collections
 import dataclasses
-import functools
 import inspect
 from itertools import chain
 from operator import getitem
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from tremaux.compiler import advice, arrays, containers, library, prelude, records, sequences
+from tremaux.compiler import (
+    advice,
+    arrays,
+    classes,
+    containers,
+    data,
+    library,
+    prelude,
+    records,
+    sequences,
+    tables,
+)
 from tremaux.compiler.flow import Code
 from tremaux.compiler.inputs import Ref
-from tremaux.compiler.iteration import fields_of, gather, is_array, is_box, is_tuple, present
-from tremaux.compiler.refusal import Unsupported
+from tremaux.compiler.iteration import (
+    fields_of,
+    gather,
+    is_array,
+    is_box,
+    is_tuple,
+    note_use,
+    present,
+)
+from tremaux.compiler.refusal import Unproved, Unsupported
+from tremaux.compiler.types import Place, cells_in
 from tremaux.compiler.values import Callee, Int, Known, Lazy, Seq, Tuple, Value, constant
 from tremaux.origins import is_standard
-
-_CACHED = type(functools.cache(len))
 
 
 def attribute(code: Code, owner: Value, name: str) -> Value:
@@ -52,19 +69,20 @@ def set_attribute(code: Code, owner: Value, name: str, value: Value) -> None:
     names = (records.fields(owner.cls) if isinstance(owner, Tuple) else None) or ()
     box = owner.items[names.index(name)] if isinstance(owner, Tuple) and name in names else owner
     if not is_box(box):
-        raise Unsupported(
-            f"`.{name}` is assigned to. Hooks never change `self` or what it holds: keep what "
-            "changes in the state"
-        )
+        raise Unsupported(f"`.{name}` is assigned to; {advice.KEEP_IN_STATE}")
     sequences.set_item(code, box, constant(0), value)
 
 
 def _of_object(code: Code, owner: Known, name: str) -> Value:
-    if isinstance(getattr(type(owner.object), name, None), property):
-        getter = owner.ref.then(type).then(getattr, name).then(getattr, "fget")
-        return call(code, code.inputs.value(code, getter), [owner], {})
+    if type(classes.class_member(owner.object, name)) is property:
+        getter = owner.ref.then(classes.class_member, name).then(getattr, "fget")
+        is_super = type(owner.object) is super
+        instance = (
+            code.inputs.value(code, owner.ref.then(getattr, "__self__")) if is_super else owner
+        )
+        return call(code, code.inputs.value(code, getter), [instance], {})
     built_in = isinstance(owner.object, ModuleType | type)
-    return code.inputs.value(code, owner.ref.then(getattr, name), built_in)
+    return code.inputs.value(code, owner.ref.then(classes.stored_attribute, name), built_in)
 
 
 def _of_record(code: Code, record: Tuple, name: str) -> Value | None:
@@ -73,9 +91,10 @@ def _of_record(code: Code, record: Tuple, name: str) -> Value | None:
         return fields_of(code, Tuple((record.items[names.index(name)],)))[0]
     if name == "_replace" and is_tuple(record):
         return Callee(lambda args, changes: _replaced(record, args, changes))
-    member = inspect.getattr_static(record.cls, name, None)
+    note_use(code, record, name)
+    member = classes.member_of(record.cls.__mro__, name)
     ref = Ref.to(record.cls).then(getattr, name)
-    if isinstance(member, property):
+    if type(member) is property:
         return call(code, code.inputs.value(code, ref.then(getattr, "fget")), [record], {})
     if isinstance(member, FunctionType):
         method = code.inputs.value(code, ref)
@@ -87,7 +106,7 @@ def _of_record(code: Code, record: Tuple, name: str) -> Value | None:
             return result
 
         return Callee(bound)
-    if member is None or inspect.ismethoddescriptor(member):
+    if member is None or classes.is_descriptor(member):
         return None
     return code.inputs.value(code, ref, built_in=True)
 
@@ -121,8 +140,8 @@ def call(code: Code, callee: Value, args: list[Value], keywords: dict[str, Value
         return library.invoke(library.FUNCTIONS[function], function.__name__, code, args, keywords)
     if function is dataclasses.replace and args:
         return _replaced(args[0], args[1:], keywords)
-    if isinstance(function, _CACHED):
-        return call(code, part("__wrapped__"), args, keywords)
+    if isinstance(function, classes.CACHED):
+        return _uncached(code, callee, part("__wrapped__"), args, keywords)
     if isinstance(function, FunctionType) and not is_standard(function.__code__.co_filename):
         return code.inline(callee, *args, **keywords)
     if isinstance(function, type) and records.fields(function) is not None:
@@ -130,6 +149,31 @@ def call(code: Code, callee: Value, args: list[Value], keywords: dict[str, Value
     if emit := arrays.stand_in(function):
         return library.invoke(emit, function.__name__, code, args, keywords)
     raise Unsupported(f"a call to {callee.describe()} is not compiled; {advice.for_call(function)}")
+
+
+def _uncached(
+    code: Code, cached: Known, function: Value, args: list[Value], keywords: dict[str, Value]
+) -> Value:
+    """Work out afresh what CPython would look up. `caches` checks the entries that are there."""
+    name, key = cached.describe(), id(cached.object)
+    given = Tuple(tuple(x for x in (*args, *keywords.values()) if not isinstance(x, Known)))
+    outer, code.inside_cache = code.inside_cache, key
+    try:
+        result = call(code, function, args, keywords)
+    finally:
+        code.inside_cache = outer
+    try:
+        tables.require_key(code, given)
+        keys = Place(code.inference, (key, len(given.items))).slot().accept(given.type)
+        facts = {fact for cell in cells_in(result.type) for fact in cell.facts}
+    except Unsupported as refusal:
+        raise Unproved(f"{name} is cached, and {refusal.reason}") from None
+    if not data.has_one_class(keys):
+        raise Unproved(f"{name} is cached, and takes 1, 1.0 and True for one key; pass one kind")
+    if any(isinstance(fact, tuple) and fact != ("changed in", key) for fact in facts):
+        raise Unproved(f"{name} is cached, and what it returns is changed; change a copy")
+    code.inputs.caches.add(cached.ref)
+    return result
 
 
 def is_inlined(callee: Value) -> bool:
@@ -145,11 +189,13 @@ def _check_plain(cls: Any) -> None:
         is_plain = "_fields" in vars(cls)
     else:
         is_plain = dataclasses.is_dataclass(cls) and all(f.init for f in dataclasses.fields(cls))
-    if not is_plain or records.written(cls, "__post_init__") or records.written(cls, "__init__"):
+    runs_code = any(classes.written(cls, name) for name in ("__init__", "__post_init__"))
+    if not is_plain or runs_code or not (issubclass(cls, tuple) or cls.__new__ is object.__new__):
         raise Unsupported(f"make {cls.__name__} a plain NamedTuple or dataclass")
 
 
 def _construct(code: Code, cls: Known, args: list[Value], keywords: dict[str, Value]) -> Value:
+    data.admit_class(cls.object, code.inference)
     _check_plain(cls.object)
     try:
         given = inspect.signature(cls.object).bind(*args, **keywords).arguments

@@ -1,10 +1,12 @@
 """Python's operators, dispatched on what the operands are."""
 
+import operator
 from collections.abc import Callable
 from dataclasses import replace
 
 from tremaux.compiler import (
     advice,
+    classes,
     containers,
     cursors,
     floats,
@@ -17,6 +19,7 @@ from tremaux.compiler import (
 from tremaux.compiler.flow import Code
 from tremaux.compiler.inputs import Ref
 from tremaux.compiler.iteration import (
+    class_of,
     fields_of,
     gather,
     in_memory,
@@ -26,14 +29,16 @@ from tremaux.compiler.iteration import (
     known_length,
     present,
     special,
+    special_method,
 )
-from tremaux.compiler.refusal import TooWide, Unsupported
+from tremaux.compiler.refusal import TooWide, Unproved, Unsupported
 from tremaux.compiler.types import BOOL, INT, PYTHON_KINDS, SeqKind
 from tremaux.compiler.values import (
     F64,
     I1,
     IR,
     Bits,
+    Callee,
     Float,
     Int,
     Known,
@@ -45,20 +50,6 @@ from tremaux.compiler.values import (
     constant,
     flag,
 )
-
-METHODS = {
-    "+": "add",
-    "-": "sub",
-    "*": "mul",
-    "&": "and",
-    "|": "or",
-    "^": "xor",
-    "<": "lt",
-    "<=": "le",
-    ">": "gt",
-    ">=": "ge",
-    "==": "eq",
-}
 
 
 def _refusal(operation: str, *operands: Value) -> Unsupported:
@@ -83,7 +74,9 @@ def truth(code: Code, value: Value) -> IR:
             return code.negate(cursors.is_empty(code, value))
         case Tuple(_, cls) if _is_always_true(cls):
             return I1(1)
-        case Known(thing) if callable(thing) and not hasattr(thing, "__len__"):
+        case Known(thing) if not special_method(code, "bool", value) and _is_always_true(
+            type(thing)
+        ):
             return I1(1)
     return truth(code, special(code, "bool", value) or length(code, value))
 
@@ -132,8 +125,7 @@ def binary(code: Code, op: str, a: Value, b: Value, in_place: bool = False) -> V
         )
     if _is_set(a) != _is_set(b):
         raise _refusal(f"`{op}` on", a, b)
-    name = METHODS.get(op, "")
-    if result := (in_place and special(code, "i" + name, a, b)) or special(code, name, a, b):
+    if result := _overloaded(code, op, a, b, in_place):
         return result
     kind = sequence_kind(a)
     if in_place and kind == "list" and not is_array(b):  # NumPy would add cell by cell
@@ -146,12 +138,32 @@ def binary(code: Code, op: str, a: Value, b: Value, in_place: bool = False) -> V
             return Tuple(a.items + b.items)
         return gather(code, kind, _stored_items(a), _stored_items(b))
     if op == "*" and isinstance(a, Int) and sequence_kind(b):
-        return binary(code, op, b, a)
+        a, b, kind = b, a, sequence_kind(b)
     if op == "*" and kind and isinstance(b, Int) and b.kinds <= PYTHON_KINDS:
         if isinstance(a, Tuple) and b.constant is not None and len(a.items) * b.lo <= 16:
             return Tuple(a.items * b.lo)
         return gather(code, kind, code.inline(prelude.sequences.repeated, _stored_items(a), b))
     raise _refusal(f"`{op}` on", a, b)
+
+
+def _overloaded(code: Code, op: str, a: Value, b: Value, in_place: bool) -> Value | None:
+    """What the operands' own methods make of an operator, if they have any."""
+    if (name := classes.ARITHMETIC.get(op)) is None:
+        return None
+    if in_place and (result := special(code, "i" + name, a, b)):
+        return result
+    if class_of(a) is not class_of(b) and special_method(code, "r" + name, b):
+        if not (_is_python_number(a) or isinstance(a, Seq) or class_of(a) is tuple) or is_array(a):
+            raise _undecided(op, a, b)
+        return special(code, "r" + name, b, a)
+    return special(code, name, a, b)
+
+
+def _undecided(op: str, a: Value, b: Value) -> Unproved:
+    return Unproved(
+        f"`{op}` on {a.describe()} and {b.describe()} may call a method of either; call the one "
+        "that you mean by its name"
+    )
 
 
 def sequence_kind(value: Value) -> SeqKind | None:
@@ -245,6 +257,8 @@ def _equal_or_none(code: Code, a: Value, b: Value) -> Int:
     x, y = (v if isinstance(v, Maybe) else Maybe(I1(1), v) for v in (a, b))
     neither = code.negate(code.either(x.present, y.present))
     first, second = x.inner, y.inner
+    if any(held and _compares_itself(code, held, "==") for held in (first, second)):
+        raise Unproved("`==` here may call `__eq__` with None; test `is None` first")
     if first is None or second is None:
         return flag(neither)
     result = code.choose(
@@ -256,8 +270,19 @@ def _equal_or_none(code: Code, a: Value, b: Value) -> Int:
     return result
 
 
+def _compares_itself(code: Code, value: Value, *ops: str) -> bool:
+    """Whether the user's class of `value` has a method for any of these comparisons."""
+    cls = class_of(value)
+    methods = (special_method(code, classes.COMPARISONS[op], value) for op in ops)
+    return bool(cls and classes.is_users(cls) and any(methods))
+
+
 def _compare_objects(code: Code, op: str, a: Value, b: Value) -> IR:
-    if _is_set(a) == _is_set(b) and (result := special(code, METHODS[op], a, b)):
+    if class_of(a) is not class_of(b) and _compares_itself(code, b, *classes.COMPARISONS):
+        raise _undecided(op, a, b)
+    if _is_set(a) == _is_set(b) and (result := special(code, classes.COMPARISONS[op], a, b)):
+        if not (isinstance(result, Int) and result.kinds == BOOL):
+            raise Unproved(f"`{op}` on {a.describe()} compiles only if it gives True or False")
         return truth(code, result)
     left, right = sequence_kind(a), sequence_kind(b)
     if op == "==" and isinstance(a, Tuple) and isinstance(b, Tuple) and _compare_by_fields(a, b):
@@ -267,8 +292,8 @@ def _compare_objects(code: Code, op: str, a: Value, b: Value) -> IR:
         a, b = (_comparable(code, v) for v in (a, b))
         if op == "==":
             return truth(code, code.inline(prelude.sequences.equal, a, b))
-        a, b = (a, b) if "<" in op else (b, a)
-        return truth(code, code.inline(prelude.sequences.less, a, b, constant("=" in op)))
+        holds = Callee(lambda pair, _: compare(code, op, *pair))
+        return truth(code, code.inline(prelude.sequences.ordered, a, b, holds))
     if op == "==" and all(kind or _is_python_number(v) for kind, v in ((left, a), (right, b))):
         return I1(0)
     raise _refusal(f"`{op}` on", a, b)
@@ -302,15 +327,17 @@ def _all_equal(code: Code, xs: tuple[Value, ...], ys: tuple[Value, ...]) -> IR:
 
 
 def _is_known_by_identity(cls: type) -> bool:
-    return records.has_identity(cls) and not records.written(cls, "__eq__")
+    return records.has_identity(cls) and not classes.written(cls, "__eq__")
 
 
 def _is(code: Code, a: Value, b: Value) -> IR:
     for one, other in ((a, b), (b, a)):
         if isinstance(one, Maybe) and one.inner is None:
             return code.negate(other.present) if isinstance(other, Maybe) else I1(0)
-        if isinstance(one, Known) and (one.object is Ellipsis or isinstance(other, Known)):
-            return I1(int(isinstance(other, Known) and other.object is one.object))
+        if isinstance(one, Known) and isinstance(other, Known):
+            return I1(int(code.inputs.guard(Ref(operator.is_, (one.ref, other.ref)))))
+        if isinstance(one, Known) and one.object is Ellipsis:
+            return I1(0)
     held = [v.inner if isinstance(v, Maybe) else v for v in (a, b)]
     are_objects = all(isinstance(v, Tuple) and _is_known_by_identity(v.cls) for v in held)
     if are_objects or all(isinstance(v, Int) and v.kinds == BOOL for v in held):
@@ -325,7 +352,9 @@ def _contains(code: Code, items: Value, wanted: Value) -> IR:
     if (result := special(code, "contains", items, wanted)) is not None:
         return truth(code, result)
     match items, wanted:
-        case Known(thing), _ if hasattr(type(thing), "__contains__") and not callable(thing):
+        case Known(thing), _ if hasattr(type(thing), "__contains__") and not isinstance(
+            thing, type
+        ):
             raise _refusal("`in` on", items)
         case Seq("str"), Seq("str"):
             found = code.inline(prelude.strings.find, items, wanted)

@@ -11,10 +11,13 @@ import functools
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from tremaux.compiler import classes
 from tremaux.compiler.containers import DictRecord
-from tremaux.states import is_frozen_dataclass
+from tremaux.compiler.refusal import Unproved
+from tremaux.states import is_frozen_dataclass, is_written
 
 IDENTITY = "__identity__"
+_PYTHONS_OWN = {"_value_", "_name_", "_sort_order_", "__objclass__", "__orig_class__"}
 
 _learnt: WeakKeyDictionary[type, tuple[str, ...]] = WeakKeyDictionary()
 
@@ -53,7 +56,10 @@ def fields(cls: Any) -> tuple[str, ...] | None:
 
 
 def values(record: Any) -> list[Any] | None:
-    """The fields of `record`. Those of a plain class are the attributes of the first one seen."""
+    """The fields of `record`. Those of a plain class are the attributes of the first one seen.
+
+    Raises `Unproved` if it has any other attribute, or lacks one.
+    """
     cls = type(record)
     is_plain = all(is_written(base) for base in cls.__mro__[:-1]) and hasattr(record, "__dict__")
     if (
@@ -64,9 +70,20 @@ def values(record: Any) -> list[Any] | None:
     ):
         _learnt[cls] = (IDENTITY, *sorted(vars(record)))
     names = fields(cls)
-    if names is None or (cls in _learnt and vars(record).keys() != set(names[1:])):
+    if names is None:
         return None
+    own = vars(record).keys() if cls.__dictoffset__ else set[str]()
+    missing = {*names[1:]} - own if cls in _learnt else set[str]()
+    if odd := own - {*names} - _PYTHONS_OWN or missing:
+        raise Unproved(
+            f"`{min(odd)}` is no field of every {cls.__name__}; make it a field of a dataclass"
+        )
     return [id(record) if name == IDENTITY else getattr(record, name) for name in names]
+
+
+def shape(cls: type) -> str:
+    """All that the translation takes for granted about a record's class."""
+    return f"{fields(cls)} {classes.shape(cls)}"
 
 
 def has_identity(cls: Any) -> bool:
@@ -75,22 +92,7 @@ def has_identity(cls: Any) -> bool:
 
 def is_changeable(cls: Any) -> bool:
     """Whether a hook may assign to its fields."""
-    is_fixed = issubclass(cls, tuple | enum.Enum) or is_frozen_dataclass(cls)
-    return not is_fixed and not written(cls, "__setattr__")
-
-
-def is_written(cls: type) -> bool:
-    """Whether a class is someone's own, and not one of Python's containers or numbers."""
-    is_made_at_run_time = bool(cls.__flags__ & 1 << 9)
-    return is_made_at_run_time and cls.__module__ not in ("collections", "fractions", "decimal")
-
-
-def written(cls: Any, name: str) -> Any:
-    """The method `name` of `cls`, if someone wrote it: not inherited from C, nor generated."""
-    method = next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), None)
-    code = getattr(getattr(method, "__wrapped__", method), "__code__", None)
-    is_generated = code is None or code.co_filename == "<string>"
-    return None if is_generated else method
+    return not (issubclass(cls, tuple | enum.Enum) or is_frozen_dataclass(cls))
 
 
 def compares_fields(cls: Any) -> bool:

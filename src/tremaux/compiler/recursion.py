@@ -14,6 +14,7 @@ from typing import Any
 from llvmlite import ir
 
 from tremaux.compiler import layout, source
+from tremaux.compiler.checksum import CHECKSUM
 from tremaux.compiler.emitter import TOP, DeadEnd, Doubt
 from tremaux.compiler.flow import SPENT, Code
 from tremaux.compiler.inputs import Ref
@@ -27,6 +28,7 @@ MAX_INLINED = 24  # calls inside each other
 MAX_COPIES = 64  # of one function, inside one call of it
 MAX_DEPTH = 200  # deeper calls go to the interpreter, which may raise RecursionError
 _CONTEXT = ("arena_start", "arena_base", "arena_end", "fresh", "patience")
+_ALWAYS = (TOP, SPENT, CHECKSUM)  # the variables that any call may change
 _RESULT, _DEPTH = "result", "depth of recursion"
 
 Run = Callable[[Definition, dict[str, Value]], Value]
@@ -105,7 +107,7 @@ class Routine:
         self.fixed = {n: v for n, v in arguments.items() if isinstance(v, Known | Callee)}
         self.parameters = [name for name in arguments if name not in self.fixed]
         self.before = dict(code.variables)
-        self.changing: set[Any] = code.inference.memory.setdefault(self.place.key, {TOP, SPENT})
+        self.changing: set[Any] = code.inference.memory.setdefault(self.place.key, set(_ALWAYS))
         """The variables that a call changes, as earlier passes found."""
         self.takes = {n: self._learnt(n, value) for n, value in self._named(arguments).items()}
         self.gives = {_RESULT: result} if (result := self._slot(_RESULT).type) else {}
@@ -214,8 +216,7 @@ class Routine:
     def _is_same(self, a: Value, b: Value) -> bool:
         if a is b or not (isinstance(a, Known) and isinstance(b, Known)):
             return a is b
-        self.code.inputs.value(self.code, Ref(is_, (a.ref, b.ref)))  # which guards it
-        return a.object is b.object
+        return bool(self.code.inputs.guard(Ref(is_, (a.ref, b.ref))))
 
     @contextmanager
     def _emitting(self, leaves: Iterator[IR]) -> Iterator[None]:

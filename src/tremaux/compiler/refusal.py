@@ -17,5 +17,9 @@ class TooWide(Unsupported):
     """An integer does not fit the word that is being compiled for. A wider one may do."""
 
 
+class Unproved(Unsupported):
+    """The code is of a kind that compiles, but its classes or data could make the answer differ."""
+
+
 class Doomed(Unsupported):
     """Every call ends in an error, which only the interpreter can raise."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any
 
+from tremaux.compiler import advice
 from tremaux.compiler.flow import Code
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.values import Broken, Known, Value
@@ -53,7 +54,7 @@ class Scope:
         elif self.parent:
             self.parent.write(name, value)
         else:
-            raise Unsupported(f"`{name}` lives outside the hook, and hooks must not change it")
+            raise Unsupported(f"`{name}` outlives the hook; {advice.KEEP_IN_STATE}")
 
     def open(self) -> None:
         self.code.uses += [("made", (self.key, name)) for name in self.names]

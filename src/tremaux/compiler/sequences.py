@@ -7,8 +7,9 @@ something younger. `_guard_store` doubts where that would happen.
 from collections.abc import Callable
 from dataclasses import replace
 
-from tremaux.compiler import floats, integers, kinds, layout
-from tremaux.compiler.emitter import TOP, Emitter
+from tremaux.compiler import advice, floats, integers, kinds, layout
+from tremaux.compiler.checksum import CHECKSUM, count_item
+from tremaux.compiler.emitter import TOP, Doubt, Emitter
 from tremaux.compiler.flow import Code
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import (
@@ -112,7 +113,10 @@ def set_item(code: Code, seq: Seq, index: Int, value: Value) -> None:
     at = position(code, index, seq.length)
     if seq.kind == "array":
         value = _as_element(code, seq.cell.type, value)
-    put(code, seq, at, _guard_store(code, seq, value))
+    value = _guard_store(code, seq, value)
+    count_item(code, seq, at, -1)
+    put(code, seq, at, value)
+    count_item(code, seq, at, 1)
 
 
 def _as_element(code: Code, element: Type | None, value: Value) -> Value:
@@ -142,14 +146,21 @@ def append(code: Code, seq: Seq, value: Value) -> None:
         data, capacity = _grown(code, now)
         _set_field(code, seq, DATA, data)
         _set_field(code, seq, CAPACITY, capacity)
-    put(code, replace(now, data=_field(code, seq, DATA)), now.length, value)
+    now = replace(now, data=_field(code, seq, DATA))
+    put(code, now, now.length, value)
+    count_item(code, now, now.length, 1)
     _set_field(code, seq, LENGTH, code.b.add(now.length, code.size(1)))
 
 
 def truncate(code: Code, seq: Seq, length: Int) -> None:
     seq = _resizing(seq)
     _guard_store(code, seq, None)
-    _set_field(code, seq, LENGTH, integers.low_bits(code, length, code.word.narrow))
+    end = integers.low_bits(code, length, code.word.narrow)
+    if CHECKSUM in code.variables:
+        now = view(code, seq)
+        dropped = code.b.sub(now.length, end)
+        code.count_to(dropped, lambda i: count_item(code, now, code.b.add(end, i), -1))
+    _set_field(code, seq, LENGTH, end)
 
 
 def _resizing(seq: Seq) -> Seq:
@@ -175,12 +186,15 @@ def _guard_store(code: Code, seq: Seq, value: Value | None) -> Value:
     """Doubt unless `seq` may be changed, and may hold `value`. Returns `value` as it is held."""
     b, address = code.b, seq.header or seq.data
     seq.cell.mark("stored")
+    seq.cell.note(("changed in", code.inside_cache))
     code.uses.append(("changed", seq.cell))
     is_old = b.icmp_unsigned("<", address, code.fresh)
     if seq.cell.is_marked("shared"):
+        if not seq.cell.is_marked("made"):
+            raise Unsupported(f"what is changed here outlives the search; {advice.KEEP_IN_STATE}")
         code.doubt_if(_outside(code, address, code.arena_start))
     if not code.may_change_state:
-        code.doubt_if(is_old)
+        code.doubt_if(is_old, Doubt.OTHER if code.runs_on_lanes else Doubt.TRACE)
     if value is None:
         return constant(0)
     note_size(code, seq.cell, value)
@@ -226,6 +240,7 @@ def collect(
     if cell is None:
         cell = place.slot()
         code.uses.append(("made", cell))
+    cell.note("made")
     data, length, capacity = (place.inside(name) for name in ("data", "length", "capacity"))
     words = stride(code, cell)
     code[capacity] = code.size(FIRST_CAPACITY) if most is None else most

@@ -1,7 +1,11 @@
 """The syntax tree of a live function, checked against the code that really runs."""
 
+import __future__
+
 import ast
 import functools
+import hashlib
+import inspect
 import linecache
 import warnings
 from collections.abc import Iterator
@@ -12,12 +16,13 @@ from tremaux.compiler.refusal import Unsupported
 from tremaux.origins import source_lines
 
 Definition = ast.FunctionDef | ast.Lambda
+_CALLING_FLAGS = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS | inspect.CO_GENERATOR
 
 
 def definition(function: FunctionType) -> Definition:
     """Raises `Unsupported` if there is no source, or if it was edited after it was loaded."""
     code = function.__code__
-    text = "".join(source_lines(code.co_filename, function.__globals__))
+    text = "".join(source_lines(code, function.__globals__))
     found = _find(code, text)
     if found is None and text:  # the cache may hold an older version than was imported
         linecache.checkcache(code.co_filename)
@@ -35,8 +40,10 @@ def _find(code: CodeType, text: str) -> Definition | None:
     for statement in module.body:
         if not _first_line(statement) <= code.co_firstlineno <= (statement.end_lineno or 0):
             continue
-        # A file is compiled whole, and a notebook's cell one statement at a time.
-        units = (_compiled(module), _compiled(ast.Module([statement], [])))
+        # A file is compiled whole, and a notebook's cell one statement at a time, under the
+        # `from __future__` imports of earlier cells.
+        futures = code.co_flags & __future__.annotations.compiler_flag
+        units = (_compiled(part, futures) for part in (module, ast.Module([statement], [])))
         if not any(_essence(c) == _essence(code) for unit in units for c in _nested(unit, code)):
             continue
         matches = [node for node in _definitions(statement) if _defines(node, code)]
@@ -55,9 +62,9 @@ def _parse(text: str) -> ast.Module:
 
 
 @functools.lru_cache(maxsize=64)
-def _compiled(module: ast.Module) -> CodeType:
+def _compiled(module: ast.Module, futures: int) -> CodeType:
     with warnings.catch_warnings(action="ignore"):
-        flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+        flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT | futures
         return compile(module, "<source>", "exec", flags, dont_inherit=True)  # type: ignore[no-any-return]
 
 
@@ -88,13 +95,23 @@ def _nested(unit: CodeType, wanted: CodeType) -> Iterator[CodeType]:
             yield from _nested(constant, wanted)
 
 
-def _essence(value: Any) -> Any:
+def _essence(value: Any) -> str:
+    """What some code does, spelt the same way in every process."""
     if isinstance(value, CodeType):
-        constants = tuple(map(_essence, value.co_consts))
-        return value.co_code, value.co_names, value.co_varnames, value.co_freevars, constants
-    if isinstance(value, tuple | frozenset):
-        return type(value)(map(_essence, value))
-    return type(value), value
+        names = value.co_qualname, value.co_names, value.co_varnames, value.co_freevars
+        counts = value.co_argcount, value.co_posonlyargcount, value.co_kwonlyargcount
+        steps = value.co_code, value.co_exceptiontable, _essence(value.co_consts)
+        return repr((names, counts, value.co_flags & _CALLING_FLAGS, steps))
+    if isinstance(value, tuple):
+        return f"({', '.join(map(_essence, value))})"
+    if isinstance(value, frozenset):
+        return f"{{{', '.join(sorted(map(_essence, value)))}}}"
+    return hex(value) if type(value) is int else repr(value)
+
+
+@functools.lru_cache(maxsize=4096)
+def digest_of(code: CodeType) -> str:
+    return hashlib.sha256(_essence(code).encode(errors="surrogatepass")).hexdigest()
 
 
 def own_nodes(node: ast.AST) -> Iterator[ast.AST]:

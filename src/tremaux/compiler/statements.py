@@ -217,6 +217,9 @@ class Body(Expressions):
 
     Nonlocal = Pass
 
+    def Global(self, node: ast.Global) -> None:
+        raise Unsupported(f"`{node.names[0]}` outlives the hook; {advice.KEEP_IN_STATE}")
+
     def Raise(self, node: ast.Raise) -> None:
         self.code.doubt()
 
@@ -229,6 +232,7 @@ class Body(Expressions):
 
     def Try(self, node: ast.Try) -> None:
         """Whatever would raise doubts, so only the interpreter ever runs a handler."""
+        self.code.inputs.has_handlers = True
         if node.finalbody or any(isinstance(n, ast.Yield | ast.YieldFrom) for n in ast.walk(node)):
             raise Unsupported(
                 "`try` compiles with no `finally` and no `yield`; move those after it"

@@ -3,7 +3,7 @@
 import enum
 from collections.abc import Iterable
 
-from tremaux.compiler import containers, records, sequences, subscripts
+from tremaux.compiler import advice, classes, containers, records, sequences, subscripts
 from tremaux.compiler.flow import Code
 from tremaux.compiler.inputs import Ref, literal
 from tremaux.compiler.iteration import fields_of, gather, is_box, is_record_of, present
@@ -39,10 +39,9 @@ def _check_hashable(type_: Type | None) -> None:
 
 
 def _hashes_as_it_compares(cls: type) -> bool:
-    is_value = issubclass(cls, tuple | enum.Enum) or (
-        records.compares_fields(cls) and not records.written(cls, "__hash__")
-    )
-    return is_value and cls.__hash__ is not None and not records.written(cls, "__eq__")
+    is_value = issubclass(cls, tuple | enum.Enum) or records.compares_fields(cls)
+    has_own = classes.written(cls, "__eq__") or classes.written(cls, "__hash__")
+    return is_value and cls.__hash__ is not None and has_own in (None, enum.Enum.__hash__)
 
 
 def new_dict(code: Code, entries: Iterable[tuple[Value | None, Value]]) -> Value:
@@ -138,5 +137,5 @@ def set_field(code: Code, record: Tuple, key: Value, value: Value) -> None:
     if box is None:
         raise Unsupported("this key is new to the dict; put it in from the start, with None")
     if not is_box(box):
-        raise Unsupported("hooks never change what `self` holds: keep what changes in the state")
+        raise Unsupported(f"this dict outlives the search; {advice.KEEP_IN_STATE}")
     sequences.set_item(code, box, constant(0), value)

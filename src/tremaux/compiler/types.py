@@ -126,6 +126,8 @@ class Inference:
         self.changed = False
         self.memory: dict[Any, Any] = {}
         self.numbers: dict[Any, int] = {}
+        self.classes: set[type] = set()
+        """The user's classes that were compiled as records."""
 
 
 class Slot:
@@ -139,7 +141,7 @@ class Slot:
         self.inference = inference
         self._parent: Slot | None = None
         self._type: Type | None = None
-        self._marks: set[str] = set()
+        self._marks: set[Any] = set()
 
     @property
     def root(self) -> Slot:
@@ -175,11 +177,23 @@ class Slot:
             theirs._parent, self.inference.changed = mine, True
             mine._marks |= theirs._marks
 
-    def mark(self, fact: Literal["stored", "resized", "shared", "counts"]) -> None:
-        """Note that such a sequence is written to, resized, on `self`, or given more than flags."""
+    def mark(self, fact: Literal["stored", "resized", "shared", "counts", "unordered"]) -> None:
+        """Note a fact that changes the code for such a sequence.
+
+        It is written to, changes its length, may be on `self`, holds more than flags, or holds the
+        keys of a set.
+        """
         if fact not in self.root._marks:
             self.root._marks.add(fact)
             self.inference.changed = True
+
+    def note(self, fact: Any) -> None:
+        """As `mark`, for a fact that needs no further pass."""
+        self.root._marks.add(fact)
+
+    @property
+    def facts(self) -> set[Any]:
+        return self.root._marks
 
     def is_marked(self, fact: str) -> bool:
         return fact in self.root._marks
@@ -273,6 +287,18 @@ def _depth(type_: Type | None, above: int = 0) -> int:
         case MaybeType(inner):
             return _depth(inner, above)
     return above
+
+
+def cells_in(type_: Type | None) -> set[Slot]:
+    """The slots of all the sequences that such a value holds."""
+    match type_:
+        case TupleType(items):
+            return {cell for item in items for cell in cells_in(item)}
+        case MaybeType(inner):
+            return cells_in(inner)
+        case SeqType(_, cell):
+            return {cell.root, *cells_in(cell.type)}
+    return set()
 
 
 def is_kept_on_lanes(type_: Type | None) -> bool:

@@ -28,6 +28,7 @@ class Unit:
 
     def finish(self) -> None:
         """Drop what only compiling needs. The code must not keep its subject alive."""
+        self.inputs.guard_classes()
         self.inputs.problem = self.subject.object = self.inputs.address = None
         memory, self.inference.numbers = self.inference.memory, {}
         self.inference.memory = {key: slot for key, slot in memory.items() if isinstance(key, str)}

@@ -2,14 +2,19 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, Protocol
 
+from tremaux.background import POLL
+from tremaux.engines import replay
 from tremaux.engines.folds import Fold
 from tremaux.engines.hooks import Hooks
-from tremaux.engines.python import Verdict, Walker
+from tremaux.engines.python import Walker
+from tremaux.engines.surroundings import Watch
 from tremaux.engines.tasks import Subtrees
+from tremaux.engines.witness import digests_of_path
 from tremaux.job import Slice
+from tremaux.problem import State
 
 
 class Task(Protocol):
@@ -27,6 +32,8 @@ class Task(Protocol):
 
 Outcome = Slice[Task, Any]
 
+LONGEST_STRETCH = 1.0  # seconds that a slice may last, so that checking it is a small part
+
 
 class Doubted(Exception):
     """A compiled engine cannot vouch for the next node. Nothing was done."""
@@ -41,6 +48,8 @@ class Engine(ABC):
     name: str
     bits = 0
     """The widest integer that it holds, if there is a limit."""
+    only_step_writes = inspects_defaults = False
+    """What its compiler found out: see `Hooks` and `Inputs`."""
 
     def __init__(self, hooks: Hooks, fold: Fold[Any]) -> None:
         self.hooks, self.fold = hooks, fold
@@ -54,40 +63,84 @@ class Engine(ABC):
 
 
 class PythonEngine(Engine):
+    """It may run code that no compiler has seen. So once it is given a `watch`, it checks after
+    each slice that the hooks have left no trace, in the state or around it."""
+
     name = "python"
 
     def __init__(self, hooks: Hooks, fold: Fold[Any]) -> None:
         super().__init__(hooks, fold)
-        # The last walk, so that a deep one need not be replayed for every slice.
-        self._paused: dict[int, tuple[Subtrees, Walker, Iterator[Verdict]]] = {}
+        self.watch: Watch | None = None
+        self.notes_examples = False
+        """Whether each slice tells one of its solutions, for a checkpoint's witness."""
+        self._example: list[int] | None = None
+        self._check_seconds = 0.0
+        self._paused: tuple[Subtrees, Walker] | None = None
+        """The last walk, so that a deep one need not be replayed for every slice."""
 
     def run(self, task: Subtrees, budget: float) -> Outcome:
-        fold, clock = self.fold, time.perf_counter
-        walker, verdicts = self._walk_of(task)
-        result, nodes, deadline = fold.empty(), 0, None
-        sees_every_node, solution = fold.sees_every_node, Verdict.SOLUTION
+        if not self.hooks.lock.acquire(timeout=POLL):
+            return Slice(self.fold.empty(), [task])
         try:
-            for verdict in verdicts:
-                nodes += 1
-                if verdict is solution or sees_every_node:
-                    result = fold.visit(result, walker, verdict)
-                    if fold.is_full(result):
-                        break
-                if deadline is None:  # it starts after the replay, and allows for a deep stack
-                    deadline = clock() + (budget and budget + min(task.height * 3e-7, 0.1))
-                if clock() >= deadline:
-                    break
-            else:
-                return Slice(result, [], nodes)
-        except Exception as error:  # it waits its turn: earlier solutions are still delivered
-            return Slice(result, [], nodes, error)
-        rest = walker.rest()
-        self._paused = {id(left): (left, walker, verdicts) for left in rest}
-        return Slice(result, [*rest], nodes)
+            walker, self._paused = self._walker_of(task), None
+            if budget:  # allow for a deep stack, and for the checks
+                budget += min(task.height * 3e-7, 0.1)
+                budget = max(budget, min(20 * self._check_seconds, LONGEST_STRETCH))
+            outcome = run_walker(walker, self.fold, budget)
+            if walker.is_at_solution and not outcome.error:
+                outcome.error = run_walker(walker, self.fold, 0.0).error
+            position = walker.position() if walker.stack else None
+            if position and not position.is_empty:
+                outcome.rest, self._paused = [position], (position, walker)
+            if self.watch:
+                self._check(self.watch, walker, position)
+            outcome.example, self._example = self._example, None
+            return outcome
+        finally:
+            self.hooks.lock.release()
 
-    def _walk_of(self, task: Subtrees) -> tuple[Walker, Iterator[Verdict]]:
-        if paused := self._paused.pop(id(task), None):
-            return paused[1:]
-        walker = Walker(self.hooks, task)
-        walker.prune = self.fold.pruner(walker)
-        return walker, iter(walker)
+    def _walker_of(self, task: Subtrees) -> Walker:
+        if self._paused and self._paused[0] is task:
+            return self._paused[1]
+        walker = self.fold.walker(self.hooks, task)
+        found = walker.found
+
+        def noted(state: State) -> Any:
+            self._example = self._example or digests_of_path(walker.path())
+            if not found:
+                walker.result += 1
+            return found and found(state)
+
+        if self.notes_examples and task.origin is None:
+            walker.found = noted
+        return walker
+
+    def _check(self, watch: Watch, walker: Walker, position: Subtrees | None) -> None:
+        began = time.perf_counter()
+        require_unchanged(self.hooks, watch)
+        if position:
+            replay.check(self.hooks, position, walker.frames())
+        self._check_seconds = time.perf_counter() - began
+
+
+def run_walker(walker: Walker, fold: Fold[Any], budget: float) -> Outcome:
+    """An error waits its turn in the outcome, so that earlier solutions are still delivered."""
+    before, error = walker.nodes, None
+    try:
+        walker.run_until(0.0)  # the clock starts after the replay
+        deadline = time.perf_counter() + budget
+        while budget and not (walker.is_finished or walker.is_at_solution):
+            walker.run_until(deadline)
+            if time.perf_counter() >= deadline:
+                break
+    except Exception as raised:
+        error = raised
+    result, walker.result = walker.result, fold.empty()
+    return Slice(result, [], walker.nodes - before, error)
+
+
+def require_unchanged(hooks: Hooks, watch: Watch) -> None:
+    if name := watch.change():
+        raise hooks.breach(
+            f"`{name}` was changed during the search. Keep what changes in the state", False
+        )

@@ -11,8 +11,10 @@ from tremaux.engines import thinning
 from tremaux.engines.engine import Task
 from tremaux.engines.folds import Count
 from tremaux.engines.hooks import Hooks
+from tremaux.engines.surroundings import Watch, surroundings
 from tremaux.engines.thinning import Thin
 from tremaux.engines.walk import Walk
+from tremaux.errors import Breach, ProblemError
 
 # Effort is counted in nodes, so that a seed gives the same estimate on any machine. The clock only
 # stops a problem whose hooks are too slow for that.
@@ -61,27 +63,49 @@ class Size:
 
 
 def estimate(hooks: Hooks, engine: str, workers: int, seed: int | None, seconds: float) -> Estimate:
-    size = tree_size(hooks, engine, seed, seconds)
+    """It walks parts of the tree many times, and so puts `self` back as it was after each."""
+    watch = Watch(() if hooks.is_trusted else surroundings(hooks.problem))
+    if not hooks.is_trusted:
+        Walk(hooks, Count()).settle_roots()
+    try:
+        return _estimate(hooks, engine, workers, seed, seconds, watch)
+    except Breach:  # the count will run unbroken, on code that checks nothing
+        hooks.is_trusted = True
+        return _estimate(hooks, "native", 1, seed, seconds, watch)
+    finally:
+        watch.restore()
+
+
+def _estimate(
+    hooks: Hooks, engine: str, workers: int, seed: int | None, seconds: float, watch: Watch
+) -> Estimate:
+    size = tree_size(hooks, engine, seed, seconds, watch=watch)
     walk = Walk(hooks, Count(), engine)
     if size.steps.value > NODES["python"]:
         walk.roster.fastest()
+    is_cut = hooks.is_trusted or walk.releases_gil
     tasks, began, nodes = walk.tasks(), time.thread_time(), 0
     trial = min(TIMING_SECONDS, seconds)
     while tasks and time.thread_time() - began < trial:
         # Nodes cost more in some parts of a tree than in others, so move about in it.
-        tasks += walk.split(tasks.pop(0))
+        tasks += walk.split(tasks.pop(0)) if is_cut else []
         nodes += _advance(walk, tasks, trial / 20)
     per_node = (time.thread_time() - began) / nodes
     is_compiled = walk.releases_gil
     walk.close()
-    if size.steps.value * per_node > 1 or is_compiled:
+    if is_compiled or (is_cut and size.steps.value * per_node > 1):
         per_node /= workers
     seconds_ = size.steps.scaled(per_node, RATE_DOUBT)
     return Estimate(size.nodes, size.solutions, seconds_)
 
 
 def tree_size(
-    hooks: Hooks, engine: str, seed: int | None, seconds: float, effort: float = 1.0
+    hooks: Hooks,
+    engine: str,
+    seed: int | None,
+    seconds: float,
+    effort: float = 1.0,
+    watch: Watch | None = None,
 ) -> Size:
     """Thin walks of growing breadth find the tree's shape; then `RUNS` equal ones measure it."""
     chance, fold = random.Random(seed), Thin()
@@ -95,6 +119,13 @@ def tree_size(
         began, tasks, nodes = time.monotonic(), walk.tasks(), 0
         while tasks and time.monotonic() < deadline:
             nodes += _advance(walk, tasks, 0.02)
+        if watch and (changed := watch.change()):
+            watch.restore()
+            if not tasks and fold.table[thinning.THINNED]:
+                raise ProblemError(
+                    f"{hooks.name} cannot be estimated: its hooks change `{changed}`, so a part of "
+                    "the tree may tell nothing about the rest. Keep what changes in the state."
+                )
         if tasks:
             break
         totals = fold.table[: thinning.SOLUTIONS + 1]
@@ -114,7 +145,7 @@ def tree_size(
         else:
             breadth *= min(4, max(allowed / RUNS / nodes, 1.5))
     if len(runs) < 2:
-        runs = _probes(hooks, chance, seconds / 2)
+        runs = _probes(hooks, chance, seconds / 2, watch)
     steps, nodes_, solutions = (_interval(column) for column in zip(*runs, strict=True))
     if not solutions.high:  # none was met, which rules out only three for each node that was
         solutions = Interval(0.0, 0.0, 3 * steps.high / (nodes * len(runs) or 1))
@@ -136,7 +167,9 @@ def _advance(walk: Walk[object] | Walk[None] | Walk[int], tasks: list[Task], bud
     return outcome.nodes
 
 
-def _probes(hooks: Hooks, chance: random.Random, seconds: float) -> list[Sequence[float]]:
+def _probes(
+    hooks: Hooks, chance: random.Random, seconds: float, watch: Watch | None
+) -> list[Sequence[float]]:
     """Knuth's probes, for a tree too wide or too slow to visit all the children of even a few."""
     probes: list[Sequence[float]] = []
     deadline = time.monotonic() + seconds
@@ -157,6 +190,8 @@ def _probes(hooks: Hooks, chance: random.Random, seconds: float) -> list[Sequenc
             state, weight = hooks.step(state, chance.choice(choices)), weight * len(choices)
             steps += weight
         probes.append((steps, nodes, solutions))
+        if watch:
+            watch.restore()
     return probes
 
 

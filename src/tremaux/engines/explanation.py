@@ -3,9 +3,13 @@
 import time
 from dataclasses import dataclass
 
+from tremaux.compiler.refusal import Unsupported
 from tremaux.engines.folds import Count
 from tremaux.engines.hooks import Hooks
+from tremaux.engines.roster import narrowest
+from tremaux.engines.surroundings import Watch, surroundings
 from tremaux.engines.walk import Walk
+from tremaux.errors import Breach
 
 TRIAL_SECONDS = 0.25
 
@@ -15,7 +19,7 @@ class Explanation:
     engine: str
     """The engine that a long count would run on: "vector", "native" or "python"."""
     reason: str
-    """Why it is not a faster one, with the file and line to look at. Empty for "vector"."""
+    """Why it is not a faster one, or not on every core, with the file and line to look at."""
 
     def __str__(self) -> str:
         return f"This problem runs on the {self.engine} engine.\n{self.reason}".strip()
@@ -23,20 +27,53 @@ class Explanation:
 
 def explanation(hooks: Hooks) -> Explanation:
     """Compile the problem, and search for a moment to see whether its integers fit."""
-    walk = Walk(hooks, Count())
-    roster, tasks, searched = walk.roster, walk.tasks(), 0.0
+    hooks.roots.pin()
+    walk, watch = Walk(hooks, Count()), Watch(surroundings(hooks.problem))
+    walk.roster.python.watch = None if hooks.is_trusted else watch
+    try:
+        name = _engine_after_trial(walk)
+    except Breach as breach:
+        name = "native" if breach.is_in_state and _compiles_unbroken(hooks) else "python"
+        where = hooks.where("undo" if hooks.undo else "step")
+        return Explanation(
+            name, f"{where}: {breach.cause}. Until then it runs unbroken, on one core."
+        )
+    finally:
+        walk.close()
+        watch.restore()
+    refusals = walk.roster.refusals
+    if name == "vector":
+        return Explanation(name, "")
+    if name == "native":
+        return Explanation(
+            name, f"Not on SIMD lanes: {refusals.get('vector', 'they proved slower')}."
+        )
+    unbroken = (
+        "\nWhat the hooks may change is not known, so they run unbroken, on one core. If they "
+        "change nothing but their states, pass `workers` to use more."
+    )
+    return Explanation(
+        name, f"Not compiled: {refusals['native']}.{unbroken * (not hooks.is_trusted)}"
+    )
+
+
+def _engine_after_trial(walk: Walk[int]) -> str:
+    tasks, searched = walk.tasks(), 0.0
     while True:
-        engine = roster.fastest()
-        if not tasks or searched > TRIAL_SECONDS or engine is roster.python:
-            break
+        engine = walk.roster.fastest()
+        if not tasks or searched > TRIAL_SECONDS or engine is walk.roster.python:
+            return engine.name
         began = time.perf_counter()
         outcome = walk.run(tasks.pop(), 0.02)
+        if isinstance(outcome.error, Breach):
+            raise outcome.error
         tasks = [] if outcome.error else tasks + outcome.rest
         searched += time.perf_counter() - began
-    walk.close()
-    if engine.name == "vector":
-        return Explanation("vector", "")
-    if engine.name == "native":
-        why = roster.refusals.get("vector", "they proved slower")
-        return Explanation("native", f"Not on SIMD lanes: {why}.")
-    return Explanation("python", f"Not compiled: {roster.refusals['native']}.")
+
+
+def _compiles_unbroken(hooks: Hooks) -> bool:
+    hooks.sorts_sets = False
+    try:
+        return narrowest("unbroken", hooks, Count(), 0) is not None
+    except Unsupported:
+        return False

@@ -3,16 +3,18 @@
 These are the definitions, which the Python engine runs. `compiled.folds` has their twins.
 """
 
+import copy
 import reprlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, cast
 
+from tremaux.engines import replay
 from tremaux.engines.hooks import Hooks
-from tremaux.engines.python import Verdict, Walker
+from tremaux.engines.python import Walker
+from tremaux.engines.tasks import Subtrees
 from tremaux.job import Result
-from tremaux.problem import Path, State
+from tremaux.problem import Path, Solution, State
 
 
 class Fold(ABC, Generic[Result]):
@@ -20,10 +22,6 @@ class Fold(ABC, Generic[Result]):
     """Whether results must be combined in depth-first order."""
     needs_paths: ClassVar[bool] = False
     """Whether it must know how a state was reached, which SIMD lanes forget."""
-    replays: ClassVar[bool] = False
-    """Whether it finds its solutions again by the indices of their choices."""
-    sees_every_node: ClassVar[bool] = False
-    """If not, it is shown only the solutions."""
     needs: ClassVar[tuple[str, ...]] = ()
     """The hooks that the problem must define."""
     uses: ClassVar[tuple[str, ...]] = ("weight",)
@@ -34,15 +32,21 @@ class Fold(ABC, Generic[Result]):
     def empty(self) -> Result: ...
 
     @abstractmethod
-    def visit(self, result: Result, walker: Walker, verdict: Verdict) -> Result:
-        """`result` with the walker's node added. It may be changed in place."""
+    def follow(self, walker: Walker) -> None:
+        """Have `walker` add what it meets to its `result`."""
 
     @abstractmethod
     def combine(self, earlier: Result, later: Result) -> Result: ...
 
-    def pruner(self, walker: Walker) -> Callable[[State], bool] | None:
-        """A test for states whose children need not be visited."""
-        return None
+    def walker(self, hooks: Hooks, task: Subtrees, root: State = None) -> Walker:
+        walker = Walker(hooks, task, root)
+        walker.result = self.empty()
+        self.follow(walker)
+        return walker
+
+    def unbroken(self) -> "Fold[Any]":
+        """A new fold for the same question, which needs no replay to tell its results."""
+        return copy.copy(self)
 
     def learn(self, result: Result) -> None:
         """Take note of a slice's result, for the slices that follow on any worker."""
@@ -75,8 +79,11 @@ class Count(Fold[int]):
     def empty(self) -> int:
         return 0
 
-    def visit(self, result: int, walker: Walker, verdict: Verdict) -> int:
-        return result + walker.hooks.weight(walker.state)
+    def follow(self, walker: Walker) -> None:
+        def add(state: State) -> None:
+            walker.result += walker.hooks.weight(state)
+
+        walker.found = add if "weight" in walker.hooks.defined else None
 
     def combine(self, earlier: int, later: int) -> int:
         return earlier + later
@@ -90,14 +97,24 @@ class Collect(Fold[list[Path]]):
     LARGEST_BATCH = 8192
 
     def __init__(self, limit: int | None = None) -> None:
+        self.limit = limit
         self.batch = min(limit or self.LARGEST_BATCH, self.LARGEST_BATCH)
 
     def empty(self) -> list[Path]:
         return []
 
-    def visit(self, result: list[Path], walker: Walker, verdict: Verdict) -> list[Path]:
-        result.append(walker.path())
-        return result
+    def follow(self, walker: Walker) -> None:
+        def add(state: State) -> bool:
+            walker.result.append(self.entry(walker, state))
+            return len(walker.result) >= self.batch
+
+        walker.found = add
+
+    def entry(self, walker: Walker, state: State) -> Any:
+        return walker.path()
+
+    def unbroken(self) -> "Capture":
+        return Capture(self.limit)
 
     def combine(self, earlier: list[Path], later: list[Path]) -> list[Path]:
         earlier += later
@@ -110,14 +127,27 @@ class Collect(Fold[list[Path]]):
         """Integers stand as they are. Any other choice is saved as its index."""
         if {type(choice) for path in result for choice in path} <= {int}:
             return ["paths", [list(path) for path in result]]
-        return ["trails", [hooks.trail(path) for path in result]]
+        return ["trails", [replay.trail_of(hooks, path) for path in result]]
 
     def from_plain(self, saved: Any, hooks: Hooks) -> list[Path]:
         form, lists = saved
-        return list(map(tuple, lists)) if form == "paths" else hooks.paths(lists)
+        return list(map(tuple, lists)) if form == "paths" else replay.paths(hooks, lists)
 
     def describe(self, result: list[Path]) -> str:
         return f"the path {reprlib.repr(result[0])}" if result else "no solution"
+
+
+class Capture(Collect):
+    """The solutions themselves, each with a copy of its state as the walk met it."""
+
+    def entry(self, walker: Walker, state: State) -> Solution:
+        return _captured(walker, state)
+
+
+def _captured(walker: Walker, state: State) -> Solution:
+    hooks = walker.hooks
+    own = state if hooks.is_path_form and not hooks.roots.parts else hooks.roots.copy_of(state)
+    return Solution.at(hooks.problem, walker.path(), own)
 
 
 class Pick(Collect):
@@ -126,12 +156,15 @@ class Pick(Collect):
     def aim(self, ranks: list[int]) -> None:
         self.seen, self.wanted = 0, ranks[::-1]
 
-    def visit(self, result: list[Path], walker: Walker, verdict: Verdict) -> list[Path]:
-        if self.wanted[-1] == self.seen:
-            self.wanted.pop()
-            result.append(walker.path())
-        self.seen += 1
-        return result
+    def follow(self, walker: Walker) -> None:
+        def add(state: State) -> bool:
+            if self.wanted and self.wanted[-1] == self.seen:
+                self.wanted.pop()
+                walker.result.append(walker.path())
+            self.seen += 1
+            return not self.wanted
+
+        walker.found = add
 
     def is_full(self, result: list[Path]) -> bool:
         return not self.wanted
@@ -146,10 +179,19 @@ class Tally(Fold[dict[Any, int]]):
     def empty(self) -> dict[Any, int]:
         return {}
 
-    def visit(self, result: dict[Any, int], walker: Walker, verdict: Verdict) -> dict[Any, int]:
-        cost = walker.hooks.statistic(walker.state)
-        result[cost] = result.get(cost, 0) + walker.hooks.weight(walker.state)
-        return result
+    def follow(self, walker: Walker) -> None:
+        hooks, cost_of = walker.hooks, walker.hooks.problem.cost
+        weigh = hooks.weight if "weight" in hooks.defined else None
+
+        def add(state: State) -> None:
+            cost, counts = cost_of(state), walker.result
+            weight = weigh(state) if weigh else 1
+            try:
+                counts[cost] += weight
+            except (KeyError, TypeError):
+                counts[hooks.statistic(cost)] = weight
+
+        walker.found = add
 
     def combine(self, earlier: dict[Any, int], later: dict[Any, int]) -> dict[Any, int]:
         for cost, count in later.items():
@@ -175,7 +217,7 @@ class Profile:
 class ByDepth(Fold[dict[int, tuple[int, int]]]):
     """The nodes and solutions at each depth that was met, so that a deep slice stays small."""
 
-    question, sees_every_node = "profile", True
+    question = "profile"
 
     def describe(self, result: dict[int, tuple[int, int]]) -> str:
         return f"{sum(solutions for _, solutions in result.values()):,} solutions"
@@ -183,13 +225,21 @@ class ByDepth(Fold[dict[int, tuple[int, int]]]):
     def empty(self) -> dict[int, tuple[int, int]]:
         return {}
 
-    def visit(
-        self, result: dict[int, tuple[int, int]], walker: Walker, verdict: Verdict
-    ) -> dict[int, tuple[int, int]]:
-        if verdict is Verdict.REJECTED:
-            return result
-        weight = walker.hooks.weight(walker.state) if verdict is Verdict.SOLUTION else 0
-        return self.combine(result, {walker.depth: (1, weight)})
+    def follow(self, walker: Walker) -> None:
+        hooks, stack, top = walker.hooks, walker.stack, walker.task.depth
+        test, weigh = hooks.is_solution, hooks.weight if "weight" in hooks.defined else None
+
+        def is_solution(state: State) -> Any:
+            depth, counts = top + len(stack), walker.result
+            nodes, solutions = counts.get(depth) or (0, 0)
+            counts[depth] = nodes + 1, solutions
+            return test(state)
+
+        def add(state: State) -> None:
+            nodes, solutions = walker.result[depth := top + len(stack)]
+            walker.result[depth] = nodes, solutions + (weigh(state) if weigh else 1)
+
+        walker.is_solution, walker.found = is_solution, add
 
     def combine(
         self, earlier: dict[int, tuple[int, int]], later: dict[int, tuple[int, int]]
@@ -205,14 +255,20 @@ class ByDepth(Fold[dict[int, tuple[int, int]]]):
         return Profile([nodes for nodes, _ in rows], [solutions for _, solutions in rows])
 
 
-Incumbent = tuple[Any, tuple[int, ...]]
-"""A solution's cost and trail. The least of these is the first of least cost."""
+@dataclass(frozen=True, order=True)
+class Incumbent:
+    """The least of these is the first solution of least cost."""
+
+    cost: Any
+    trail: tuple[int, ...]
+    solution: Solution | None = field(default=None, compare=False)
+    """Given only where a replay might not find it again."""
 
 
 class Best(Fold[Incumbent | None]):
     """Branch and bound. Slices share the incumbent, and ties go by position, never by timing."""
 
-    needs_paths = replays = True
+    needs_paths = True
     question, needs, uses = "best", ("cost",), ("cost", "bound")
     AUDITED = 200
 
@@ -228,36 +284,56 @@ class Best(Fold[Incumbent | None]):
     def empty(self) -> Incumbent | None:
         return None
 
-    def pruner(self, walker: Walker) -> Callable[[State], bool] | None:
-        def cannot_win(state: State) -> bool:
-            bound, incumbent = walker.hooks.measure("bound", state), self.incumbent
-            if incumbent is None or bound < incumbent[0]:
-                return False
-            return bool(bound > incumbent[0] or walker.trail(is_pushed=False) >= incumbent[1])
+    def follow(self, walker: Walker) -> None:
+        hooks, candidates = walker.hooks, walker.candidates
+        bounds: dict[int, Any] = {}
 
-        return cannot_win if "bound" in walker.hooks.defined else None
+        def can_win(cost: Any) -> bool:
+            rival = self.incumbent
+            if rival is None or cost < rival.cost:
+                return True
+            return not cost > rival.cost and self._is_before(walker, rival)
 
-    def visit(self, result: Incumbent | None, walker: Walker, verdict: Verdict) -> Incumbent | None:
-        cost, incumbent = walker.hooks.measure("cost", walker.state), self.incumbent
-        if incumbent and (cost > incumbent[0] or (cost, walker.trail()) > incumbent):
-            return result
-        return self.combine(result, self.offer(walker.hooks, walker.trail()))
+        def promising(state: State) -> Any:
+            bound = bounds[walker.depth] = hooks.measure("bound", state)
+            return candidates(state) if can_win(bound) else ()
+
+        def offer(state: State) -> None:
+            if can_win(cost := hooks.measure("cost", state)):
+                hooks.check_bounds(bounds, walker.path(), cost)
+                walker.result = Incumbent(cost, walker.trail(), self._kept(walker, state))
+                self.learn(walker.result)
+
+        walker.found = offer
+        if "bound" in hooks.defined:
+            walker.candidates = promising
+
+    def _is_before(self, walker: Walker, rival: Incumbent) -> bool:
+        return walker.trail() <= rival.trail
+
+    def _kept(self, walker: Walker, state: State) -> Solution | None:
+        return None
+
+    def unbroken(self) -> "CaptureBest":
+        return CaptureBest()
 
     def news(self) -> Incumbent | None:
         return self.incumbent
 
     def to_plain(self, result: Incumbent | None, hooks: Hooks) -> Any:
         """A cost may be any object, so it is worked out again from the trail."""
-        return result and [list(result[1])]
+        return result and [list(result.trail)]
 
     def from_plain(self, saved: Any, hooks: Hooks) -> Incumbent | None:
-        return (hooks.audited_cost(saved[0]), tuple(saved[0])) if saved else None
+        return Incumbent(replay.cost_at(hooks, saved[0]), tuple(saved[0])) if saved else None
 
     def describe(self, result: Incumbent | None) -> str:
-        return f"a solution of cost {result[0]}" if result else "no solution"
+        return f"a solution of cost {result.cost}" if result else "no solution"
 
-    def offer(self, hooks: Hooks, trail: tuple[int, ...]) -> Incumbent:
-        found = hooks.audited_cost(trail), trail
+    def offer(self, hooks: Hooks, found: Incumbent) -> Incumbent:
+        """Take note of a solution that compiled code has found."""
+        if found.solution is None:
+            replay.check_bounds(hooks, found.trail, found.cost)
         self._offers += 1
         self.learn(found)
         return found
@@ -268,3 +344,13 @@ class Best(Fold[Incumbent | None]):
 
     def combine(self, earlier: Incumbent | None, later: Incumbent | None) -> Incumbent | None:
         return min(filter(None, (earlier, later)), default=None)
+
+
+class CaptureBest(Best):
+    """For one walk in order, which keeps each better solution as it meets it."""
+
+    def _is_before(self, walker: Walker, rival: Incumbent) -> bool:
+        return False
+
+    def _kept(self, walker: Walker, state: State) -> Solution:
+        return _captured(walker, state)

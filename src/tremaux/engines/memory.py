@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 FALLBACK = 4 * 2**30
+AMPLE = 32 * 2**30
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
@@ -12,16 +13,27 @@ def default_limit() -> int:
     """Half of the machine's or the container's memory, and less under `ulimit -v`."""
     if not hasattr(os, "sysconf"):
         return FALLBACK
-    import resource
-
     limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2]
     for path in _CONTAINER_LIMITS:
         with suppress(OSError, ValueError):
             limits.append(int(Path(path).read_text()) // 2)
-    address_space = resource.getrlimit(resource.RLIMIT_AS)[0]
-    if address_space != resource.RLIM_INFINITY:
-        limits.append(address_space // 10)  # several lists each reserve room for the worst case
+    if address_space := _address_space():
+        limits.append(address_space // 16)  # several lists each reserve room for the worst case
     return min(limits)
+
+
+def scaled(size: int) -> int:
+    """Room that is reserved for the worst case. That is free, except under `ulimit -v`."""
+    return min(size, size * (_address_space() or AMPLE) // AMPLE)
+
+
+def _address_space() -> int | None:
+    with suppress(ImportError):
+        import resource
+
+        limit = resource.getrlimit(resource.RLIMIT_AS)[0]
+        return None if limit == resource.RLIM_INFINITY else limit
+    return None
 
 
 def in_use() -> int:

@@ -8,17 +8,20 @@ to a wider one.
 import sys
 import threading
 import time
+import warnings
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from tremaux.background import Background, check_cancelled
-from tremaux.compiler.refusal import Doomed, TooWide, Unsupported
+from tremaux.background import Background, check_cancelled, without_forks
+from tremaux.compiler.refusal import Doomed, TooWide, Unproved, Unsupported
 from tremaux.engines.engine import Doubted, Engine, PythonEngine, Task
 from tremaux.engines.folds import Fold
 from tremaux.engines.hooks import Hooks
 from tremaux.engines.python import Walker
+from tremaux.engines.surroundings import copy_times
 from tremaux.engines.tasks import Subtrees
 from tremaux.errors import InputError, Timeout
 
@@ -30,6 +33,7 @@ WORTH_WAITING = 0.6  # and at either stage, before a search that has ended waits
 WORTH_RACING_AGAIN = 2.0  # seconds of one search, if an earlier one of its class had a race
 MOST_DROPPED = 4  # compiles that a class may begin in vain
 TRIAL = 0.015  # seconds that an engine runs before it is judged
+LIGHT = 0.005  # seconds of copying a problem's tables, which any search can afford
 BEYOND_NATIVE = 2e8  # nodes a second that no scalar loop reaches, so that it need not be tried
 
 KERNELS = "tremaux.engines.compiled.kernels"
@@ -69,8 +73,63 @@ class _Record:
         return self.nodes / self.seconds if self.seconds else 0.0
 
 
+def narrowest(
+    name: str, hooks: Hooks, fold: Fold[Any], least_bits: int, may_compile: bool = True
+) -> Engine | None:
+    """An engine of that name with at least `least_bits`. Raises `Unsupported` if none compiles."""
+    with without_forks():
+        from tremaux.engines.compiled import kernels
+
+    engine = kernels.engine(name, hooks, fold, least_bits, compiles=False)
+    if engine or not may_compile:
+        return engine
+    widths = WIDTHS.get(name, WIDTHS["native"])
+    refusal: Unsupported = TooWide(f"the integers need more than {widths[-1]} bits")
+    for bits in (bits for bits in widths if bits >= least_bits):
+        try:
+            if engine := kernels.engine(name, hooks, fold, bits, compiles=True):
+                return engine
+        except TooWide as error:
+            refusal.where = error.where or refusal.where
+        except Doomed as error:
+            if bits >= 64:
+                raise
+            refusal = error  # for want of width, perhaps
+    raise refusal
+
+
+def insist(name: str, refusal: Unsupported) -> None:
+    """Tell the user who named an engine that it cannot run the search."""
+    if isinstance(refusal, Unproved):
+        warnings.warn(f"the search runs in Python: {refusal}", RuntimeWarning, stacklevel=1)
+    elif not isinstance(refusal, TooWide | Doomed):  # these could as well be met on the way
+        raise InputError(f"the {name} engine cannot run this search: {refusal}")
+
+
+class CopyTime:
+    """How long a kernel would take to copy a problem's tables, worked out no further than asked."""
+
+    def __init__(self, hooks: Hooks) -> None:
+        self._totals = accumulate(() if hooks.is_trusted else copy_times(hooks.problem))
+        self._least = 0.0
+
+    def exceeds(self, seconds: float) -> bool:
+        while self._least <= seconds and (total := next(self._totals, None)) is not None:
+            self._least = total
+        return self._least > seconds
+
+
 class Roster:
-    def __init__(self, hooks: Hooks, fold: Fold[Any], choice: str, ordered: bool) -> None:
+    """An engine that was named is awaited for up to half of `timeout`. Then Python starts."""
+
+    def __init__(
+        self,
+        hooks: Hooks,
+        fold: Fold[Any],
+        choice: str,
+        ordered: bool,
+        timeout: float | None = None,
+    ) -> None:
         if choice not in ENGINES:
             raise InputError(f"engine must be one of {', '.join(ENGINES)}, not {choice!r}")
         self.hooks, self.fold, self.choice = hooks, fold, choice
@@ -91,10 +150,18 @@ class Roster:
             self.refusals["vector"] = Unsupported(
                 "SIMD lanes keep no order, so they answer only count, tally and profile"
             )
-        if choice in WIDTHS:
-            self._insist(choice)
-        elif choice == "auto" and KERNELS in sys.modules:
+        self._copy_time = CopyTime(hooks)
+        self._is_awaited = choice in WIDTHS
+        """Whether the engine that was named is yet to be compiled or refused."""
+        if choice in WIDTHS and choice not in self.refusals:
+            if timeout is None:
+                self.prepare(choice)
+            else:
+                self._compiler = Background(self._improve)
+                self._compiler.join(min(timeout / 2, threading.TIMEOUT_MAX))
+        elif choice == "auto" and KERNELS in sys.modules and not self._copy_time.exceeds(LIGHT):
             self._reuse()
+        self._insist()
 
     def _reuse(self) -> None:
         """Take an engine that this process has compiled already, if there is none."""
@@ -112,35 +179,29 @@ class Roster:
             else:
                 self._seen.has_left_lanes = True
 
-    def _insist(self, name: str) -> None:
-        if name not in self.refusals:
-            self.prepare(name)
-        refusal = self.refusals.get(name)
-        # These go to the next engine, as they would if they were met on the way.
-        if refusal and not isinstance(refusal, TooWide | Doomed):
-            raise InputError(f"the {name} engine cannot run this search: {refusal}")
+    def _insist(self) -> None:
+        if self._is_awaited and self.choice in {*self.refusals, *self._ready}:
+            self._is_awaited = False
+            if refusal := self.refusals.get(self.choice):
+                insist(self.choice, refusal)
 
     def prepare(self, name: str, may_compile: bool = True) -> None:
         """Make the narrowest engine of that name ready, or note why there is none."""
-        from tremaux.engines.compiled import kernels
+        try:
+            engine = narrowest(name, self.hooks, self.fold, self._least_bits[name], may_compile)
+        except Unsupported as refusal:
+            self._refuse(name, refusal)
+        else:
+            with self._lock:
+                self._ready |= {name: engine} if engine else {}
 
-        engine = kernels.engine(name, self.hooks, self.fold, self._least_bits[name], compiles=False)
-        refusal: Unsupported = TooWide(f"the integers need more than {WIDTHS[name][-1]} bits")
-        for bits in WIDTHS[name]:
-            if engine is None and may_compile and bits >= self._least_bits[name]:
-                try:
-                    engine = kernels.engine(name, self.hooks, self.fold, bits, compiles=True)
-                except TooWide as error:
-                    refusal.where = error.where or refusal.where
-                except Unsupported as error:
-                    refusal = error
-                    if not (isinstance(error, Doomed) and bits < 64):  # for want of width, perhaps
-                        break
+    def forget(self) -> None:
+        """The problem's data has changed since the engines copied it."""
         with self._lock:
-            if engine:
-                self._ready[name] = engine
-            elif may_compile:
-                self._refuse(name, refusal)
+            self._ready.clear()
+
+    def give_up(self, name: str, reason: str) -> None:
+        self._refuse(name, Unsupported(reason))
 
     def fastest(self) -> Engine:
         """The engine that a long search would come to. It waits for compiles and races."""
@@ -163,6 +224,7 @@ class Roster:
         with self._lock:
             if self.choice == "python":
                 return self.python
+            self._insist()
             if not self.is_compiling and self._is_due():
                 self._compiler = Background(self._improve)
             leader = self._leader()
@@ -209,7 +271,8 @@ class Roster:
         """
         if compiler := self._compiler:
             is_stopped = isinstance(sys.exception(), KeyboardInterrupt | Timeout)
-            if not is_stopped and self._spent > WORTH_WAITING:
+            is_worth_it = self._spent > WORTH_WAITING and not self._copy_time.exceeds(WORTH_WAITING)
+            if is_worth_it and not is_stopped:
                 compiler.join()
             self._seen.dropped += compiler.is_alive()
             compiler.cancel(0.1 if is_stopped else None)
@@ -240,7 +303,10 @@ class Roster:
         may_begin = self._seen.dropped < MOST_DROPPED or self._spent > WORTH_WAITING
         earned = self._spent if may_begin else min(self._spent, busy)
         if self._missing():
-            return self.choice != "auto" or max(earned, busy) > PATIENCE
+            if self.choice != "auto":
+                return True
+            # Tables are copied anew for each search, so only this one can pay for that.
+            return max(earned, busy) > PATIENCE and not self._copy_time.exceeds(busy + LIGHT)
         if self._has_raced:
             return False
         return busy > WORTH_RACING_AGAIN if self._seen.winner else earned > WORTH_RACING
@@ -279,8 +345,8 @@ class Roster:
         nodes, began = 0, time.thread_time()
         try:
             walker = Walker(self.hooks, Subtrees())
-            next(iter(walker))
-            tasks: list[Task] = [*walker.rest()]
+            walker.run_until(0.0)
+            tasks: list[Task] = [walker.position()] if walker.stack else []
             while tasks and time.thread_time() - began < TRIAL:
                 check_cancelled()
                 outcome = engine.run(tasks.pop(), TRIAL / 4)

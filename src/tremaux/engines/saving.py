@@ -1,41 +1,42 @@
 """A walk's tasks as JSON. docs/checkpoints.md describes the format."""
 
+import reprlib
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from tremaux.engines import integer_states
+from tremaux.engines import integer_states, replay
 from tremaux.engines.engine import Task
 from tremaux.engines.hooks import Hooks
-from tremaux.engines.identity import digest_of_choices
-from tremaux.engines.python import Walker
+from tremaux.engines.identity import digest_of_choices, digest_of_value
 from tremaux.engines.tasks import Bundle, Subtrees, indices
-from tremaux.errors import ProblemError
 
-SEALED_LEVELS = 200
-
-
-def _digests(task: Subtrees, hooks: Hooks, levels: int) -> tuple[int, ...]:
-    top = replace(task, nexts=task.nexts[:levels], ends=task.ends[:levels])
-    return tuple(digest_of_choices(frame.choices) for frame in Walker(hooks, top).replay())
+FIRST_CHOICES = 1000  # of a level, in its own digest. Any others go with the state
 
 
 def sealed(task: Task, hooks: Hooks) -> Task:
-    """`task` with a digest of the candidates that its indices refer to."""
-    if not isinstance(task, Subtrees) or task.digests or task.origin is not None:
+    """`task` with digests of the candidates that its indices refer to, and of its whole state.
+
+    Raises `Breach` if it has other digests already. They are checked level by level, since below
+    a mismatch even replaying may fail.
+    """
+    if not isinstance(task, Subtrees) or task.origin is not None or not task.nexts:
         return task  # below an origin of integers, candidates are integers in a fixed order
-    return replace(task, digests=_digests(task, hooks, SEALED_LEVELS))
-
-
-def check_seal(task: Subtrees, hooks: Hooks) -> None:
-    """Level by level, since below a mismatch even replaying may fail."""
-    frames = Walker(hooks, task).replaying()
-    for digest, frame in zip(task.digests[: len(task.nexts)], frames, strict=False):
-        if digest != digest_of_choices(frame.choices):
-            raise ProblemError(
-                f"{hooks.name}.candidates gives its choices in another order in this process than "
-                "in the one that began the work. A set of strings does that: return sorted(...)."
-            )
+    digests: list[int] = []
+    others: list[Any] = []
+    with hooks.lock:
+        for frame in replay.frames(hooks, task):
+            digests.append(digest_of_choices(frame.choices[:FIRST_CHOICES]))
+            if task.digests[len(digests) - 1 : len(digests)] not in ((), (digests[-1],)):
+                raise hooks.unrepeatable()
+            others.append(frame.choices[FIRST_CHOICES:])
+        whole = None if hooks.is_trusted else digest_of_value([frame.state, *filter(None, others)])
+    if task.state_digest not in (None, whole):
+        raise hooks.breach(
+            f"the state {reprlib.repr(frame.state)} is not what the same choices gave in the "
+            "process that began the work. Let it depend on them alone"
+        )
+    return replace(task, digests=tuple(digests), state_digest=whole)
 
 
 def to_json(task: Any, hooks: Hooks) -> Any:
@@ -47,7 +48,8 @@ def to_json(task: Any, hooks: Hooks) -> Any:
     if task.origin is not None:
         numbers, lengths = integer_states.taken_apart(task.origin)
         return {**data, "origin": numbers, "lengths": lengths, "depth": task.depth}
-    return {**data, "digests": getattr(sealed(task, hooks), "digests", ())}
+    seal: Any = sealed(task, hooks)
+    return {**data, "digests": seal.digests, "state": seal.state_digest}
 
 
 def from_json(data: Any, hooks: Hooks) -> Task:
@@ -67,4 +69,5 @@ def _parts(data: Any, hooks: Hooks) -> Iterator[Subtrees]:
     if "origin" in data:
         origin = integer_states.put_together(hooks.root(), data["origin"], data.get("lengths"))
     levels = indices(data["nexts"]), indices(data["ends"])
-    yield Subtrees(*levels, origin, data.get("depth", 0), digests=tuple(data.get("digests", ())))
+    seal = {"digests": tuple(data.get("digests", ())), "state_digest": data.get("state")}
+    yield Subtrees(*levels, origin, data.get("depth", 0), **seal)

@@ -31,18 +31,22 @@ class Subtrees:
     pace: int = field(default=0, compare=False)
     """The level whose subtrees take about one slice each: a hint for `split`."""
     digests: tuple[int, ...] = field(default=(), compare=False)
-    """For a task that has left its process: a digest of the candidates at each upper level."""
+    """For a task that has left its process: a digest of the candidates at each level."""
+    state_digest: int | None = field(default=None, compare=False)
+    """And one of the whole state at its last level."""
 
     @property
     def height(self) -> int:
         return len(self.nexts)
 
-    def advanced(self, nexts: "array[int]", ends: "array[int]") -> list["Subtrees"]:
+    @property
+    def is_empty(self) -> bool:
+        return bool(self.nexts) and self.nexts == self.ends
+
+    def at(self, nexts: "array[int]", ends: "array[int]") -> "Subtrees":
         """What is left of this task once the walk has reached the given levels."""
-        if nexts == ends:
-            return []
         pace = next(compress(count(), map(ne, nexts, self.nexts)), len(self.nexts))
-        return [Subtrees(nexts, ends, self.origin, self.depth, pace)]
+        return Subtrees(nexts, ends, self.origin, self.depth, pace)
 
     def split(self, near_front: bool) -> list["Subtrees"]:
         """Two tasks in order: cut near the root for balance, or else just ahead of the walk."""
@@ -60,7 +64,7 @@ class Subtrees:
                 return [self]
         front_ends = self.nexts[:level] + indices([cut]) + self.ends[level + 1 :]
         back_nexts = self.nexts[:level] + indices([cut])
-        back = replace(self, nexts=back_nexts, ends=self.ends[: level + 1])
+        back = replace(self, nexts=back_nexts, ends=self.ends[: level + 1], state_digest=None)
         return [replace(self, ends=front_ends), back]
 
     def peel(self, hooks: object) -> tuple["Subtrees", list["Subtrees"]]:

@@ -11,9 +11,11 @@ The engines share these functions: the Python engine calls them, and the native 
 
 from array import array
 from collections.abc import MutableSequence
+from typing import Any
 
 from tremaux.engines.folds import Fold
-from tremaux.engines.python import Verdict, Walker
+from tremaux.engines.python import Walker
+from tremaux.problem import State
 
 Table = MutableSequence[float]
 
@@ -86,7 +88,7 @@ def _random(table: Table) -> float:
 class Thin(Fold[None]):
     """Its results are in `table`, so it runs on one worker."""
 
-    needs_paths = sees_every_node = True
+    needs_paths = True
 
     def __init__(self) -> None:
         self.table = array("d", bytes(8 * LENGTH))
@@ -104,12 +106,23 @@ class Thin(Fold[None]):
     def combine(self, earlier: None, later: None) -> None:
         return None
 
-    def visit(self, result: None, walker: Walker, verdict: Verdict) -> None:
-        note(self.table, STEPS, walker.depth, 1.0)
-        if verdict is not Verdict.REJECTED:
-            note(self.table, NODES, walker.depth, 1.0)
-        if verdict is Verdict.SOLUTION:
-            note(self.table, SOLUTIONS, walker.depth, float(walker.hooks.weight(walker.state)))
-        frame = walker.frames[-1]
-        if frame.end and is_dropped(self.table, walker.depth, frame.end):
-            frame.end = 0
+    def follow(self, walker: Walker) -> None:
+        hooks, table = walker.hooks, self.table
+
+        def reject(state: State) -> Any:
+            note(table, STEPS, walker.depth, 1.0)
+            return hooks.reject and hooks.reject(state)
+
+        def is_solution(state: State) -> Any:
+            note(table, NODES, walker.depth, 1.0)
+            return hooks.is_solution(state)
+
+        def candidates(state: State) -> Any:
+            choices = hooks.candidates(state)
+            return () if choices and is_dropped(table, walker.depth, len(choices)) else choices
+
+        def found(state: State) -> None:
+            note(table, SOLUTIONS, walker.depth, float(hooks.weight(state)))
+
+        walker.reject, walker.is_solution, walker.candidates = reject, is_solution, candidates
+        walker.found = found

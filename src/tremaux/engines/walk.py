@@ -1,19 +1,28 @@
-"""A depth-first walk as a `Job`: one fold over one problem, on whichever engine is fastest."""
+"""A depth-first walk as a `Job`: one fold over one problem, on whichever engine is fastest.
+
+Its tasks are rebuilt by replaying. That is right for Tremaux's own hooks, and for those of a user
+who claims so by asking for workers, a checkpoint or a cluster. The engines check the claim as they
+go, and raise `Breach`. For any other hooks, see `cautious`.
+"""
 
 import time
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import repeat
 from typing import Any, Generic
 
-from tremaux.engines import saving
-from tremaux.engines.audit import is_repeatable
-from tremaux.engines.engine import Doubted, Outcome, Task
+from tremaux.engines import replay, saving, witness
+from tremaux.engines.engine import Doubted, Engine, Outcome, Task
 from tremaux.engines.folds import Fold
 from tremaux.engines.hooks import Hooks
-from tremaux.engines.identity import identity
+from tremaux.engines.identity import format_1_identities, identity
 from tremaux.engines.roster import Roster
+from tremaux.engines.surroundings import Watch, surroundings
 from tremaux.engines.tasks import Subtrees
+from tremaux.errors import Breach, MemoryLimit
 from tremaux.job import Job, Result, Slice
 from tremaux.plain import from_json, to_json
-from tremaux.problem import Problem, require
+from tremaux.problem import Problem, Solution, require
 
 LONG_BUDGET = 0.1  # seconds; a longer slice, as on a cluster, is made of several
 DEEP = 5_000  # levels that another process would spend its whole slice replaying
@@ -24,19 +33,53 @@ class Walk(Job[Task, Result], Generic[Result]):
     """With `in_order`, even a fold that needs no order is given one."""
 
     def __init__(
-        self, hooks: Hooks, fold: Fold[Result], engine: str = "auto", in_order: bool = False
+        self,
+        hooks: Hooks,
+        fold: Fold[Result],
+        engine: str = "auto",
+        in_order: bool = False,
+        timeout: float | None = None,
     ) -> None:
         require(hooks.problem, "is_solution", *fold.needs)
-        hooks.check_verdicts()
         self.hooks, self.fold = hooks, fold
         self.ordered = fold.ordered or in_order
-        self.roster = Roster(hooks, fold, engine, self.ordered or fold.needs_paths)
+        self.roster = Roster(hooks, fold, engine, self.ordered or fold.needs_paths, timeout)
         self._is_deep = False
-        self._may_pin = not (fold.replays or in_order) and engine in ("auto", "python")
-        self._is_pinned: bool | None = None
-        """Whether one walker must do it all, since no state can be rebuilt. None until known."""
+        self._witness = witness.Witness(hooks, fold.uses)
         self.left_python = False
         """Whether compiled code has run, and so nodes may have been visited out of order."""
+
+    def claimed(self) -> "Walk[Result]":
+        """This walk, ready to check the user's claim that its hooks may be replayed."""
+        if not self.hooks.is_trusted:
+            self.settle_roots()
+            self.roster.python.watch = Watch(surroundings(self.hooks.problem))
+            self.roster.python.notes_examples = True
+        return self
+
+    def settle_roots(self) -> None:
+        """A root that is also on `self` is copied only if the hooks cannot tell the difference."""
+        roots = self.hooks.roots
+        if roots.is_borrowed:
+            roots.pin()
+            if Roster(self.hooks, self.fold, "auto", ordered=True).fastest().name != "python":
+                return
+            self.roster.choice = "python"
+        roots.fresh = self.hooks.problem.start
+
+    def recover(self, breach: Breach, delivered: int = 0) -> None:
+        """Get ready to be run again, in a way that `breach` does not spoil."""
+        raise breach
+
+    def solutions(self, found: Iterable[Any]) -> Iterator[Solution]:
+        """What a fold has listed: paths, or solutions that are made already."""
+        if isinstance(found, list) and found and not isinstance(found[0], Solution):
+            rebuild = partial(replay.state_after, self.hooks)
+            return map(Solution, repeat(self.hooks.problem), found, repeat(rebuild))
+        return iter(found)
+
+    def finish(self) -> None:
+        """Called once the question has its answer, or is given up."""
 
     def tasks(self) -> list[Task]:
         return [Subtrees()]
@@ -47,11 +90,11 @@ class Walk(Job[Task, Result], Generic[Result]):
     def combine(self, earlier: Result, later: Result) -> Result:
         return self.fold.combine(earlier, later)
 
-    def split(self, task: Task) -> list[Task]:
-        if self._is_pinned:
-            return [task]
+    def split(self, task: Task, near_front: bool | None = None) -> list[Task]:
         self._is_deep |= task.height > DEEP
-        return list(task.split(near_front=self.ordered))
+        if task.height > replay.DEEPEST_CUT and self.hooks.undo and not self.hooks.is_trusted:
+            return [task]
+        return list(task.split(self.ordered if near_front is None else near_front))
 
     @property
     def releases_gil(self) -> bool:
@@ -60,8 +103,6 @@ class Walk(Job[Task, Result], Generic[Result]):
     def size(self) -> float | None:
         from tremaux.engines.estimating import tree_size
 
-        if self._is_pinned:
-            return None
         engine = "auto" if self.roster.is_compiled else "python"
         try:
             return tree_size(self.hooks, engine, seed=0, seconds=0.5, effort=0.1).steps.value
@@ -70,23 +111,34 @@ class Walk(Job[Task, Result], Generic[Result]):
 
     @property
     def wants_processes(self) -> bool:
-        return self.roster.stays_in_python and not (self._is_deep or self._is_pinned)
+        return self.roster.stays_in_python and not self._is_deep
 
     def __reduce__(self) -> tuple[Any, ...]:
-        hooks = self.hooks
-        return _rebuilt, (
-            hooks.problem,
-            hooks.max_depth,
-            hooks.sorts_sets,
-            self.fold,
-            self.roster.choice,
-            self.ordered,
-        )
+        hooks, engine = self.hooks, "python" if self.wants_processes else self.roster.choice
+        settings = hooks.max_depth, hooks.sorts_sets, self.fold, engine, self.ordered
+        return _rebuilt, (hooks.problem, *settings)
+
+    @property
+    def _hooks_used(self) -> tuple[str, ...]:
+        return "start", "candidates", "step", "undo", "reject", "is_solution", *self.fold.uses
 
     @property
     def identity(self) -> dict[str, Any]:
-        used = ("start", "candidates", "step", "undo", "reject", "is_solution", *self.fold.uses)
-        return {"question": self.fold.question, **identity(self.hooks.problem, used)}
+        return {"question": self.fold.question, **identity(self.hooks.problem, self._hooks_used)}
+
+    @property
+    def format_1_identities(self) -> list[dict[str, Any]]:
+        known = format_1_identities(self.hooks.problem, self._hooks_used)
+        return [{"question": self.fold.question, **each} for each in known]
+
+    def remember(self, example: Any) -> None:
+        self._witness.add(example)
+
+    def witness(self) -> Any:
+        return self._witness.to_json()
+
+    def confirms(self, witness: Any) -> bool:
+        return self._witness.confirms(witness)
 
     def sealed(self, task: Task) -> Task:
         return saving.sealed(task, self.hooks)
@@ -98,8 +150,6 @@ class Walk(Job[Task, Result], Generic[Result]):
         self.fold.learn(result)
 
     def task_to_json(self, task: Task) -> Any:
-        if self._is_pinned:
-            raise self.hooks.unrepeatable()
         return saving.to_json(task, self.hooks)
 
     def task_from_json(self, data: Any) -> Task:
@@ -118,8 +168,6 @@ class Walk(Job[Task, Result], Generic[Result]):
         self.roster.close()
 
     def run(self, task: Task, budget: float) -> Outcome:
-        if isinstance(task, Subtrees) and task.digests:
-            saving.check_seal(task, self.hooks)
         deadline = time.perf_counter() + budget
         total: Outcome = Slice(self.empty(), [])
         pending = [task]  # more than one only while a block is taken apart, row by row
@@ -133,6 +181,7 @@ class Walk(Job[Task, Result], Generic[Result]):
             )
             total.result = self.combine(total.result, outcome.result)
             total.nodes, total.error = total.nodes + outcome.nodes, outcome.error
+            total.example = total.example or outcome.example
             pending += outcome.rest
             if outcome.error or time.perf_counter() >= deadline or self.fold.is_full(total.result):
                 break
@@ -141,35 +190,46 @@ class Walk(Job[Task, Result], Generic[Result]):
         total.rest = pending[::-1]
         return total
 
-    def _run_root(self, task: Subtrees) -> Outcome:
-        if self._is_pinned is None:
-            self._is_pinned = not is_repeatable(self.hooks)
-        if self._is_pinned:
-            if not self._may_pin:
-                raise self.hooks.unrepeatable()
-            self.roster.choice = "python"
-        return self.roster.python.run(task, 0.0)
+    def _run_on(self, engine: Engine, task: Task, budget: float) -> Outcome:
+        """A `Breach` waits its turn like any error: a search that ends before it is right."""
+        try:
+            if isinstance(task, Subtrees) and task.digests:
+                saving.sealed(task, self.hooks)
+            if isinstance(task, Subtrees) and not task.nexts:
+                return self.roster.python.run(task, 0.0)
+            return self._run_timed(engine, task, budget)
+        except Breach as breach:
+            return Slice(self.empty(), [], error=breach)
 
-    def _run_on(self, engine: Any, task: Task, budget: float) -> Outcome:
+    def _run_timed(self, engine: Engine, task: Any, budget: float) -> Outcome:
         roster, began = self.roster, time.thread_time()
-        if isinstance(task, Subtrees) and not task.nexts:
-            return self._run_root(task)
         if engine is roster.python and roster.is_compiling:
             roster.give_way()
             budget = min(budget, STINT)
-        self.left_python |= engine is not roster.python
+        if engine is not roster.python:
+            self.left_python = True
+            self.learn_from(engine)
         try:
             outcome: Outcome = engine.run(task, budget)
         except Doubted as doubt:
             roster.doubted(engine, doubt.too_narrow)
             if engine.name == "vector":
                 return Slice(self.empty(), [task])
-            outcome = roster.python.run(task, min(budget, STINT))  # type: ignore[arg-type]
+            outcome = roster.python.run(task, min(budget, STINT))
+        except MemoryLimit as error:
+            roster.give_up(engine.name, str(error))
+            return Slice(self.empty(), [task])
         roster.record(engine, outcome.nodes, time.thread_time() - began)
         return outcome
+
+    def learn_from(self, engine: Engine) -> None:
+        """Make use of what the compiler has found out about the hooks."""
+        self.hooks.only_step_writes |= engine.only_step_writes
+        if engine.inspects_defaults and (watch := self.roster.python.watch):
+            watch.allows_defaults = False
 
 
 def _rebuilt(
     problem: Problem, max_depth: int, sorts_sets: bool, fold: Fold[Any], engine: str, ordered: bool
 ) -> Walk[Any]:
-    return Walk(Hooks(problem, max_depth, sorts_sets), fold, engine, ordered)
+    return Walk(Hooks(problem, max_depth, sorts_sets), fold, engine, ordered).claimed()

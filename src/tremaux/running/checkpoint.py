@@ -17,7 +17,7 @@ from tremaux.running.progress import Meter, duration
 from tremaux.running.totals import Total
 from tremaux.store import Store
 
-KIND, FORMAT = "search", 1
+KIND, FORMAT = "search", 2
 SAVE_EVERY = 2.0
 
 _CHANGES = {
@@ -25,6 +25,7 @@ _CHANGES = {
     "parameters": "this problem with other parameters",
     "hooks": "this problem before its hooks were edited",
     "question": "another question",
+    "witness": "this problem before something that its hooks read, such as a file, was changed",
 }
 
 
@@ -32,10 +33,14 @@ class Checkpoint:
     def __init__(self, path: str | os.PathLike[str], total: Total[Any], meter: Meter) -> None:
         self.store, self.total, self.meter = Store(path, KIND, FORMAT), total, meter
         self.job: Job[Any, Any] = total.job
-        identity = {**self.job.identity, **total.identity}
-        self.identity = json.loads(json.dumps({key: to_json(v) for key, v in identity.items()}))
+        self.identity = self._as_saved(self.job.identity)
         self.stop_signal: int | None = None
         self._due = self._earlier_seconds = 0.0
+
+    def _as_saved(self, identity: dict[str, Any]) -> dict[str, Any]:
+        both = {**identity, **self.total.identity}
+        saved: dict[str, Any] = json.loads(json.dumps({k: to_json(v) for k, v in both.items()}))
+        return saved
 
     def load(self) -> list[Entry[Any, Any]] | None:
         """What is left to do, or None for a new run. A file that does not fit is refused."""
@@ -44,7 +49,7 @@ class Checkpoint:
             self.total.begin(None)
             return None
         try:
-            self._check_identity(content["identity"])
+            self._check_identity(content)
             entries = [self._entry(data) for data in content["agenda"]]
             self.meter.nodes = self.meter.resumed_nodes = int(content["nodes"])
             self.meter.total, self._earlier_seconds = content["size"], float(content["seconds"])
@@ -55,15 +60,25 @@ class Checkpoint:
             raise InputError(f"{self.store.path} is damaged: {error!r}") from None
         return entries
 
-    def _check_identity(self, saved: dict[str, Any]) -> None:
-        for key in {**self.identity, **saved}:
-            theirs, ours = saved.get(key), self.identity.get(key)
+    def _check_identity(self, content: dict[str, Any]) -> None:
+        saved: dict[str, Any] = content["identity"]
+        known = [self.identity]
+        if "witness" not in content:
+            known = [self._as_saved(identity) for identity in self.job.format_1_identities]
+        identity = saved if saved in known else known[0]
+        for key in {**identity, **saved}:
+            theirs, ours = saved.get(key), identity.get(key)
             if theirs != ours:
                 values = "" if key in ("parameters", "hooks") else f" ({theirs}, not {ours})"
-                raise InputError(
-                    f"{self.store.path} is the checkpoint of {_CHANGES.get(key, f'another {key}')}"
-                    f"{values}. It is left as it is: name another file, or delete it to start anew"
-                )
+                raise self._refusal(_CHANGES.get(key, f"another {key}") + values)
+        if "witness" in content and not self.job.confirms(content["witness"]):
+            raise self._refusal(_CHANGES["witness"])
+
+    def _refusal(self, owner: str) -> InputError:
+        return InputError(
+            f"{self.store.path} is the checkpoint of {owner}. It is left as it is: name another "
+            "file, or delete it to start anew"
+        )
 
     def _entry(self, data: dict[str, Any]) -> Entry[Any, Any]:
         if "task" in data:
@@ -96,6 +111,7 @@ class Checkpoint:
         self.store.save(
             {
                 "identity": self.identity,
+                "witness": self.job.witness(),
                 "summary": summary,
                 "total": self.total.save(),
                 "agenda": agenda,

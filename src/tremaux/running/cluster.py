@@ -99,10 +99,7 @@ def _run_slice(name: str, parcel: bytes, order: bytes) -> bytes:
         job, courier = _jobs[name] = _jobs.pop(name) if name in _jobs else unpacked(parcel)
         while len(_jobs) > 8:
             _jobs.popitem(last=False)
-    task, budget, news = courier.loads(order)
-    job.hear(news)
-    outcome = job.run(task, budget)
-    outcome.rest = [job.sealed(left) for left in outcome.rest]
+    outcome = courier.run(job, order)
     if outcome.error:
         tblib.pickling_support.install(outcome.error)  # so that its traceback goes with it
     return courier.dumps(outcome)

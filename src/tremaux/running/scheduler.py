@@ -16,7 +16,7 @@ from tremaux.running.totals import Total
 from tremaux.running.workers import Processes, Threads, Workers
 
 SHORTEST_SLICE = 0.001
-BEFORE_PROCESSES = 0.3  # seconds; a shorter job would not repay their start
+BEFORE_PROCESSES = 0.2  # seconds; a shorter job would not repay their start
 POLL = 0.05
 
 
@@ -130,6 +130,8 @@ class _Run(ExitStack, Generic[Task, Result]):
         entry, workers = self._running.pop(future)
         outcome = workers.outcome(future)
         self.meter.nodes += outcome.nodes if outcome else 0
+        if outcome and outcome.example is not None:
+            self.job.remember(outcome.example)
         self.agenda.record(entry, outcome)
 
     def _workers(self) -> Workers:
@@ -147,4 +149,4 @@ class _Run(ExitStack, Generic[Task, Result]):
     def _crew(self, kind: Any, argument: Any) -> Workers:
         if kind not in self._crews:
             self._crews[kind] = self.enter_context(closing(kind(self.job, argument)))
-        return self._alone if self._crews[kind].is_broken else self._crews[kind]
+        return self._crews[kind] if self._crews[kind].is_usable else self._alone

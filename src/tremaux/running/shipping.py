@@ -10,7 +10,7 @@ from typing import Any
 
 import cloudpickle
 
-from tremaux.job import Job
+from tremaux.job import Job, Slice
 from tremaux.origins import is_users, source_lines
 
 
@@ -26,7 +26,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if isinstance(value, type) and value not in self.classes:
             self.classes.append(value)
         if isinstance(value, CodeType):
-            self.sources[value.co_filename] = source_lines(value.co_filename)
+            self.sources[value.co_filename] = source_lines(value)
             return marshal.loads, (marshal.dumps(value),)  # cloudpickle would drop the file's name
         return super().reducer_override(value)
 
@@ -59,6 +59,14 @@ class Courier:
                 return classes[pid]
 
         return Unpickler(io.BytesIO(message)).load()
+
+    def run(self, job: Job[Any, Any], order: bytes) -> Slice[Any, Any]:
+        """Carry out an order: a task, its budget and the news."""
+        task, budget, news = self.loads(order)
+        job.hear(news)
+        outcome = job.run(task, budget)
+        outcome.rest = [job.sealed(left) for left in outcome.rest]
+        return outcome
 
 
 def packed(job: Job[Any, Any]) -> tuple[bytes, Courier]:

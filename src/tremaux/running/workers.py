@@ -1,24 +1,23 @@
 """Who runs the slices on one machine: the calling thread, threads, or processes."""
 
 import os
-import pickle
 import signal
-import sys
 import threading
 import time
-import warnings
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tremaux.job import Job, Slice
+
+if TYPE_CHECKING:
+    from tremaux.running.shipping import Courier
 
 Outcome = Slice[Any, Any]
 
 LONGEST_SLICE = 0.04  # bounds how long Ctrl-C and a timeout can take
-CAN_FORK = sys.platform == "linux"
 
-_job: Job[Any, Any] | None = None
+_served: "tuple[Job[Any, Any], Courier] | None" = None
 """In a worker process, the job that it serves."""
 
 
@@ -32,6 +31,10 @@ class Workers:
 
     def __init__(self, job: Job[Any, Any]) -> None:
         self.job = job
+
+    @property
+    def is_usable(self) -> bool:
+        return not self.is_broken
 
     def submit(self, task: Any, budget: float) -> Future[Any]:
         future: Future[Outcome] = Future()
@@ -53,7 +56,11 @@ class Threads(Workers):
         self.capacity, self._pool = count, ThreadPoolExecutor(count, "tremaux")
 
     def submit(self, task: Any, budget: float) -> Future[Any]:
-        return self._pool.submit(self.job.run, task, budget)
+        try:
+            return self._pool.submit(self.job.run, task, budget)
+        except RuntimeError:  # the system has no room for another thread
+            self.is_broken = True
+            return super().submit(task, budget)
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
@@ -61,43 +68,47 @@ class Threads(Workers):
 
 class Processes(Workers):
     """For work that holds the GIL. It is only a speed-up: if anything goes wrong, such as data
-    that cannot be pickled, the slice is lost and the caller goes on alone, where it all works."""
+    that cannot be pickled, the slice is lost and the caller goes on alone, where it all works.
+
+    Each is a new interpreter. A fork would share this one's open files, and lack its threads.
+    """
 
     def __init__(self, job: Job[Any, Any], count: int) -> None:
         super().__init__(job)
         self.capacity = count + 1  # one waits in line, so that no process waits for us
-        self._count = count
         self._pool: Executor | None = None
+        self._ready: Future[Any] = Future()
+        try:
+            import loky
+
+            from tremaux.running.shipping import packed
+
+            parcel, self._courier = packed(job)
+            start = {"initializer": _serve, "initargs": (parcel, os.getpid())}
+            self._pool = pool = loky.ProcessPoolExecutor(count, **start)
+            self._ready = pool.submit(int)
+        except Exception:
+            self.is_broken = True
+
+    @property
+    def is_usable(self) -> bool:
+        """The caller works on until the processes have started."""
+        return self._ready.done() and not self.is_broken
 
     def submit(self, task: Any, budget: float) -> Future[Any]:
+        assert self._pool
         try:
-            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-                self._pool = self._pool or self._start()
-                task = task if CAN_FORK else self.job.sealed(task)
-                return self._pool.submit(_run_here, task, budget, self.job.news())
+            order = self._courier.dumps((self.job.sealed(task), budget, self.job.news()))
+            return self._pool.submit(_run_here, order)
         except Exception as error:
             failed: Future[Any] = Future()
             failed.set_exception(error)
             return failed
 
-    def _start(self) -> Executor:
-        if CAN_FORK:  # a fork needs no pickle, and iterates a set of strings as its parent does
-            import multiprocessing
-            from concurrent.futures import ProcessPoolExecutor
-
-            context = multiprocessing.get_context("fork")
-            return ProcessPoolExecutor(self._count, context, _serve, (self.job, os.getpid()))
-        import loky
-
-        from tremaux.running.shipping import packed
-
-        start = {"initializer": _serve, "initargs": (packed(self.job)[0], os.getpid())}
-        pool: Executor = loky.ProcessPoolExecutor(self._count, **start)
-        return pool
-
     def outcome(self, future: Future[Any]) -> Outcome | None:
         try:
-            outcome: Outcome = pickle.loads(future.result())
+            outcome: Outcome = self._courier.loads(future.result())
+            outcome.rest = [self.job.sealed(left) for left in outcome.rest]
         except Exception:
             self.is_broken = True
             return None
@@ -113,16 +124,14 @@ class Processes(Workers):
             self._pool.shutdown()
 
 
-def _serve(job: Job[Any, Any] | bytes, parent: int) -> None:
-    global _job
-    if isinstance(job, bytes):
-        from tremaux.running.shipping import unpacked
-
-        job = unpacked(job)[0]
-    _job = job
+def _serve(parcel: bytes, parent: int) -> None:
+    global _served
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides when to stop
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_die_with, args=[parent], daemon=True).start()
+    from tremaux.running.shipping import unpacked
+
+    with suppress(Exception):  # its first slice will fail, and the parent go on alone
+        _served = unpacked(parcel)
 
 
 def _die_with(parent: int) -> None:
@@ -131,12 +140,10 @@ def _die_with(parent: int) -> None:
     os._exit(1)
 
 
-def _run_here(task: Any, budget: float, news: Any) -> bytes:
-    assert _job
-    _job.hear(news)
-    outcome = _job.run(task, budget)
+def _run_here(order: bytes) -> bytes:
+    assert _served
+    job, courier = _served
+    outcome = courier.run(job, order)
     if outcome.error:
         raise RuntimeError  # the parent will meet it too, with a traceback of its own
-    if not CAN_FORK:
-        outcome.rest = [_job.sealed(left) for left in outcome.rest]
-    return pickle.dumps(outcome)
+    return courier.dumps(outcome)

@@ -90,6 +90,11 @@ class Mapping(Dict):
 
 
 @dataclass(frozen=True, eq=False)
+class StoredDefaultDict(Mapping):
+    """One on `self`. A key that is missing goes to the interpreter, which adds it."""
+
+
+@dataclass(frozen=True, eq=False)
 class DefaultDict(Dict):
     factory: Any
 

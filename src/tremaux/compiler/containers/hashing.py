@@ -9,6 +9,7 @@ import enum
 from dataclasses import dataclass
 from typing import Any
 
+from tremaux.background import check_cancelled
 from tremaux.compiler.prelude.primitives import is_always_empty, require_key, text_number
 
 _MASK = 2**30 - 1
@@ -47,6 +48,8 @@ def index_of(keys: list) -> list[int]:
     slots = [-1] * (2 << len(keys).bit_length())
     last = len(slots) - 1
     for position, mark in enumerate(map(digest, keys)):
+        if not position & 1023:
+            check_cancelled()
         at = mark & last
         while slots[at] >= 0:
             at = at + 1 & last

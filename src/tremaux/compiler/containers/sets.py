@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tremaux.compiler.containers.hashing import Keyed
-from tremaux.compiler.prelude.primitives import in_any_order, require_key
+from tremaux.compiler.prelude.primitives import in_any_order, require_key, unordered
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +90,7 @@ class Set(FrozenSet):
             self.remove(item)
 
     def remove(self, item: Any) -> None:
+        unordered(self.known)
         self.known[self.known.index(item)] = self.known[-1]
         self.known.pop()
 

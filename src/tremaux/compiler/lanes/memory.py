@@ -98,16 +98,23 @@ class LaneMemory:
         self._by_word(access, packing, word, write)
 
     def each_word(
-        self, mask: Mask, address: IR, count: IR, packing: Packing, body: Callable[[IR], object]
+        self, mask: Mask, address: IR, count: IR, packing: Packing, body: Callable[..., object]
     ) -> None:
-        """Emit `body(pointer)` for the vectors that hold `count` items from a uniform `address`."""
+        """Emit `body(pointer, i)` for the vectors of `count` items at a uniform `address`."""
         code, b, per = self.code, self.code.b, self.lane.width // packing.bits
         is_askew = code.negate(code.is_zero(b.and_(address, I64(8 * per - 1))))
         code.doubt_if(self.masks.is_occupied(self.masks.narrowed(mask, is_askew)))
         first = self._word(b.lshr(address, I64(3)), packing)
         words = b.udiv(b.add(code.resize(count, I64), I64(per - 1)), I64(per))
         words = self.masks.guarded(mask, words, I64(0))
-        self.lanes.repeat(words, lambda i: body(self._pointer(b.add(first, i))))
+        self.lanes.repeat(words, lambda i: body(self._pointer(b.add(first, i)), i))
+
+    def bits_in_use(self, count: IR, word: IR, packing: Packing) -> IR:
+        """Which bits of a list's word number `word` hold any of its `count` items."""
+        code, b, width = self.code, self.code.b, self.lane.width
+        bits = b.sub(b.mul(code.resize(count, I64), I64(packing.bits)), b.mul(word, I64(width)))
+        spare = b.sub(I64(width), code.intrinsic("umin", bits, I64(width)))
+        return b.lshr(self.lane(-1), code.resize(spare, self.lane))
 
     def _all(self, number: int) -> IR:
         return self.lanes.splat(self.lane(number))

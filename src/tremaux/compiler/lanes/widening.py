@@ -11,6 +11,8 @@ from llvmlite import ir
 
 from tremaux.compiler.emitter import (
     ALLOCATE,
+    CHECK_ITEMS,
+    CHECK_LENGTH,
     READ_ITEMS,
     READ_LENGTH,
     WRITE_ITEMS,
@@ -35,6 +37,9 @@ class Columns(Protocol):
     """The vectors that a function takes and gives one by one, beside its arguments."""
 
     def read(self, varies: bool) -> IR: ...
+
+    def read_again(self) -> IR:
+        """What `read` gave, in the same order."""
 
     def write(self, value: IR) -> None: ...
 
@@ -70,12 +75,14 @@ class Widening(Lanes):
         self.varying, self.shape, self.memory, self.columns = varying, shape, memory, columns
         self.masks: Masks = memory.masks
         self._copies |= {a: self._taken(a, v) if is_vector(v) else v for a, v in args.items()}
-        self._turns = self.variable(I64(0))
+        self._turns, self._odd = self.variable(I64(0)), self.variable(memory.vector(None))
         with code.hoisted():
             self._instructions(shape.entry, self.masks.everyone)
         for node in shape.whole.nodes:
             self._node(node, self.masks.everyone if node is shape.whole.nodes[0] else None)
         self._check()
+        odd = code.b.load(self._odd)
+        code.doubt_if(self.any(self.wide(code.b.icmp_unsigned("!=", odd, odd.type(None)))))
         return code.b.load(self._turns)
 
     def _copy(self, original: IR) -> IR:
@@ -297,15 +304,30 @@ class Widening(Lanes):
     def _transfer(self, call: IR, mask: Mask) -> None:
         b, columns, memory = self.code.b, self.columns, self.memory
 
-        def move(pointer: IR) -> None:
+        address, count = map(self._copy, call.args)
+        packing = self.varying.regions[call].packing
+
+        def move(pointer: IR, word: IR) -> None:
             if call.callee.name == READ_ITEMS:
                 b.store(columns.read(varies=True), pointer, align=4)
+                return
+            held = b.load(pointer, typ=memory.vector, align=4)
+            if call.callee.name == WRITE_ITEMS:
+                columns.write(held)
             else:
-                columns.write(b.load(pointer, typ=memory.vector, align=4))
+                in_use = self.splat(memory.bits_in_use(count, word, packing))
+                self._require_zero(b.and_(b.xor(held, columns.read_again()), in_use), mask)
 
         self._check()
-        address, count = map(self._copy, call.args)
-        memory.each_word(mask, address, count, self.varying.regions[call].packing, move)
+        memory.each_word(mask, address, count, packing, move)
+
+    def _require_zero(self, vector: IR, mask: Mask) -> None:
+        """Looked at when the call ends, which is cheaper than a branch for each word."""
+        b = self.code.b
+        b.store(
+            b.or_(b.load(self._odd), self.masks.guarded(mask, vector, self.memory.lane(0))),
+            self._odd,
+        )
 
     def _call(self, call: IR, mask: Mask) -> Any:
         name, args = call.callee.name, [self._copy(arg) for arg in call.args]
@@ -316,7 +338,10 @@ class Widening(Lanes):
             return self._taken(call, self.columns.read(varies=False))
         if name == WRITE_LENGTH:
             return self.columns.write(args[0])
-        if name in (READ_ITEMS, WRITE_ITEMS):
+        if name == CHECK_LENGTH:
+            length = self.spread(self.resize(args[0], self.memory.lane))
+            return self._require_zero(self.code.b.xor(length, self.columns.read_again()), mask)
+        if name in (READ_ITEMS, WRITE_ITEMS, CHECK_ITEMS):
             return self._transfer(call, mask)
         family, args = name.split(".")[1], [self._as_held(call, arg) for arg in args]
         if family == "cttz" and call in self.varying:

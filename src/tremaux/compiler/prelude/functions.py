@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from tremaux.compiler.prelude.primitives import (
+    built_in,
     in_any_order,
     indexable,
     is_python_float,
@@ -116,7 +117,7 @@ def each_of(function: Any, items: tuple) -> tuple:
 
 
 def reversed_(items: Any) -> Iterator:
-    places = range(len(items) - 1, -1, -1)
+    places = range(len(built_in(items)) - 1, -1, -1)
     return read_ahead(lambda: indexable(items), lambda listed: (listed[i] for i in places))
 
 

@@ -21,6 +21,15 @@ def in_any_order(items: Any) -> Any:
     return items
 
 
+def unordered(items: list) -> None:
+    """Say that the order of `items` means nothing, so that `undo` need not restore it."""
+
+
+def built_in(value: Any) -> Any:
+    """`value`, refused if its class is the user's, for which CPython has other rules."""
+    return value
+
+
 def indexable(items: Any) -> Any:
     return tuple(items)
 

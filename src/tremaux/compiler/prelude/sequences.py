@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from tremaux.compiler.prelude.primitives import (
+    built_in,
     in_any_order,
     truncate,
 )
@@ -59,11 +60,12 @@ def equal(a: Any, b: Any) -> bool:
     return len(a) == len(b) and first_difference(a, b) == len(a)
 
 
-def less(a: Any, b: Any, or_equal: bool) -> bool:
+def ordered(a: Any, b: Any, holds: Any) -> bool:
+    """`holds` is one of `<`, `<=`, `>` and `>=`."""
     i = first_difference(a, b)
     if i < len(a) and i < len(b):
-        return bool(a[i] < b[i])
-    return len(a) <= len(b) if or_equal else len(a) < len(b)
+        return bool(holds(a[i], b[i]))
+    return bool(holds(len(a), len(b)))
 
 
 def count(items: Any, wanted: Any) -> int:
@@ -159,7 +161,7 @@ def assign_slice(items: list, indices: range, values: tuple) -> None:
 
 
 def shallow_copy(value: Any) -> Any:
-    return value if isinstance(value, (int, float, str, tuple)) else value.copy()
+    return value if isinstance(built_in(value), (int, float, str, tuple)) else value.copy()
 
 
 def meet_once(met: list[int], address: int) -> None:

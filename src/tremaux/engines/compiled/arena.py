@@ -6,6 +6,7 @@ from tremaux.compiler import data, layout
 from tremaux.engines.compiled.hooks import ProblemUnit
 from tremaux.engines.compiled.kernel import Memory
 from tremaux.engines.engine import Doubted
+from tremaux.engines.memory import scaled
 from tremaux.problem import State
 
 ARENA_WORDS = 2**25
@@ -16,7 +17,7 @@ class Arena:
     """Writes the origin at the start of an arena. The kernel allocates from `top` to `end`."""
 
     def __init__(self) -> None:
-        self.memory = memory = Memory(ARENA_WORDS)
+        self.memory = memory = Memory(scaled(ARENA_WORDS))
         self.origin = 0
         self._pieces: list[tuple[int, bytes]] = []
         self.start = self.top = memory.address
@@ -35,7 +36,7 @@ class Arena:
     def place_state(self, unit: ProblemUnit, state: State, levels: int) -> int:
         """Its lists, or the path, get room to grow by an item for each of `levels`."""
         self.top, self._pieces = self.start, []
-        image = data.Image(unit.word, self.place, False, min(levels + 1024, MOST_SPARE))
+        image = data.Image(unit.word, self.place, False, min(levels + 1024, scaled(MOST_SPARE)))
         words = unit.state_words(state, image)
         if unit.is_path_form:  # its items were the last thing to be placed
             self.place(array("Q"), (levels + 1) * layout.words(unit.slot("path").type, unit.word))

@@ -67,7 +67,8 @@ class _Builder:
         cursor_leaves = code.function.args[-layout.words(cursor_type, unit.word) :]
         choice, rest = cursors.take(code, layout.rebuild(cursor_type, iter(cursor_leaves)))  # type: ignore[arg-type]
         rest_leaves = layout.flatten(code, rest, cursor_type)
-        child = hooks.step(self._state(hooks.code), choice)
+        state = self._state(hooks.code)
+        child = hooks.step(state, choice)
         # Without `undo`, `step` changes only lists of its own. The other hooks may change any.
         harmless = 0 if "undo" in unit.defined else len(code.regions)
         kept = code.negate(hooks.rejects(child))
@@ -82,6 +83,9 @@ class _Builder:
         if format_.has_sequences:
             with code.when(code.negate(code.is_zero(row[-1]))):
                 rows.pack_sequences(code, child, _changed(code, harmless))
+        if "undo" in unit.defined and hooks.is_checked:
+            hooks.undo(state, choice)
+            rows.require_restored(code, state)
         if isinstance(measured, Maybe):
             measured = measured.inner or NONE
         code.b.ret(I64(0))

@@ -10,7 +10,7 @@ from tremaux.compiler.emitter import Doubt
 from tremaux.compiler.flow import Code, Label
 from tremaux.compiler.types import FloatType
 from tremaux.compiler.values import F64, I64, IR, Float, Int, Seq, Tuple, Value, constant
-from tremaux.engines import thinning
+from tremaux.engines import replay, thinning
 from tremaux.engines.compiled.folds import CompiledFold, Stack, Words, clear
 from tremaux.engines.compiled.hooks import CompiledHooks
 from tremaux.engines.hooks import Hooks
@@ -148,7 +148,7 @@ class Tally(CompiledFold):
             try:
                 cost = data.read_flat(cost_type, words, self.unit.word)
             except data.Misfit:
-                cost = hooks.statistic(hooks.state_at(trails[start:end]))
+                cost = hooks.problem.cost(replay.state_at(hooks, trails[start:end]))
             result[cost] = result.get(cost, 0) + self.read_total(output, at + 1)
             clear(output, at, at + row)
         output[0] = output[self.WRITTEN] = 0

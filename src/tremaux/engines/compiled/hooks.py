@@ -18,16 +18,19 @@ from tremaux.compiler import (
     sequences,
 )
 from tremaux.compiler.cursors import Cursor
+from tremaux.compiler.emitter import TOP
 from tremaux.compiler.flow import Code
-from tremaux.compiler.refusal import Unsupported
+from tremaux.compiler.refusal import Unproved, Unsupported
 from tremaux.compiler.statements import Finish
-from tremaux.compiler.types import IntType, Place, RawType, SeqType, TupleType, Type
+from tremaux.compiler.types import IntType, Place, RawType, SeqType, Slot, TupleType, Type, cells_in
 from tremaux.compiler.unit import Unit
 from tremaux.compiler.values import (
     I1,
+    I64,
     IR,
     Bits,
     Int,
+    Lazy,
     Range,
     Raw,
     Seq,
@@ -50,6 +53,8 @@ class ProblemUnit(Unit):
         self.is_path_form = hooks.is_path_form
         self.extend_solutions = hooks.extend_solutions
         self.defined = hooks.defined
+        self.writers: set[str] = set()
+        """The hooks that may write to a state."""
         self.states, self.cursors = self.slot("state"), self.slot("cursor")
         self.cursor_classes: set[type] = set()
         if self.is_path_form:
@@ -81,8 +86,10 @@ class ProblemUnit(Unit):
 class CompiledHooks:
     """Emits calls of the hooks into `code`. States go in and out with `unit.state_type`."""
 
-    def __init__(self, unit: ProblemUnit, code: Code, hooks: Hooks) -> None:
+    def __init__(self, unit: ProblemUnit, code: Code, hooks: Hooks, is_cut: bool = True) -> None:
         self.unit, self.code, self.hooks = unit, code, hooks
+        self.is_checked = is_cut and not hooks.is_trusted
+        """Whether the code must notice each trace that a replay would miss."""
 
     def rejects(self, state: Value) -> IR:
         return self._test("reject", state) if "reject" in self.unit.defined else I1(0)
@@ -122,11 +129,13 @@ class CompiledHooks:
         def finish(child: Value) -> Value:
             return layout.convert(code, iteration.present(code, child), self.unit.states)
 
-        code.may_change_state = "undo" in self.unit.defined
-        try:
-            return self._call("step", finish, state, choice)
-        finally:
-            code.may_change_state = True
+        return self._call("step", finish, state, choice)
+
+    def judge(self, state: Value) -> None:
+        """In a replay: run those tests that also work on their state."""
+        for hook in ("reject", "is_solution"):
+            if hook in self.unit.writers:
+                self._test(hook, state)
 
     def candidates(self, state: Value) -> Cursor:
         cursor = self._call("candidates", self._cursor, state)
@@ -194,6 +203,8 @@ class CompiledHooks:
 
     def _test(self, hook: str, state: Value) -> IR:
         def finish(verdict: Value) -> Value:
+            if isinstance(verdict, Lazy):
+                raise Unproved(f"`{hook}` returns a generator; return True or False")
             return flag(operators.truth(self.code, verdict))
 
         return operators.truth(self.code, self._call(hook, finish, state))
@@ -203,6 +214,11 @@ class CompiledHooks:
     ) -> Value:
         code = self.code
         counted, code.counts_turns = code.counts_turns, True
+        before, since = (code.fresh, code.may_change_state), len(code.uses)
+        code.may_change_state = not self.is_checked or "undo" in self.unit.defined
+        if self._is_only_a_reader(hook):
+            code.fresh = code.allocate(I64(0)) if code.runs_on_lanes else code[TOP]
+            code.may_change_state = False
         try:
             with code.within(hook):
                 method = objects.attribute(code, self.unit.subject, hook)
@@ -215,7 +231,19 @@ class CompiledHooks:
             refusal.where = refusal.where or self.hooks.where(hook)
             raise
         finally:
-            code.counts_turns = counted
+            code.counts_turns, (code.fresh, code.may_change_state) = counted, before
+            changed = {
+                x.root for way, x in code.uses[since:] if way == "changed" and isinstance(x, Slot)
+            }
+            if changed & cells_in(self.unit.states.type) and hook not in self.unit.writers:
+                self.unit.writers.add(hook)
+                self.unit.inference.changed |= hook not in ("step", "undo")
+
+    def _is_only_a_reader(self, hook: str) -> bool:
+        """No replay calls a fold's hooks; and a state from a lane meets `candidates` again."""
+        is_skipped = hook in ("weight", "cost", "bound")
+        is_repeated = hook == "candidates" and self.code.runs_on_lanes
+        return self.is_checked and hook in self.unit.writers and (is_skipped or is_repeated)
 
 
 def _is_set_of_integers(value: Value) -> bool:

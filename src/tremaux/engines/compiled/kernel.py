@@ -10,19 +10,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, ClassVar
 
-from tremaux.compiler.data import Misfit, flat_words
+from tremaux.compiler import advice
+from tremaux.compiler.data import Image, Misfit
 from tremaux.compiler.emitter import Doubt
 from tremaux.compiler.flow import RUNAWAY, Code
 from tremaux.compiler.inputs import Binding
 from tremaux.compiler.machine import ENTRY, MachineCode
+from tremaux.compiler.refusal import Unproved
 from tremaux.compiler.values import I64, IR
 from tremaux.engines import folds, thinning
-from tremaux.engines.compiled import counting, listing
+from tremaux.engines.compiled import capturing, counting, listing
 from tremaux.engines.compiled.folds import CompiledFold
 from tremaux.engines.compiled.hooks import ProblemUnit
 from tremaux.engines.engine import Doubted, Engine, Outcome, Task
 from tremaux.engines.folds import Fold
 from tremaux.engines.hooks import Hooks
+from tremaux.engines.surroundings import Watch, surroundings
+from tremaux.errors import MemoryLimit
 
 FIRST_FUEL = 2_000
 MOST_FUEL = 2**30
@@ -35,6 +39,8 @@ _TWINS: dict[type, type[CompiledFold]] = {
     folds.Collect: listing.Collect,
     folds.Pick: listing.Pick,
     folds.Best: listing.Best,
+    folds.Capture: capturing.Capture,
+    folds.CaptureBest: capturing.CaptureBest,
 }
 
 
@@ -64,17 +70,25 @@ class Register(enum.IntEnum):
     ARENA_START = enum.auto()
     ARENA_BASE = enum.auto()
     ARENA_END = enum.auto()
+    LIVE = enum.auto()
+    """For a walk that goes on where it paused: its nearest frame that has candidates left."""
 
 
 class Memory:
     """Zeroed words. Pages that are never touched cost nothing."""
 
-    def __init__(self, words: int, advice: int | None = None) -> None:
+    def __init__(self, words: int, hint: int | None = None) -> None:
         private = {"flags": mmap.MAP_PRIVATE} if hasattr(mmap, "MAP_PRIVATE") else {}
-        pages = mmap.mmap(-1, 8 * max(words, 1), **private)
-        if advice is not None:
+        try:
+            pages = mmap.mmap(-1, 8 * max(words, 1), **private)
+        except OSError:
+            raise MemoryLimit(
+                f"the system refused the search {words >> 17:,} MiB more of address space. Raise "
+                "`ulimit -v`, or lower max_memory"
+            ) from None
+        if hint is not None:
             with suppress(OSError):
-                pages.madvise(advice)
+                pages.madvise(hint)
         self.bytes = memoryview(pages)
         self.words = self.bytes.cast("q")
         self.address = ctypes.addressof(ctypes.c_char.from_buffer(self.bytes))
@@ -94,12 +108,26 @@ class Kernel(ABC):
         """One pass."""
 
     def bind(self, hooks: Hooks) -> Binding | None:
-        """The problem's inputs, if this was compiled for data like its own."""
+        """The problem's inputs, if this was compiled for data like its own. Raises `Unproved`."""
+        roots, inputs = hooks.roots, self.unit.inputs
+        image = Image(self.unit.word, lambda *_: 0, shared=False)
         try:
-            flat_words(hooks.root(), self.unit.states.type, self.unit.word)
+            image.words(hooks.root() if roots.spare is None else roots.spare, self.unit.states.type)
         except Misfit:
             return None
-        return self.unit.inputs.bind(hooks.problem)
+        with hooks.lock:
+            watch = Watch(surroundings(hooks.problem)) if hooks.is_live else None
+            if not (binding := inputs.bind(hooks.problem)):
+                return None
+            tables = (ref.follow(hooks.problem) for ref in inputs.fields)
+            if roots.spare is not None and image.changed and roots.overlaps(image.changed, tables):
+                raise Unproved(
+                    "the hooks change a part of the root that they can also reach through `self` "
+                    f"or a global; return a copy from `start`, and {advice.KEEP_IN_STATE}",
+                    hooks.where("start"),
+                )
+        binding.watch = watch
+        return binding
 
     def begin(self) -> Code:
         code = self.unit.function(ENTRY, I64)
@@ -167,6 +195,9 @@ class CompiledEngine(Engine):
         super().__init__(hooks, fold)
         self.kernel, self.binding = kernel, binding
         self.name, self.bits = kernel.name, kernel.bits
+        inputs = kernel.unit.inputs
+        self.inspects_defaults = inputs.inspects_defaults
+        self.only_step_writes = kernel.unit.writers <= {"step", "undo"} and not inputs.has_handlers
         self._fuel_per_second = 0.0
         self._idle: list[Workspace] = []
 
@@ -182,11 +213,12 @@ class CompiledEngine(Engine):
         """What came of the slice."""
 
     def run(self, task: Task, budget: float) -> Outcome:
-        fuel = min(max(int(self._fuel_per_second * budget), FIRST_FUEL), MOST_FUEL)
-        fuel += 4 * max(task.height - 1000, 0)  # so that a deep replay pays
+        fuel = self._fuel(budget) + 4 * max(task.height - 1000, 0)  # so that a deep replay pays
         with self._workspace() as space:
             space.binding = self._fresh_binding()
             status = self._call(task, space, fuel)
+            if status == Doubt.TRACE:
+                raise self.hooks.left_a_trace()
             if status in tuple(Doubt):
                 # The kernel is deterministic: run it again, and stop just short of the doubt.
                 fuel = space[Register.FUEL]
@@ -195,9 +227,12 @@ class CompiledEngine(Engine):
             result = self.kernel.fold.read(space.memory["output"].words, self.fold, self.hooks)
             return self.unload(task, space, Status(space.status), result)
 
+    def _fuel(self, budget: float) -> int:
+        return min(max(int(self._fuel_per_second * budget), FIRST_FUEL), MOST_FUEL)
+
     def _fresh_binding(self) -> Binding:
         if self.binding.is_stale:
-            if not (binding := self.kernel.bind(self.hooks)):
+            if not (binding := self.kernel.unit.inputs.bind(self.hooks.problem)):
                 raise Doubted(too_narrow=True)
             self.binding = binding
         return self.binding
@@ -210,6 +245,8 @@ class CompiledEngine(Engine):
             self.kernel.fold.prepare(space.memory["output"].words, self.fold, task)
         except Misfit:
             raise Doubted(too_narrow=True) from None
+        except Unproved:
+            raise Doubted(too_narrow=False) from None
         began = time.perf_counter()
         space.status = int(self.kernel.code.call(space.registers.address))
         if space.status in tuple(Doubt):  # the output is spoilt

@@ -1,10 +1,10 @@
 """The kernels that this process has compiled, and the way to get one for a problem."""
 
-import threading
 from collections import deque
 from collections.abc import Callable, Hashable
 from typing import Any
 
+from tremaux.background import without_forks
 from tremaux.compiler.inputs import Binding, fingerprint
 from tremaux.engines.compiled import shelf
 from tremaux.engines.compiled.kernel import CompiledEngine, Kernel
@@ -12,20 +12,19 @@ from tremaux.engines.folds import Fold
 from tremaux.engines.hooks import Hooks
 
 _kernels: deque[tuple[Any, type, Kernel]] = deque(maxlen=256)
-_lock = threading.Lock()
 
 
 def _key(purpose: Hashable, hooks: Hooks) -> Any:
     """Names the kernels that are worth trying. Their guards decide."""
     name, code = type(hooks.problem).__qualname__, fingerprint(hooks.problem.candidates)
-    return purpose, name, code, sorted(hooks.defined), hooks.extend_solutions, hooks.sorts_sets
+    settings = hooks.extend_solutions, hooks.sorts_sets, hooks.is_trusted
+    return purpose, name, code, sorted(hooks.defined), settings
 
 
 def cached(purpose: Hashable, hooks: Hooks, least_bits: int) -> tuple[Any, Binding] | None:
     """The narrowest kernel of at least `least_bits` that suits the problem, with its inputs."""
     key, own = _key(purpose, hooks), type(hooks.problem)
-    with _lock:
-        kernels = [kernel for their_key, cls, kernel in _kernels if cls is own and their_key == key]
+    kernels = [kernel for theirs, cls, kernel in _kernels.copy() if cls is own and theirs == key]
     for kernel in sorted(kernels, key=lambda kernel: kernel.bits):
         if kernel.bits >= least_bits and (binding := kernel.bind(hooks)):
             return kernel, binding
@@ -37,28 +36,33 @@ def made(
 ) -> tuple[Any, Binding] | None:
     """A kernel of `bits` from the disk, or else a new one. None if the data does not fit it."""
     key = _key(purpose, hooks)
-    for kernel in shelf.load((key, bits)):
+    with without_forks():
+        shelved = shelf.load((key, bits))
+    for kernel in shelved:
         if binding := kernel.bind(hooks):
             break
     else:
-        kernel = compile_()
+        with without_forks():
+            kernel = compile_()
         if not (binding := kernel.bind(hooks)):
             return None
         shelf.save((key, bits), kernel)
-    with _lock:
-        _kernels.appendleft((key, type(hooks.problem), kernel))
+    _kernels.appendleft((key, type(hooks.problem), kernel))
     return kernel, binding
 
 
+@without_forks()
 def _classes(name: str) -> tuple[Any, Any]:
     """Imported when first wanted, since the search is waiting."""
     if name == "vector":
         from tremaux.engines.compiled.vector import VectorEngine, VectorKernel
 
         return VectorKernel, VectorEngine
-    from tremaux.engines.compiled.native import NativeEngine, NativeKernel
+    from tremaux.engines.compiled import native
 
-    return NativeKernel, NativeEngine
+    if name == "unbroken":
+        return native.UnbrokenKernel, native.UnbrokenEngine
+    return native.NativeKernel, native.NativeEngine
 
 
 def engine(

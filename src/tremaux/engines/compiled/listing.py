@@ -13,12 +13,12 @@ from tremaux.compiler import data, integers, layout, operators
 from tremaux.compiler.flow import Code
 from tremaux.compiler.types import BOOL, INT, IntType, SeqType, TupleType, Type
 from tremaux.compiler.values import I1, I64, IR, Int, Seq, Value
-from tremaux.engines import folds
+from tremaux.engines import folds, replay
 from tremaux.engines.compiled.folds import CompiledFold, Stack, Words
 from tremaux.engines.compiled.hooks import CompiledHooks
 from tremaux.engines.hooks import Hooks
 from tremaux.engines.tasks import Subtrees
-from tremaux.problem import Path
+from tremaux.problem import Path, Solution
 
 BATCH = folds.Collect.LARGEST_BATCH
 LENGTH_BITS = 14  # of the word that holds a string's address and length
@@ -59,7 +59,7 @@ class Collect(CompiledFold):
             columns = (words[i::stride].tolist() for i in range(width))
             with suppress(_BuiltString):
                 return _cut(_decode(self.choice_type, columns), sizes)
-        return hooks.paths(_cut(words[width::stride].tolist(), sizes))
+        return replay.paths(hooks, _cut(words[width::stride].tolist(), sizes))
 
     @property
     def _writes_index(self) -> bool:
@@ -121,13 +121,24 @@ class Best(CompiledFold):
         output[self.IS_WATCHED], output[self.LENGTH] = fold.audits_each, 0
         output[self.HAS_RIVAL] = incumbent is not None and cost_type is not None
         if incumbent and cost_type:
-            output[self.WINS_TIES] = task.position() < incumbent[1]
-            words = array("Q", data.flat_words(incumbent[0], cost_type, self.unit.word))
+            output[self.WINS_TIES] = task.position() <= incumbent.trail
+            words = array("Q", data.flat_words(incumbent.cost, cost_type, self.unit.word))
             output[self.COST : self.COST + len(words)] = array("q", words.tobytes())
 
     def read(self, output: Words, fold: folds.Best, hooks: Hooks) -> folds.Incumbent | None:
         trail = tuple(output[self.TRAIL : self.TRAIL + output[self.LENGTH]])
-        return fold.offer(hooks, trail) if trail else None
+        if not trail:
+            return None
+        cost_type, words = self.unit.slot("cost").type, iter(output[self.COST : self.TRAIL])
+        assert cost_type
+        try:
+            cost = data.read_flat(cost_type, words, self.unit.word)
+        except data.Misfit:
+            cost = replay.cost_at(hooks, trail)
+        return fold.offer(hooks, folds.Incumbent(cost, trail, self.kept(output, hooks)))
+
+    def kept(self, output: Words, hooks: Hooks) -> Solution | None:
+        return None
 
     def _loses(self, code: Code, cost: Value) -> IR:
         """Whether a solution of that cost, found here, would not be the best."""
@@ -162,18 +173,21 @@ class Best(CompiledFold):
         return wins
 
     def solution(self, code: Code, measured: Value, stack: Stack) -> None:
-        output = self.output
         with code.when(self.improves(code, measured)):
-            code.store(I64(0), output, self.LENGTH)
-
-            def write(_: Value, index: IR) -> None:
-                length = code.load(I64, output, self.LENGTH)
-                code.store(index, code.offset(output, length), self.TRAIL)
-                code.store(code.b.add(length, I64(1)), output, self.LENGTH)
-
-            stack.each_level(write)
-            with code.when(code.load(I1, output, self.IS_WATCHED)):
+            self.write_trail(code, stack)
+            with code.when(code.load(I1, self.output, self.IS_WATCHED)):
                 stack.pause()
+
+    def write_trail(self, code: Code, stack: Stack) -> None:
+        output = self.output
+        code.store(I64(0), output, self.LENGTH)
+
+        def write(_: Value, index: IR) -> None:
+            length = code.load(I64, output, self.LENGTH)
+            code.store(index, code.offset(output, length), self.TRAIL)
+            code.store(code.b.add(length, I64(1)), output, self.LENGTH)
+
+        stack.each_level(write)
 
 
 def _word_count(type_: Type | None) -> int:

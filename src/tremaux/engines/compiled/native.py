@@ -9,12 +9,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from tremaux.compiler import cursors, layout
+from tremaux.compiler import cursors, data, layout
+from tremaux.compiler.checksum import CHECKSUM
 from tremaux.compiler.cursors import Cursor
-from tremaux.compiler.emitter import TOP, DeadEnd
+from tremaux.compiler.emitter import TOP, DeadEnd, Doubt
 from tremaux.compiler.flow import SPENT, Code, Label
-from tremaux.compiler.refusal import Doomed
-from tremaux.compiler.values import I64, IR, Raw, Value
+from tremaux.compiler.refusal import Doomed, Unsupported
+from tremaux.compiler.values import I1, I64, IR, Raw, Value
+from tremaux.engines import memory, replay
 from tremaux.engines.compiled.arena import Arena
 from tremaux.engines.compiled.hooks import CompiledHooks
 from tremaux.engines.compiled.kernel import (
@@ -37,15 +39,18 @@ MOST_LEVELS = 2**22
 END, LIVE, LEAVES = range(3)
 """The words of a frame: where its candidates end, the nearest frame above it that has some left,
 and then its leaves."""
+CHANGES = LIVE
+"""With an `undo` no frame is skipped, and that word holds the checksum of its child's step."""
 
 
 class NativeKernel(WalkKernel):
     name = "native"
     frame_words = 0
+    is_cut = True
 
     def emit(self, hooks: Hooks) -> Code:
         code = self.begin()
-        walk = _Walk(self, CompiledHooks(self.unit, code, hooks))
+        walk = _Walk(self, CompiledHooks(self.unit, code, hooks, self.is_cut))
         try:
             walk.emit()
         except DeadEnd:
@@ -54,13 +59,26 @@ class NativeKernel(WalkKernel):
         return code
 
 
+class UnbrokenKernel(NativeKernel):
+    """Never replays: it goes on where it paused, so its hooks may leave what traces they like."""
+
+    is_cut = False
+
+    def emit(self, hooks: Hooks) -> Code:
+        code = super().emit(hooks)
+        if not data.has_one_class(self.unit.slot("cost").type):
+            raise Unsupported("`cost` gives numbers of several classes", hooks.where("cost"))
+        return code
+
+
 class _Walk:
     """Emits the kernel. To a fold it is the `Stack`."""
 
-    def __init__(self, kernel: WalkKernel, hooks: CompiledHooks) -> None:
+    def __init__(self, kernel: NativeKernel, hooks: CompiledHooks) -> None:
         self.hooks, self.code, self.unit, self.fold = hooks, hooks.code, kernel.unit, kernel.fold
         self.bottom = read(self.code, Register.STACK)
         self.undoes = "undo" in self.unit.defined
+        self.is_cut, self.checks_undo = kernel.is_cut, self.undoes and hooks.is_checked
         self.state_type = self.unit.state_type
         # A leaf of the state that no step changes, such as the address of a list, needs no frame.
         leaf_count = len(layout.leaf_types(self.state_type, self.code.word))
@@ -78,11 +96,23 @@ class _Walk:
         self.origin = [*layout.flatten(code, origin, self.state_type), code.arena_base]
         self._restore(self.origin)
         code["frame"], code["live"], code["nodes"] = self.bottom, I64(0), I64(0)
-        code["fuel"] = read(code, Register.FUEL)
+        code["fuel"], code["changes"] = read(code, Register.FUEL), I64(0)
         self.fold.begin(code, read(code, Register.OUTPUT))
-        self.cursor = cursors.Held(code, code.loop(self._replay_level))
+        code["fresh"], is_new = code.arena_start, code.negate(code.is_zero(self._level_count()))
+        self.cursor = cursors.Held(
+            code,
+            code.choose(
+                I1(1) if self.is_cut else is_new,
+                lambda: code.loop(self._replay_level),
+                self._resume,
+            ),
+        )
         code[SPENT] = I64(0)
+        code.variables.pop(CHECKSUM, None)
         status = code.loop(self._advance)
+        if not self.is_cut:
+            write(code, Register.LIVE, code["live"])
+            write(code, Register.STAGE, code["frame"])
         self._save_levels()
         self.fold.end(code)
         write(code, Register.FUEL, code.b.add(code["nodes"], code[SPENT]))
@@ -93,9 +123,11 @@ class _Walk:
     def _replay_level(self, done: Label) -> None:
         """Rebuild one frame of the task; at the last, leave with its cursor."""
         code, b = self.code, self.code.b
-        code.fresh = code[TOP]
+        code.fresh = code["fresh"]
         before = self._leaves()
         state = self._state(before)
+        if self.checks_undo:
+            code[CHECKSUM] = code["changes"]
         cursor = self.hooks.candidates(state)
         self.cursor_type = cursor.type
         self.frame_types = [self.origin[i].type for i in self.varying]
@@ -106,17 +138,44 @@ class _Walk:
         code.doubt_if(b.icmp_unsigned(">", end, cursors.length(code, cursor)))
         code.store(end, code["frame"], END)
         cursor = cursors.head(code, cursor, end)
-        is_last = b.icmp_signed(
-            "==", b.add(self._level(), I64(1)), read(code, Register.LEVEL_COUNT)
-        )
-        with code.when(is_last):
+        if self.checks_undo:
+            with code.when(b.icmp_unsigned("!=", code["frame"], self.bottom)):
+                above = b.sub(code["frame"], I64(8 * self.frame_words))
+                code.store(code[CHECKSUM], above, CHANGES)
+        with code.when(b.icmp_signed("==", b.add(self._level(), I64(1)), self._level_count())):
             self._hold(state, before)
             done.jump(cursors.skip(code, cursor, first))
         cursor = cursors.skip(code, cursor, b.sub(first, I64(1)))
-        code.fresh = code[TOP]
+        code.fresh = code["fresh"] = code[TOP]
         choice, rest = cursors.take(code, cursor)
+        self._begin_checksum()
         self._push([*before[:-1], code[TOP]], cursor, rest)
-        self._hold(self.hooks.step(state, choice), before)
+        child = self.hooks.step(state, choice)
+        self.hooks.judge(child)
+        self._hold(child, before)
+        if self.checks_undo:
+            code["changes"] = code[CHECKSUM]
+
+    def _level_count(self) -> IR:
+        """How many levels are to be replayed. With none, the walk goes on where it paused."""
+        return read(self.code, Register.LEVEL_COUNT)
+
+    def _resume(self) -> Cursor:
+        code = self.code
+        code["frame"], code["live"] = read(code, Register.STAGE), read(code, Register.LIVE)
+        leaves, cursor = self._frame(code["frame"])
+        self._restore(leaves)
+        return cursor  # type: ignore[no-any-return]
+
+    def _begin_checksum(self, start: IR = None) -> None:
+        if self.checks_undo:
+            self.code[CHECKSUM] = I64(0) if start is None else start
+
+    def _undo(self, state: Value, choice: Value) -> None:
+        code = self.code
+        self.hooks.undo(state, choice)
+        if self.checks_undo:
+            code.doubt_if(code.negate(code.is_zero(code[CHECKSUM])), Doubt.TRACE)
 
     def _advance(self, done: Label) -> None:
         """Retreat as far as needed, then visit one node."""
@@ -132,6 +191,7 @@ class _Walk:
         choice, rest = cursors.take(code, cursor)
         leaf, onward = Label(code), Label(code)
         with suppress(DeadEnd):
+            self._begin_checksum()
             child = self.hooks.step(state, choice)
             below = self._visit(child, leaf)
             self._push(before, cursor, rest)
@@ -143,7 +203,7 @@ class _Walk:
             onward.jump()
         with suppress(DeadEnd):
             leaf.place()
-            self.hooks.undo(state, choice)
+            self._undo(state, choice)
             self._restore(before)
             self.cursor.set(rest)
             onward.jump()
@@ -178,7 +238,8 @@ class _Walk:
         leaves, cursor = self._frame(code["frame"])
         choice, rest = cursors.take(code, cursor)
         code.fresh = code[TOP]
-        self.hooks.undo(self._state(leaves), choice)
+        self._begin_checksum(code.load(I64, code["frame"], CHANGES))
+        self._undo(self._state(leaves), choice)
         self._restore(leaves)
         self.cursor.set(rest)
         if not self.undoes:
@@ -217,7 +278,9 @@ class _Walk:
     def _push(self, leaves: list[IR], cursor: Cursor, rest: Cursor) -> None:
         code = self.code
         self._save(leaves, cursor)
-        if not self.undoes:
+        if self.checks_undo:
+            code.store(code[CHECKSUM], code["frame"], CHANGES)
+        elif not self.undoes:
             code.store(code["live"], code["frame"], LIVE)
             code["live"] = code.b.select(cursors.is_empty(code, rest), code["live"], code["frame"])
         code["frame"] = code.b.add(code["frame"], I64(8 * self.frame_words))
@@ -279,7 +342,7 @@ class NativeEngine(CompiledEngine):
 
     @property
     def _deepest(self) -> int:
-        return min(self.hooks.max_depth, MOST_LEVELS)
+        return min(self.hooks.max_depth, memory.scaled(MOST_LEVELS))
 
     def new_workspace(self) -> Workspace:
         levels = self._deepest + 2
@@ -307,7 +370,7 @@ class NativeEngine(CompiledEngine):
         else:
             space.holds_root = False
             space[Register.ORIGIN] = arena.place_state(
-                self.kernel.unit, self.hooks.origin(task), limit
+                self.kernel.unit, replay.origin(self.hooks, task), limit
             )
             space.holds_root = task.origin is None
         space[Register.ARENA_START], space[Register.ARENA_BASE] = arena.start, arena.top
@@ -316,7 +379,33 @@ class NativeEngine(CompiledEngine):
     def unload(self, task: Subtrees, space: Workspace, status: Status, result: Any) -> Outcome:
         levels = space.memory["levels"].words[: 2 * space[Register.LEVEL_COUNT]]
         nexts, ends = (array("q", levels[column::2].tobytes()) for column in (0, 1))
-        outcome: Outcome = Slice(result, [*task.advanced(nexts, ends)], space[Register.NODES])
-        if status == Status.TOO_DEEP and self.hooks.max_depth <= MOST_LEVELS:
+        rest = task.at(nexts, ends)
+        # A task with no choice left may still have an `undo` to check on its way back up.
+        is_over = rest.is_empty and (status == Status.DONE or not self.hooks.undo)
+        outcome: Outcome = Slice(result, [] if is_over else [rest], space[Register.NODES])
+        if status == Status.TOO_DEEP and self.hooks.max_depth == self._deepest:
             outcome.error = DepthError.at(self.hooks.max_depth)
         return outcome
+
+
+class UnbrokenEngine(NativeEngine):
+    """Each slice must be given the task that the one before left. After a doubt it is of no use."""
+
+    has_begun = False
+
+    def run(self, task: Any, budget: float) -> Outcome:
+        with self._workspace() as space:
+            space.binding = self.binding
+            status = self._call(task, space, self._fuel(budget))
+            is_out_of_room = status == Status.TOO_DEEP and self.hooks.max_depth > self._deepest
+            if status in tuple(Doubt) or is_out_of_room:
+                raise Doubted(too_narrow=status == Doubt.WIDTH)
+            result = self.kernel.fold.read(space.memory["output"].words, self.fold, self.hooks)
+            return self.unload(task, space, Status(status), result)
+
+    def load(self, task: Subtrees, space: _Workspace) -> None:
+        if self.has_begun:
+            space[Register.LEVEL_COUNT] = 0
+        else:
+            super().load(task, space)
+            self.has_begun = True

@@ -55,8 +55,8 @@ class Routine:
         rows: int = 0,
     ) -> None:
         self.function, self.each_lane, self.rows = function, each_lane, rows
-        sources = [Path(file).read_bytes() for file in (__file__, inspect.getfile(function))]
-        key = function.__name__, sources
+        parts: list[Any] = [function, each_lane] if each_lane else [function]
+        key = rows, [(f.__qualname__, Path(inspect.getfile(f)).read_bytes()) for f in parts]
         if not (known := shelf.load(key)):
             unit = Unit(None, 64)
             known = [MachineCode(unit.settle(lambda: self._emit(unit)).function.module)]

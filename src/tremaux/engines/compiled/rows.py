@@ -11,6 +11,8 @@ from llvmlite import ir
 
 from tremaux.compiler import data, iteration, layout, sequences
 from tremaux.compiler.emitter import (
+    CHECK_ITEMS,
+    CHECK_LENGTH,
     READ_ITEMS,
     READ_LENGTH,
     WRITE_ITEMS,
@@ -111,24 +113,36 @@ def own_leaves(code: Code, state: Value) -> list[IR]:
 def pack_sequences(code: Code, state: Value, changed_in_place: set[Slot]) -> None:
     """Write the columns that `unpack` reads."""
 
-    def pack(value: Value) -> None:
-        for item in value.items if isinstance(value, Tuple) else ():
-            pack(item)
-        if not isinstance(value, Seq):
-            return
-        items = sequences.as_tuple(code, value)
+    def require_apart(items: Seq) -> None:
         if items.cell.root in changed_in_place:
             _require_apart(code, items)
-        with code.touching(items.cell, SHAPE, is_written_once=True):
-            code.noted(call(code.b, WRITE_LENGTH, ir.VoidType(), items.length, items.data))
-        if isinstance(items.cell.type, SeqType):
-            iteration.each(code, items, pack)
-        else:
-            _transfer(code, WRITE_ITEMS, items)
 
     code[_REACHED] = I64(0)
-    pack(state)
+    _each_column(code, state, WRITE_LENGTH, WRITE_ITEMS, require_apart)
     del code.variables[_REACHED]
+
+
+def require_restored(code: Code, state: Value) -> None:
+    """Doubt unless the sequences of `state` hold what `unpack` read."""
+    _each_column(code, state, CHECK_LENGTH, CHECK_ITEMS, lambda _: None)
+
+
+def _each_column(
+    code: Code, value: Value, for_length: str, for_items: str, before: Callable[[Seq], None]
+) -> None:
+    def inside(item: Value) -> None:
+        _each_column(code, item, for_length, for_items, before)
+
+    for item in value.items if isinstance(value, Tuple) else ():
+        inside(item)
+    if isinstance(value, Seq):
+        before(items := sequences.as_tuple(code, value))
+        with code.touching(items.cell, SHAPE, is_written_once=True):
+            code.noted(call(code.b, for_length, ir.VoidType(), items.length, items.data))
+        if isinstance(items.cell.type, SeqType):
+            iteration.each(code, items, inside)
+        else:
+            _transfer(code, for_items, items)
 
 
 def _transfer(code: Code, way: str, items: Seq) -> None:

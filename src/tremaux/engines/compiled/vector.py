@@ -15,6 +15,7 @@ from llvmlite import ir
 
 from tremaux.compiler import layout
 from tremaux.compiler.data import Misfit
+from tremaux.compiler.emitter import CHECK_LENGTH
 from tremaux.compiler.flow import Code, Label
 from tremaux.compiler.inputs import Binding
 from tremaux.compiler.lanes import lane_count
@@ -26,6 +27,7 @@ from tremaux.compiler.lanes.vectors import is_vector
 from tremaux.compiler.lanes.widening import Widening
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.values import I64, IR, NONE, Raw
+from tremaux.engines import replay
 from tremaux.engines.compiled import rows
 from tremaux.engines.compiled.blocks import Block, RowFormat
 from tremaux.engines.compiled.child import Child, first_child
@@ -40,7 +42,7 @@ from tremaux.engines.compiled.kernel import (
 )
 from tremaux.engines.engine import Doubted, Outcome, Task
 from tremaux.engines.hooks import Hooks
-from tremaux.engines.python import Frame, Walker
+from tremaux.engines.replay import Frame
 from tremaux.engines.tasks import Subtrees
 from tremaux.job import Slice
 
@@ -48,6 +50,7 @@ BLOCK = 256
 COLUMN = 2 * BLOCK + 48  # room for a vector past the end, and columns that share no cache set
 DEEPEST = 4096  # a deeper tree is too thin for lanes
 MOST_LISTED = 96  # columns for a state's sequences; more would cost more than lanes gain
+MOST_COLUMNS = 2 * rows.MOST_NUMBERS + MOST_LISTED
 ROWS, WIDTH, COUNTS = range(3)
 """The words that describe a pile: its rows, and its columns of sequences."""
 
@@ -111,6 +114,7 @@ class _Rounds:
         self.code, self.lanes, self.child, self.fold = code, lanes, child, kernel.fold
         self.lane, self.columns = ir.IntType(kernel.bits), kernel.format.columns
         self.has_sequences = kernel.format.has_sequences
+        self.checks_undo = CHECK_LENGTH in child.code.function.module.globals
 
     def emit(self) -> None:
         code = self.code
@@ -169,7 +173,7 @@ class _Rounds:
         self.active = b.icmp_signed("!=", row[-1], row[-1].type(None))
         inputs, *parameters = child.code.function.args
         args = dict(zip(parameters, row, strict=True))
-        self.cursors = [lanes.variable(I64(self.columns)) for _ in ("read", "written")]
+        self.cursors = [lanes.variable(I64(self.columns)) for _ in ("read", "written", "again")]
         memory = LaneMemory(Masks(lanes, self.active), read(code, Register.ARENA_START), self.lane)
         turns = lanes.run(self.varying, {inputs: read(code, Register.INPUTS), **args}, memory, self)
         code["used"] = b.add(code["used"], turns)
@@ -193,7 +197,20 @@ class _Rounds:
         vector, (pack, _) = self._load(column), self._packer(self.lanes[self.child.rest[-1]])
         if varies:
             self._store(pack(vector), self.pile, column, self.code["kept"])
+        if self.checks_undo:
+            self.code.b.store(vector, self._stashed(column), align=4)
         return vector
+
+    def read_again(self) -> IR:
+        """A row that has changed its shape may ask for more than was read, and is then doubted."""
+        column = self.code.intrinsic("umin", self._next(self.cursors[2]), I64(MOST_COLUMNS - 1))
+        return self.code.b.load(
+            self._stashed(column), typ=self.lanes.vector_type(self.lane), align=4
+        )
+
+    def _stashed(self, column: IR) -> IR:
+        stash = read(self.code, Register.STAGE)
+        return self.code.pointer(stash, column, self.lanes.vector_type(self.lane))
 
     def write(self, value: IR) -> None:
         """The next column of the children's sequences."""
@@ -270,7 +287,7 @@ class VectorEngine(CompiledEngine):
         """
         if task.height > self.kernel.most_levels // 2:
             raise Doubted(too_narrow=False)
-        for depth, frame in enumerate(Walker(self.hooks, task).replaying(), task.depth):
+        for depth, frame in enumerate(replay.undone_frames(self.hooks, task), task.depth):
             if frame.next < frame.end:
                 yield Block(self.kernel.format, depth, (self._row(frame),))
 
@@ -293,6 +310,7 @@ class VectorEngine(CompiledEngine):
             stack=self._start(levels, 0) // 8,
             levels=levels * COUNTS,
             arena=ARENA_VECTORS * lane_count(64),
+            stash=MOST_COLUMNS * lane_count(64),
         )
 
     def _start(self, level: int, column: int) -> int:
@@ -311,6 +329,7 @@ class VectorEngine(CompiledEngine):
                 stack.bytes[self._start(k, j) : self._start(k, j) + len(column)] = column
         space[Register.STACK], space[Register.LEVELS] = stack.address, counts.address
         space[Register.ARENA_START] = space.memory["arena"].address
+        space[Register.STAGE] = space.memory["stash"].address
         space[Register.LEVEL_COUNT], space[Register.ORIGIN_DEPTH] = len(task.levels), task.depth
         deepest = min(self.hooks.max_depth, DEEPEST)
         space[Register.LEVEL_LIMIT] = min(self.kernel.most_levels, deepest - task.depth)

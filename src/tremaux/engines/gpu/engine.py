@@ -13,13 +13,13 @@ import numpy as np
 
 from tremaux.compiler.data import Misfit
 from tremaux.compiler.refusal import TooWide, Unsupported
+from tremaux.engines import replay
 from tremaux.engines.compiled.blocks import Block
 from tremaux.engines.compiled.vector import BLOCK
 from tremaux.engines.engine import Doubted, Outcome, Task
 from tremaux.engines.gpu.card import DEEPEST, Card, Rows, most_levels
 from tremaux.engines.gpu.program import Program
 from tremaux.engines.hooks import Hooks
-from tremaux.engines.python import Walker
 from tremaux.engines.roster import WIDTHS
 from tremaux.engines.tasks import Bundle, Subtrees
 from tremaux.job import Slice
@@ -120,7 +120,7 @@ class GpuEngine:
         for part in _subtrees(task, self.hooks):
             if part.depth + len(part.nexts) > DEEPEST:
                 raise Doubted(too_narrow=False)
-            for depth, frame in enumerate(Walker(self.hooks, part).replay(), part.depth):
+            for depth, frame in enumerate(replay.frames(self.hooks, part), part.depth):
                 if choices := frame.choices[frame.next : frame.end]:
                     yield depth, tuple(self.format.encode(frame.state, choices))
 

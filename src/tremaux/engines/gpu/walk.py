@@ -31,7 +31,7 @@ def gpu_walk(hooks: Hooks, fold: Fold[Any], engine: str, runs_here: bool) -> Wal
         raise InputError(f"a GPU runs the vector engine's code, so the engine cannot be {engine!r}")
     if runs_here:
         require_card()
-    return GpuWalk(hooks)
+    return GpuWalk(hooks).claimed()
 
 
 def require_card() -> None:
@@ -76,7 +76,7 @@ class GpuWalk(Walk[int]):
         if isinstance(task, Subtrees) and not task.nexts:
             return super().run(task, 0.0)
         if isinstance(task, Subtrees) and task.digests:
-            saving.check_seal(task, self.hooks)
+            saving.sealed(task, self.hooks)
         total: Outcome = Slice(0, [task])
         with self._lock:
             deadline = time.perf_counter() + budget
@@ -124,5 +124,5 @@ def _started(program: "Program", hooks: Hooks) -> "GpuEngine":
         ) from error
 
 
-def _rebuilt(problem: Problem, max_depth: int, sorts_sets: bool) -> GpuWalk:
-    return GpuWalk(Hooks(problem, max_depth, sorts_sets))
+def _rebuilt(problem: Problem, max_depth: int, sorts_sets: bool) -> Walk[int]:
+    return GpuWalk(Hooks(problem, max_depth, sorts_sets)).claimed()

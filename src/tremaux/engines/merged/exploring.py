@@ -7,15 +7,16 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from tremaux.background import Background
+from tremaux.background import awaited, without_forks
 from tremaux.compiler.refusal import TooWide, Unsupported
 from tremaux.engines import memory
 from tremaux.engines.engine import Doubted
 from tremaux.engines.hooks import Hooks
 from tremaux.engines.merged.graph import StateGraph, Steps
 from tremaux.engines.merged.python import PythonGraph
-from tremaux.engines.roster import ENGINES, KERNELS, WIDTHS
+from tremaux.engines.roster import ENGINES, KERNELS, LIGHT, WIDTHS, CopyTime, insist
 from tremaux.errors import InputError, MemoryLimit, ProblemError
+from tremaux.problem import Solution
 
 PATIENCE = 0.15  # seconds in Python. The compiled graph starts afresh, so they are lost.
 WATCH_EVERY = 0.02
@@ -27,7 +28,14 @@ Bound = tuple[Any, Any]
 class Exploration:
     """`steps()` does the work, and leaves the answer in `graph`."""
 
-    def __init__(self, hooks: Hooks, question: str, engine: str, max_memory: int | None) -> None:
+    def __init__(
+        self,
+        hooks: Hooks,
+        question: str,
+        engine: str,
+        max_memory: int | None,
+        limit: int | None = None,
+    ) -> None:
         if hooks.is_path_form or hooks.undo:
             trouble = "no two paths are equal" if hooks.is_path_form else "it is changed in place"
             raise ProblemError(
@@ -35,7 +43,8 @@ class Exploration:
                 f"{hooks.name} {trouble}. Write `start` and `step`, and return a new tuple that "
                 "holds only what the rest of the search depends on."
             )
-        hooks.hashable(hooks.root())
+        hooks.hashable(hooks.roots.first)
+        hooks.roots.pin()
         if engine not in ENGINES or engine == "vector":
             raise InputError(
                 f"merged states need the engine auto, python or native, not {engine!r}"
@@ -44,88 +53,84 @@ class Exploration:
             raise InputError(f"max_memory must be a number of bytes, not {max_memory!r}")
         self.hooks, self.question, self.engine = hooks, question, engine
         self.max_memory = max_memory or memory.default_limit()
-        self.graph: StateGraph = PythonGraph(hooks)
+        self._python = PythonGraph(hooks, limit)
+        self.graph: StateGraph = self._python
+        self._uncharged = 0
+        """The bytes that the process has for other things than states, such as the compiler."""
 
     def steps(self) -> Steps:
-        before, watched, states = memory.in_use(), time.perf_counter(), 0
+        self._uncharged, watched, states = memory.in_use(), time.perf_counter(), 0
         for explored in self._steps():
-            states += explored
-            if time.perf_counter() - watched > WATCH_EVERY:
-                if memory.in_use() - before > self.max_memory:
+            states += explored or 0
+            if explored is not None and time.perf_counter() - watched > WATCH_EVERY:
+                if memory.in_use() - self._uncharged > self.max_memory:
                     raise MemoryLimit.at(self.max_memory, states)
                 watched = time.perf_counter()
-            yield explored
+            yield explored or 0
 
-    def _steps(self) -> Steps:
-        python, began = self.graph, time.perf_counter()
+    def _steps(self) -> Generator[int | None, None, None]:
+        """None is a pause while the compiler works."""
+        hooks, python, began = self.hooks, self._python, time.perf_counter()
+        if self.question != "layers":
+            python.is_root_solved = hooks.verdict("is_solution", hooks.is_solution, python.root)
+        if self.question == "shortest" and python.is_root_solved:
+            python.answer = Solution.at(hooks.problem, (), python.root)
+            return
         interpreted: Steps = getattr(python, self.question)()
-        found = self._cached(0) if self.engine == "auto" and KERNELS in sys.modules else None
-        if self.engine == "native":
-            found = self._kernel(0)
-        elif self.engine == "auto" and not found:
+        copy_time, found = CopyTime(hooks), None
+        if self.engine == "auto" and KERNELS in sys.modules and not copy_time.exceeds(LIGHT):
+            found = self._kernel(0, may_compile=False)
+        if self.engine == "auto" and not found:
             for explored in interpreted:
                 yield explored
-                if time.perf_counter() - began > PATIENCE:
+                spent = time.perf_counter() - began
+                if spent > PATIENCE and not copy_time.exceeds(spent):
                     break
             else:
                 return
-            found = yield from self._compiling()
+        if self.engine != "python" and not found:
+            found = yield from self._compiled(0)
         while found:
             from tremaux.engines.merged.native import NativeGraph
 
             kernel, binding = found
-            self.graph = NativeGraph(kernel, self.hooks, binding, self.max_memory)
             try:
+                self.graph = NativeGraph(kernel, hooks, binding, self.max_memory, python.limit)
                 yield from getattr(self.graph, self.question)()
                 return
             except Doubted as doubt:
                 is_too_narrow = doubt.too_narrow
-            found = self._kernel(kernel.bits + 1) if is_too_narrow else None
-        self.graph = python
+            self.graph = python
+            found = (yield from self._compiled(kernel.bits + 1)) if is_too_narrow else None
         yield from interpreted
 
-    def _compiling(self) -> Generator[int, None, Bound | None]:
+    def _compiled(self, least_bits: int) -> Generator[None, None, Bound | None]:
         """In the background, so that a timeout need not wait for it."""
-        found = None
-
-        def compile_() -> None:
-            nonlocal found
-            with suppress(Exception):  # a fault of the compiler's own must not stop a search
-                found = self._kernel(0)
-
-        compiler = Background(compile_)
-        try:
-            while compiler.is_alive():
-                compiler.join(WATCH_EVERY)
-                yield 0
-        finally:
-            compiler.cancel(0.1)
+        before = memory.in_use()
+        found = yield from awaited(partial(self._kernel, least_bits))
+        self._uncharged += max(memory.in_use() - before, 0)
         return found
 
-    def _cached(self, least_bits: int) -> Bound | None:
-        from tremaux.engines.compiled import kernels
-
-        return kernels.cached(self.question, self.hooks, least_bits)
-
-    def _kernel(self, least_bits: int) -> Bound | None:
+    def _kernel(self, least_bits: int, may_compile: bool = True) -> Bound | None:
         """The narrowest of at least `least_bits` that suits the problem."""
-        from tremaux.engines.compiled import kernels
-        from tremaux.engines.merged.native import GraphKernel
+        hooks, question = self.hooks, "count" if self.question == "sample" else self.question
+        try:
+            with without_forks():
+                from tremaux.engines.compiled import kernels
+                from tremaux.engines.merged.native import GraphKernel
 
-        hooks = self.hooks
-        for bits in (bits for bits in WIDTHS["native"] if bits >= least_bits):
-            try:
-                found = self._cached(bits) or kernels.made(
-                    self.question, hooks, bits, partial(GraphKernel, hooks, self.question, bits)
-                )
-            except TooWide:
-                continue
-            except Unsupported as refusal:
-                if self.engine == "native":
-                    raise InputError(
-                        f"the native engine cannot run this search: {refusal}"
-                    ) from None
-                return None
-            if found:
-                return found
-        return None
+            found = kernels.cached(question, hooks, least_bits)
+            for bits in WIDTHS["native"]:
+                if may_compile and not found and bits >= least_bits:
+                    with suppress(TooWide):
+                        compile_ = partial(GraphKernel, hooks, question, bits)
+                        found = kernels.made(question, hooks, bits, compile_)
+        except Unsupported as refusal:
+            if self.engine == "native":
+                insist("native", refusal)
+            return None
+        except Exception:  # a fault of the compiler's own must not stop a search
+            if self.engine == "native":
+                raise
+            return None
+        return found

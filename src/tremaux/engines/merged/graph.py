@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import Any
 
 from tremaux.engines.hooks import Hooks
 from tremaux.errors import CycleError
+from tremaux.problem import Solution
 
 Steps = Iterator[int]
 """Work in progress. Each step yields how many states it explored, and updates `answer`."""
@@ -19,8 +20,8 @@ class StateGraph(ABC):
 
     root: Any
 
-    def __init__(self, hooks: Hooks) -> None:
-        self.hooks = hooks
+    def __init__(self, hooks: Hooks, limit: int | None) -> None:
+        self.hooks, self.limit = hooks, limit
         self.answer: Any = None
         self._forks: dict[Any, tuple[list[int], list[Any]]] = {}
 
@@ -30,11 +31,15 @@ class StateGraph(ABC):
 
     @abstractmethod
     def shortest(self) -> Steps:
-        """The answer is the trail of the first nearest solution below the root, or None."""
+        """The answer is the first nearest solution below the root, or None."""
 
     @abstractmethod
     def count(self) -> Steps:
-        """The answer is the total weight of the paths to solutions."""
+        """The answer is the total weight of the paths to solutions, or at least `limit`."""
+
+    def sample(self) -> Steps:
+        """As `count`, and then `unrank` may be called."""
+        return self.count()
 
     @abstractmethod
     def tally(self) -> Steps:
@@ -42,7 +47,7 @@ class StateGraph(ABC):
 
     @abstractmethod
     def best(self) -> Steps:
-        """The answer is the trail of the first cheapest solution, or None."""
+        """The answer is the first cheapest solution, or None."""
 
     @abstractmethod
     def children(self, node: Any) -> list[Any]:
@@ -51,6 +56,10 @@ class StateGraph(ABC):
     @abstractmethod
     def solutions_at(self, node: Any) -> int:
         """After `count`: how many solutions lie at or below `node`."""
+
+    @abstractmethod
+    def solutions(self, trails: Iterable[Trail]) -> Iterable[Solution]:
+        """Those that `unrank` has found."""
 
     def unrank(self, rank: int) -> Trail:
         """After `count`: the trail of the solution at that place in depth-first order."""
@@ -73,7 +82,7 @@ class StateGraph(ABC):
         return starts, children
 
     def add_to_tally(self, solution: Any, paths: int) -> None:
-        cost = self.hooks.statistic(solution)
+        cost = self.hooks.statistic(self.hooks.problem.cost(solution))
         self.answer[cost] = self.answer.get(cost, 0) + paths * self.hooks.weight(solution)
 
     def cycle(self, state: Any) -> CycleError:

@@ -4,14 +4,25 @@ A number takes a byte for each seven of its bits, and the trailing zeros of its 
 how many. One of 56 bits or more is a zero byte and then its machine words.
 """
 
+import dataclasses
 import enum
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from llvmlite import ir
 
-from tremaux.compiler import containers, data, iteration, layout, prelude, records, sequences
+from tremaux.compiler import (
+    classes,
+    containers,
+    data,
+    iteration,
+    kinds,
+    layout,
+    prelude,
+    records,
+    sequences,
+)
 from tremaux.compiler.flow import Code
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import (
@@ -25,19 +36,61 @@ from tremaux.compiler.types import (
     describe,
 )
 from tremaux.compiler.values import F64, I1, I64, IR, NONE, Float, Maybe, Raw, Seq, Tuple, Value
+from tremaux.states import set_attribute
 
 AT = "key position"
 I8 = ir.IntType(8)
+_MAKERS: dict[str, Callable[[list[Any]], Any]] = {
+    "tuple": tuple,
+    "list": list,
+    "str": lambda points: "".join(map(chr, points)),
+    "box": lambda items: items[0],
+    "array": lambda items: kinds.numpy().array(items),
+}
 
 
 def save(code: Code, state: Value, address: IR, limit: IR) -> IR:
     """Write the key of `state`, doubting if it would pass `limit`. Returns where it ends."""
+    if not _is_key(state.type):
+        raise Unsupported(f"a state that holds {describe(state.type)} cannot be merged")
+    end = write(code, state, address, limit)
+    code.b.store(I8(0), code.pointer(end))
+    return code.intrinsic("umax", end, code.b.add(address, I64(1)))  # no key is empty
+
+
+def _is_key(type_: Type | None) -> bool:
+    """Whether values of that type are equal just if their bytes are."""
+    match type_:
+        case TupleType((SeqType(_, cell), _)) if type_.cls is containers.FrozenSet:
+            return _is_key(cell.type)
+        case TupleType(items, cls):
+            return (_compares_by_value(cls) or issubclass(cls, enum.Enum)) and all(
+                map(_is_key, items)
+            )
+        case SeqType(kind, cell):
+            return kind in ("tuple", "str") and _is_key(cell.type)
+    return not isinstance(type_, MaybeType) or _is_key(type_.inner)
+
+
+def tells_all(type_: Type | None) -> bool:
+    """Whether a key shows the very state that it was made of: 2 or 2.0, and 0.0 or -0.0."""
+    match type_:
+        case TupleType(items):
+            return all(map(tells_all, items))
+        case SeqType(_, cell):
+            return tells_all(cell.type)
+        case MaybeType(inner):
+            return tells_all(inner)
+    return not isinstance(type_, FloatType) and data.has_one_class(type_)
+
+
+def write(code: Code, value: Value, address: IR, limit: IR) -> IR:
+    """As `save`, for any value that `read` can make again."""
     code[AT] = address
-    _save(code, state, state.type, limit)
-    code.b.store(I8(0), code.pointer(code[AT]))
-    end = code.intrinsic("umax", code[AT], code.b.add(address, I64(1)))  # no key is empty
-    code.doubt_if(code.b.icmp_unsigned(">", end, limit))
+    _save(code, value, value.type, limit)
+    end = code[AT]
     del code.variables[AT]
+    code.doubt_if(code.b.icmp_unsigned(">=", end, limit))
     return end
 
 
@@ -49,7 +102,7 @@ def load(code: Code, type_: Type, address: IR) -> Value:
 
 
 def _is_set(type_: Type | None) -> bool:
-    return isinstance(type_, TupleType) and type_.cls is containers.FrozenSet
+    return isinstance(type_, TupleType) and type_.cls in (containers.FrozenSet, containers.Set)
 
 
 def _save(code: Code, value: Any, type_: Type | None, limit: IR) -> None:
@@ -65,10 +118,10 @@ def _save(code: Code, value: Any, type_: Type | None, limit: IR) -> None:
             in_order = code.inline(prelude.sequences.sorted_, value.items[0])
             assert isinstance(keys_type, SeqType) and isinstance(in_order, Seq)
             _save_items(code, in_order, keys_type, limit)
-        case TupleType(items, cls) if _compares_by_value(cls) or issubclass(cls, enum.Enum):
+        case TupleType(items, cls) if _is_its_fields(cls):
             for item, item_type in zip(value.items, items, strict=True):
                 _save(code, item, item_type, limit)
-        case SeqType("tuple" | "str"):
+        case SeqType():
             _save_items(code, value, type_, limit)
         case MaybeType(inner):
             _save_number(code, value.present)
@@ -80,9 +133,15 @@ def _save(code: Code, value: Any, type_: Type | None, limit: IR) -> None:
             raise Unsupported(f"a state that holds {describe(type_)} cannot be merged")
 
 
+def _is_its_fields(cls: Any) -> bool:
+    is_record = issubclass(cls, tuple | enum.Enum) or dataclasses.is_dataclass(cls)
+    is_container = cls.__module__.startswith(containers.__name__)
+    return cls is containers.Dict or (is_record and not is_container)
+
+
 def _compares_by_value(cls: Any) -> bool:
     is_record = issubclass(cls, tuple) or records.compares_fields(cls)
-    return is_record and not records.written(cls, "__eq__")
+    return is_record and not classes.written(cls, "__eq__")
 
 
 def _save_items(code: Code, seq: Seq, type_: SeqType, limit: IR) -> None:
@@ -101,9 +160,9 @@ def _load(code: Code, type_: Type) -> Value:
         case IntType(lo):
             leaves = [_load_number(code, leaf) for leaf in layout.leaf_types(type_, code.word)]
             return layout.rebuild(type_, (_unzigzag(code, x) if lo < 0 else x for x in leaves))
-        case FloatType(kinds):
+        case FloatType():
             return Float(
-                code.b.bitcast(code.intrinsic("bswap", _load_number(code, I64)), F64), kinds
+                code.b.bitcast(code.intrinsic("bswap", _load_number(code, I64)), F64), type_.kinds
             )
         case TupleType((keys_type, slots_type)) if _is_set(type_):
             assert isinstance(slots_type, SeqType)
@@ -208,17 +267,22 @@ def read(key: Iterator[int], type_: Type | None, word: Word) -> Any:
             (real,) = struct.unpack(">d", _read_number(key, 64).to_bytes(8, "little"))
             return data.readings(real, type_)[0]
         case TupleType(items) if _is_set(type_):
-            return frozenset(read(key, items[0], word))
+            return (set if type_.cls is containers.Set else frozenset)(read(key, items[0], word))
         case TupleType(items, cls):
             values = [read(key, item, word) for item in items]
             if issubclass(cls, enum.Enum):
                 return cls[values[1]]
             if issubclass(cls, tuple):
                 return tuple.__new__(cls, values)
-            return cls(**dict(zip(records.fields(cls) or (), values, strict=True)))
+            if cls is containers.Dict:
+                return dict(zip(values[0], values[2], strict=True))
+            record = object.__new__(cls)
+            for name, value in zip(records.fields(cls) or (), values, strict=True):
+                set_attribute(record, name, value)
+            return record
         case SeqType(kind, cell):
             values = [read(key, cell.type, word) for _ in range(_read_number(key, 64))]
-            return "".join(map(chr, values)) if kind == "str" else tuple(values)
+            return _MAKERS[kind](values)
         case MaybeType(inner):
             return read(key, inner, word) if _read_number(key, 64) else None
     raise data.Misfit

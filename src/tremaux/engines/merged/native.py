@@ -2,9 +2,10 @@
 
 import mmap
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import pairwise
+from functools import partial
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 from tremaux.compiler import integers, layout
@@ -14,6 +15,7 @@ from tremaux.compiler.inputs import Binding
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import IntType
 from tremaux.compiler.values import I64, IR, Callee, Int, Seq, Tuple, Value, constant, flag
+from tremaux.engines import memory, replay
 from tremaux.engines.compiled import listing
 from tremaux.engines.compiled.arena import Arena
 from tremaux.engines.compiled.hooks import CompiledHooks
@@ -21,8 +23,9 @@ from tremaux.engines.compiled.kernel import Kernel, Memory, Register, read
 from tremaux.engines.engine import Doubted
 from tremaux.engines.hooks import Hooks
 from tremaux.engines.merged import keys, searches, table, totals
-from tremaux.engines.merged.graph import StateGraph, Steps
+from tremaux.engines.merged.graph import StateGraph, Steps, Trail
 from tremaux.errors import DepthError, MemoryLimit
+from tremaux.problem import Solution, State
 
 LARGEST_HEAP = 2**32  # bytes: an entry's offset has 32 bits
 SCRATCH_WORDS = 2**24
@@ -36,6 +39,8 @@ class Rules(NamedTuple):
     """The hooks as `searches` calls them."""
 
     extends: bool
+    keeps_trails: bool
+    """Whether a key may stand for several states, as 2 and 2.0, so that only a replay can tell."""
     load: Any
     candidates: Any
     step: Any
@@ -84,6 +89,10 @@ class GraphKernel(Kernel):
             raise
         return code
 
+    @property
+    def keeps_trails(self) -> bool:
+        return not keys.tells_all(self.unit.state_type)
+
     def _rules(self, hooks: CompiledHooks) -> Tuple:
         code, best = hooks.code, listing.Best(self.unit)
         best.begin(code, read(code, Register.OUTPUT))
@@ -98,6 +107,7 @@ class GraphKernel(Kernel):
         return Tuple(
             (
                 constant(self.unit.extend_solutions),
+                constant(self.keeps_trails),
                 *map(_callee, (load, hooks.candidates, hooks.step)),
                 *map(test, (hooks.rejects, hooks.is_solution)),
                 _callee(hooks.weight),
@@ -118,25 +128,30 @@ class NativeGraph(StateGraph):
     root = table.FIRST_ENTRY
 
     def __init__(
-        self, kernel: GraphKernel, hooks: Hooks, binding: Binding, max_memory: int
+        self,
+        kernel: GraphKernel,
+        hooks: Hooks,
+        binding: Binding,
+        max_memory: int,
+        limit: int | None,
     ) -> None:
-        super().__init__(hooks)
-        self.kernel, self.binding = kernel, binding
-        self.heap = Memory(min(max_memory, LARGEST_HEAP) // 8 + 2 * SCRATCH_WORDS, HUGE_PAGES)
-        self.scratch, self.arena = Memory(SCRATCH_WORDS), Arena()
+        super().__init__(hooks, limit)
+        hooks.only_step_writes = True  # a hashable state cannot be written to
+        scratch = memory.scaled(SCRATCH_WORDS)
+        self.kernel, self.binding, self._next_look = kernel, binding, 0.0
+        self.heap = Memory(min(max_memory, LARGEST_HEAP) // 8 + 2 * scratch, HUGE_PAGES)
+        self.scratch, self.arena = Memory(scratch), Arena()
         self.stage = Memory(table.MOST_STAGED * table.STAGE_ROW // 8)
         self.lists = {name: Memory(min(max_memory // 16 + 4096, 2**30 - 1)) for name in LISTS}
         self.shared = Memory(table.REGISTERS + 2 * len(LISTS))
         self.output, self.registers = Memory(listing.Best.TRAIL), Memory(len(Register))
         self.r = r = self.shared.words
-        for i, memory in enumerate(self.lists.values()):
-            r[table.REGISTERS + 2 * i], r[table.REGISTERS + 2 * i + 1] = (
-                memory.address,
-                len(memory.words),
-            )
+        for i, held in enumerate(self.lists.values()):
+            at = table.REGISTERS + 2 * i
+            r[at], r[at + 1] = held.address, len(held.words)
         r[table.HEAP], r[table.END] = self.heap.address, table.FIRST_ENTRY
         r[table.SCRATCH] = r[table.STAGED_END] = self.scratch.address
-        r[table.SCRATCH_END] = self.scratch.address + 4 * SCRATCH_WORDS
+        r[table.SCRATCH_END] = self.scratch.address + 4 * scratch
         r[table.MAX_DEPTH], r[table.SLOT_BITS] = min(hooks.max_depth, 2**60), 8
         origin = self.arena.place_state(kernel.unit, hooks.root(), 0)
         for register, value in {
@@ -180,6 +195,8 @@ class NativeGraph(StateGraph):
         while True:
             r[table.FUEL], r[table.EXPLORED], began = fuel, 0, time.perf_counter()
             status = self.kernel.code.call(self.registers.address)
+            if status not in (searches.DONE, *Doubt) and self._has_enough(status > searches.GROW):
+                return
             if status in tuple(Doubt):
                 raise Doubted(too_narrow=status == Doubt.WIDTH)
             if status == searches.TOO_DEEP:
@@ -193,6 +210,17 @@ class NativeGraph(StateGraph):
             yield r[table.EXPLORED]
             if status == searches.DONE:
                 return
+
+    def _has_enough(self, is_urgent: bool) -> bool:
+        """Whether a count has reached its limit. All that it has found is on its stack."""
+        began = time.perf_counter()
+        if self.limit is None or not (is_urgent or began >= self._next_look):
+            return False
+        frames = self.lists["frames"].words[: self.r[table.DEPTH] * searches.FRAME]
+        found = sum(map(self.solutions_at, frames[searches.ENTRY :: searches.FRAME]))
+        self._next_look = began + 10 * (time.perf_counter() - began)
+        self.answer = found if found >= self.limit else None
+        return self.answer is not None
 
     def _state(self, entry: int) -> Any:
         at = entry + searches.PAYLOADS[self.kernel.question]
@@ -222,25 +250,44 @@ class NativeGraph(StateGraph):
                 trail.append(self.children(parent).index(entry))
                 entry = parent
                 yield 0
-            self.answer = tuple(reversed(trail))
+            self.answer = replay.solution_at(self.hooks, trail[::-1])
 
     def count(self) -> Steps:
         yield from self._run(searches.START)
-        self.answer = self.solutions_at(self.root)
+        if self.answer is None:
+            self.answer = self.solutions_at(self.root)
 
     def tally(self) -> Steps:
         yield from self._run(searches.START)
         yield from self._run(searches.SPREAD)
         self.answer = {}
-        for entry in self.lists["found"].words[: self.r[table.FOUND]]:
-            self.add_to_tally(self._state(entry), self.solutions_at(entry))
+        for entry, state in self._solved():
+            self.add_to_tally(state, self.solutions_at(entry))
             yield 0
 
+    def _solved(self) -> Iterator[tuple[int, State]]:
+        found = iter(self.lists["found"].words[: self.r[table.FOUND]])
+        for entry in found:
+            if self.kernel.keeps_trails:
+                yield entry, replay.state_at(self.hooks, list(islice(found, next(found))))
+            else:
+                yield entry, self._state(entry)
+
     def best(self) -> Steps:
+        trail: list[int] = []
         for explored in self._run(searches.START):
             if self.r[table.FOUND]:
-                self.answer, self.r[table.FOUND] = tuple(self._list("listed", table.LISTED)), 0
+                trail, self.r[table.FOUND] = self._list("listed", table.LISTED), 0
+                self.answer = replay.solution_at(self.hooks, trail)
             yield explored
+        if self.answer and "bound" in self.hooks.defined:
+            replay.check_bounds(self.hooks, trail, self.answer.cost)
+
+    def solutions(self, trails: Iterable[Trail]) -> list[Solution]:
+        rebuild = partial(replay.state_after, self.hooks)
+        return [
+            Solution(self.hooks.problem, path, rebuild) for path in replay.paths(self.hooks, trails)
+        ]
 
     def children(self, node: int) -> list[int | None]:
         self.r[table.NODE] = node

@@ -84,6 +84,10 @@ class Graph(NamedTuple):
         total = totals.added(self.r, self.limbs, self.total(entry), more)
         store(self.r[HEAP] + entry, 8, total << 2 | self.mark(entry))
 
+    def choice_at(self, depth: int) -> int:
+        """The index of the candidate that the search has taken at that depth."""
+        return self.frames[depth * FRAME + NEXT_EDGE] - self.frames[depth * FRAME + FIRST_EDGE]
+
     def push(self, items: list[int], register: int, item: int) -> None:
         items[self.r[register]] = item
         self.r[register] += 1
@@ -171,8 +175,7 @@ def _open(g: Graph, entry: int) -> int:
     if g.question == BEST and is_solution and hooks.improves(state):
         r[FOUND], r[LISTED] = 1, r[DEPTH]
         for depth in range(r[DEPTH]):
-            frame = depth * FRAME
-            g.listed[depth] = g.frames[frame + NEXT_EDGE] - g.frames[frame + FIRST_EDGE]
+            g.listed[depth] = g.choice_at(depth)
     g.table.clear_stage()
     if (hooks.extends or not is_solution) and not (g.question == BEST and hooks.prunes(state)):
         g.stage_children(state, entry)
@@ -189,6 +192,10 @@ def _open(g: Graph, entry: int) -> int:
         g.add(entry, totals.small(hooks.weight(state)))
     elif is_solution and g.question == TALLY:
         g.push(g.found, FOUND, entry)
+        if hooks.keeps_trails:
+            g.push(g.found, FOUND, r[DEPTH] - 1)
+            for depth in range(r[DEPTH] - 1):
+                g.push(g.found, FOUND, g.choice_at(depth))
     return 0
 
 

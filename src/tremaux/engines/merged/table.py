@@ -25,7 +25,7 @@ REGISTERS = 23
 
 # A row of the stage, in bytes.
 KEY, SLOT, LENGTH, PARENT, TAG, STAGE_ROW = 0, 8, 16, 20, 24, 32
-MOST_STAGED = 2**22
+MOST_STAGED = 2**20
 SPARE_SLOTS = 4096
 AHEAD = 16  # how far the hashing of staged keys runs ahead of their lookup
 

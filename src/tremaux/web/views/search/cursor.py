@@ -1,12 +1,13 @@
 """A place in a search tree that can move in any direction."""
 
+import enum
 import re
 from collections.abc import Sequence
 
 from tremaux.engines.hooks import Hooks
-from tremaux.engines.python import Frame, Verdict, Walker
-from tremaux.engines.tasks import Subtrees
+from tremaux.engines.replay import Frame
 from tremaux.errors import InputError
+from tremaux.problem import Path, State
 
 Trail = tuple[int, ...]
 """A path as indices among the candidates. Trails sort in depth-first order."""
@@ -24,15 +25,49 @@ def written(trail: Trail) -> str:
     return ".".join(map(str, trail))
 
 
-class Cursor(Walker):
-    """The Python engine's frames, moved by hand. It starts at the root.
+class Verdict(enum.Enum):
+    REJECTED = enum.auto()
+    PARTIAL = enum.auto()
+    SOLUTION = enum.auto()
+
+
+class Cursor:
+    """A frame for each state from the root down to here. It starts at the root.
 
     A node at which a hook raises is a leaf with a `fault` and no state.
     """
 
     def __init__(self, hooks: Hooks) -> None:
-        super().__init__(hooks, Subtrees())
+        self.hooks = hooks
+        self.frames: list[Frame] = []
         self._restart()
+
+    def visit(self, state: State) -> Verdict:
+        """Judge `state`, and push its frame."""
+        hooks = self.hooks
+        if hooks.reject and hooks.verdict("reject", hooks.reject, state):
+            verdict, goes_on = Verdict.REJECTED, False
+        elif hooks.verdict("is_solution", hooks.is_solution, state):
+            verdict, goes_on = Verdict.SOLUTION, hooks.extend_solutions
+        else:
+            verdict, goes_on = Verdict.PARTIAL, True
+        choices = hooks.candidates(state) if goes_on else ()
+        self.frames.append(Frame(state, choices, 0, len(choices)))
+        return verdict
+
+    @property
+    def state(self) -> State:
+        return self.frames[-1].state
+
+    @property
+    def depth(self) -> int:
+        return len(self.frames) - 1
+
+    def path(self) -> Path:
+        return tuple([frame.choice for frame in self.frames[:-1]])
+
+    def trail(self) -> Trail:
+        return tuple([frame.next - 1 for frame in self.frames[:-1]])
 
     def _restart(self) -> None:
         self.frames.clear()
@@ -80,7 +115,7 @@ class Cursor(Walker):
         self.verdicts.pop()
         parent = self.frames[-1]
         if self.hooks.undo:
-            self.hooks.undo(parent.state, parent.choices[parent.next - 1])
+            self.hooks.undo(parent.state, parent.choice)
         return parent.next - 1
 
     def go(self, trail: Sequence[int]) -> None:

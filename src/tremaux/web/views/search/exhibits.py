@@ -40,7 +40,7 @@ class Exhibit:
     def __init__(self, problem: Problem) -> None:
         require(problem, "is_solution")
         self.hooks = Hooks(problem)
-        self.hooks.check_verdicts()
+        Cursor(self.hooks)  # so that a fault at the root is told at once
         self.facts: dict[Trail, Fact] = {}
 
     def draw(self, cursor: Cursor) -> str:

@@ -7,8 +7,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import NamedTuple
 
-from tremaux.engines.python import Verdict
-from tremaux.web.views.search.cursor import DEEPEST, Cursor, Trail, written
+from tremaux.web.views.search.cursor import DEEPEST, Cursor, Trail, Verdict, written
 
 TINY, SMALL = 100, 5000
 PROBES = 100

@@ -1,0 +1,62 @@
+"""The root of a search: the one that `start` gave, and further ones for replays."""
+
+import functools
+from collections.abc import Callable, Iterable
+
+from tremaux import states
+from tremaux.engines.surroundings import Watch, parts_of, surroundings
+from tremaux.problem import Problem, State
+
+
+class Roots:
+    """`first` is what `start` returned. `fresh()` gives a root that nothing else has touched.
+
+    That calls `start` again, until `pin` has put a copy of the first one by.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.first = problem.start()
+        self.fresh: Callable[[], State] = functools.partial(states.fresh_root, problem.start)
+        self.spare: State = None
+        self._twins: dict[int, object] = {}
+        self._kept: set[int] = set()
+        self._watch = Watch(())
+
+    @functools.cached_property
+    def parts(self) -> list[object]:
+        """What can change in the first root, as it was made."""
+        return list(states.mutable_parts(self.first))
+
+    @functools.cached_property
+    def _around(self) -> dict[int, object]:
+        return {id(part): part for _, part in surroundings(self.problem)}
+
+    @property
+    def is_borrowed(self) -> bool:
+        """Whether `start` handed out a list or the like that is also on `self`, or in a global."""
+        return any(id(part) in self._around for part in self.parts)
+
+    def pin(self) -> None:
+        """An object on `self` that is known by its identity is not copied: it would be another."""
+        unique = [part for part in self.parts if not states.compares_by_value(part)]
+        lent = [part for part in unique if id(part) in self._around]
+        self._kept, self._watch = set(map(id, lent)), Watch(parts_of(lent))
+        self.spare = states.copied(self.first, self._kept, self._twins)
+        is_plain = not self.parts
+        self.fresh = lambda: self.spare if is_plain else states.copied(self.spare, self._kept, {})
+
+    def overlaps(self, changed: set[int], read: Iterable[object]) -> bool:
+        """Whether a change to those `id`s of the spare root should show in any of `read`."""
+        originals = {id(twin): key for key, twin in self._twins.items() if id(twin) != key}
+        if not changed <= originals.keys():
+            return True
+        watched = {originals[key] for key in changed}
+        return any(id(part) in watched for part in states.mutable_parts(list(read)))
+
+    def copy_of(self, state: State) -> State:
+        """A state as it is now, for a `Solution` to keep."""
+        parts = states.mutable_parts(state)
+        unique = {id(part) for part in parts if not states.compares_by_value(part)}
+        kept = unique & self._around.keys() if unique else unique
+        return states.copied(state, kept - self._kept if kept and self._watch.change() else kept)
