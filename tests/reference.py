@@ -1,21 +1,29 @@
 """Plain recursion over a problem's hooks, sharing nothing with the engines."""
 
 import copy
+import os
 from contextlib import contextmanager
 from unittest import mock
 
 from tremaux.engines.compiled import kernel
 from tremaux.engines.walk import Walk
 
+SEEDS = range(int(os.environ.get("TREMAUX_SEEDS", 10)))
+
 
 def solutions(problem):
     """The path and a copy of the state of each solution, in depth-first order."""
+    return ((path, state) for path, _, state in walk(problem))
+
+
+def walk(problem):
+    """The same, with the state itself between the two."""
 
     def below(state, path):
         if problem.reject(state):
             return
         if problem.is_solution(state):
-            yield path, copy.deepcopy(state)
+            yield path, state, copy.deepcopy(state)
             if not problem.extend_solutions:
                 return
         for choice in list(problem.candidates(state)):
@@ -42,7 +50,7 @@ def nodes(problem):
 
 
 def count(problem):
-    return sum(problem.weight(state) for _, state in solutions(problem))
+    return sum(problem.weight(state) for _, state, _ in walk(problem))
 
 
 def outcome(function, *args, **keywords):
@@ -77,4 +85,18 @@ def doubts():
             raise
 
     with mock.patch.object(kernel.CompiledEngine, "run", watched):
+        yield seen
+
+
+@contextmanager
+def engines():
+    """Collects the engine of each call of machine code."""
+    seen, call = [], kernel.CompiledEngine._call
+
+    def watched(self, *args):
+        status = call(self, *args)
+        seen.append(self.name)
+        return status
+
+    with mock.patch.object(kernel.CompiledEngine, "_call", watched):
         yield seen

@@ -106,7 +106,7 @@ def specified(problem, state):
         if is_solution(state):
             return 1
         total = 0
-        for choice in candidates(state):
+        for choice in list(candidates(state)):
             total += below(step(state, choice))
             if undo:
                 undo(state, choice)

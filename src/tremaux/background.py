@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -69,6 +69,9 @@ def awaited(work: Callable[[], T]) -> Generator[None, None, T]:
 _quiet = threading.Condition()
 _busy: list[int] = []
 """The threads that a fork must wait for."""
+HELD_OVER_FORKS: list[AbstractContextManager[object]] = []
+"""The locks of libraries that a thread may hold at any other time."""
+_held = ExitStack()
 
 
 @contextmanager
@@ -87,9 +90,16 @@ def without_forks() -> Iterator[None]:
 def _before_fork() -> None:
     _quiet.acquire()
     _quiet.wait_for(lambda: set(_busy) <= {threading.get_ident()})
+    for lock in HELD_OVER_FORKS:
+        _held.enter_context(lock)
+
+
+def _after_fork() -> None:
+    _held.close()
+    _quiet.release()
 
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
-        before=_before_fork, after_in_parent=_quiet.release, after_in_child=_quiet.release
+        before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork
     )

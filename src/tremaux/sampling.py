@@ -153,13 +153,15 @@ def _walk_again(
     hooks.roots.pin()
     walker = Walker(hooks, Subtrees(), hooks.roots.first)
 
-    def pick(state: State) -> None:
+    def is_wanted(state: State, _: int) -> bool:
         nonlocal seen
-        if seen in wanted:
-            found[seen] = Capture().entry(walker, state)
         seen += 1
+        return seen - 1 in wanted
 
-    walker.found = pick
+    def keep(state: State) -> None:
+        found[seen - 1] = Capture().entry(walker, state)
+
+    walker.found, walker.keep = is_wanted, keep
     while not walker.is_finished:
         before = walker.nodes
         walker.run_until(time.perf_counter() + 0.01)

@@ -1,5 +1,8 @@
 """Compiled code is used again whenever it can be, and never when it is stale."""
 
+import __future__
+
+import linecache
 import os
 import subprocess
 import sys
@@ -101,6 +104,32 @@ def test_source_that_was_edited_after_loading_is_not_compiled(tmp_path):
     file.write_text(source.replace("range(2)", "range(3)"))
     assert "has changed since" in tremaux.explain(names["P"]()).reason
     assert tremaux.count(names["P"]()) == 8
+
+
+README = """
+import tremaux
+class Derangements(tremaux.Problem):
+    def candidates(self, path: tuple) -> list:
+        def is_free(v: int) -> bool:
+            return v not in path[:9]
+        return [v for v in range(9) if v != len(path) and is_free(v)]
+    def is_solution(self, path):
+        return len(path) == 9
+
+"""
+
+
+def test_a_notebook_may_have_imported_from_the_future():
+    linecache.cache["<future>"] = len(README), None, README.splitlines(keepends=True), "<future>"
+    exec(compile(README, "<future>", "exec", __future__.annotations.compiler_flag), names := {})
+    assert tremaux.explain(names["Derangements"]()).engine != "python"
+
+
+@pytest.mark.skipif(sys.version_info < (3, 13), reason="earlier prompts forget what was typed")
+def test_a_class_that_was_typed_at_the_prompt_compiles():
+    typed = README + "print(tremaux.explain(Derangements()).engine)\n"
+    prompt = subprocess.run([sys.executable, "-i"], input=typed, capture_output=True, text=True)
+    assert prompt.stdout.split() in (["vector"], ["native"])
 
 
 @pytest.mark.parametrize("cpu", ["x86-64", "x86-64-v3"])

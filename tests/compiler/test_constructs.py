@@ -414,7 +414,7 @@ def test_where_machines_differ_from_python_the_answer_is_pythons(define, block):
         ("return sum(x / 3 for x in {a, b, 7})", "depends on their order"),
         ("return sum(y for y in (x / 3 for x in {a, b}))", "depends on their order"),
         ("return [x for x in {a, b}][0]", "no fixed order"),
-        ("self.seen = a\nreturn a", "never change `self`"),
+        ("self.seen = a\nreturn a", "keep what changes in the state"),
         (
             "def down(n):\n    yield from down(n - 1) if n > 0 else ()\nreturn sum(down(a))",
             "a list",
@@ -491,6 +491,7 @@ def test_a_tally_keeps_the_class_of_each_cost(define):
 
 def test_a_refusal_inside_a_library_names_the_line_that_calls_it(define, tmp_path, monkeypatch):
     (folder := tmp_path / "site-packages").mkdir()
+    (folder / "far_away-1.0.dist-info").mkdir()
     (folder / "far_away.py").write_text("def width(n):\n    return len(repr(n))\n")
     monkeypatch.syspath_prepend(folder)
     problem = define(f"import far_away{HEADER}        return far_away.width(a)")["Case"]()

@@ -131,3 +131,69 @@ class Generated(Problem):
         {head}
         return {some(depth=2)}
 """
+
+
+CHANGES = [
+    ("row[{i}] += {v}", "row[{i}] -= {v}"),
+    ("row[{i}] ^= {v}", "row[{i}] ^= {v}"),
+    ("flags[{i}] = not flags[{i}]", "flags[{i}] = not flags[{i}]"),
+    ("flags[{i}] = True", "flags[{i}] = False"),
+    ("trail.append({v})", "trail.pop()"),
+    ("trail.insert(0, {v})", "del trail[0]"),
+    ("row[{i}], row[0] = row[0], row[{i}]", "row[{i}], row[0] = row[0], row[{i}]"),
+]
+STRAYS = [
+    "own[{i}] += 1",
+    "own.reverse()",
+    "row[{i}] += depth == 4 and own[1] == 3",
+    "row[2] += 1; row[2] -= 1",
+]
+
+
+def with_effects(chance):
+    """A class `Generated` that changes its state in place. Its `undo` may be slightly wrong.
+    Its other hooks may write to the lists that all states share, or to the state's own."""
+
+    def filled(*templates):
+        place = chance.choice(["c", "depth % 3", "(c + depth) % 3", "1"])
+        value = chance.choice(["c", "1", "depth + c", "c * 50"])
+        return [template.format(i=place, v=value) for template in templates]
+
+    steps, undos = zip(*(filled(*chance.choice(CHANGES)) for _ in range(3)), strict=True)
+    undos = list(reversed(undos))
+    if chance.random() < 0.3:
+        undos[0] = f"if c or depth != {chance.randint(1, 4)}: {undos[0]}"
+    head = "depth, row, flags, trail, own = s"
+
+    def stray():
+        effect = chance.choice(STRAYS).format(i=chance.choice(["depth % 3", "0"]))
+        return effect if chance.random() < 0.3 else "pass"
+
+    lines = "\n        ".join
+    return f"""
+class Generated(Problem):
+    extend_solutions = {chance.random() < 0.3}
+    def start(self): return 0, [1, 2, 3], [False] * 3, [0], [0, 0, 0]
+    def step(self, s, c):
+        {head}
+        {lines(steps)}
+        return depth + 1, row, flags, trail, [own[1], own[2], (own[0] + c) % 4]
+    def undo(self, s, c):
+        {head}
+        {lines(undos)}
+    def reject(self, s):
+        {head}
+        {stray()}
+        return depth > 2 and (sum(row) + own[0]) % 7 == 3
+    def is_solution(self, s):
+        {head}
+        {stray()}
+        return depth >= 4 and (own[1] + trail[-1]) % 3 != 1
+    def candidates(self, s):
+        {head}
+        {stray()}
+        return range(2 + (flags[0] or own[2] > 1) if depth < 6 else 0)
+    def cost(self, s):
+        {head}
+        return (row[0] + 2 * row[2] + sum(flags) + len(trail) + own[0]) % 9
+"""

@@ -1,23 +1,29 @@
 """Every engine gives what plain recursion gives, errors included, however the work is cut."""
 
-import os
+import itertools
 import random
+import re
 from collections import Counter
 from contextlib import nullcontext
 
 import pytest
 import reference
 from engines import generated
+from reference import SEEDS
 
 import tremaux
-
-SEEDS = range(int(os.environ.get("TREMAUX_SEEDS", 10)))
 
 
 def listed(solutions):
     """The paths up to the first error, and that error."""
     paths = []
     return paths, reference.outcome(lambda: paths.extend(solutions))
+
+
+def is_excused(problem):
+    """The root has no children, or its very hooks end in an error or in too wide an integer."""
+    two = reference.outcome(lambda: len(list(itertools.islice(reference.nodes(problem), 2))))
+    return two != 2 or re.search("ends in an error|bits", tremaux.explain(problem).reason)
 
 
 @pytest.mark.parametrize("form", generated.FORMS)
@@ -33,14 +39,37 @@ def test_generated_problem(define, form, seed):
             (reference.tiny_slices(), chance.randint(1, 4)),
         ):
             options = {"engine": engine, "workers": workers}
-            with slicing:
+            with slicing, reference.engines() as ran:
                 assert reference.outcome(tremaux.count, problem, **options) == count, options
+                assert engine != "native" or ran or is_excused(problem), "nothing was compiled"
                 if engine != "vector":
                     found = reference.outcome(tremaux.solutions, problem, **options)
                     found = (
                         ([], found) if isinstance(found, tuple) else listed(s.path for s in found)
                     )
                     assert found == paths, options
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_generated_side_effects(define, seed):
+    source = generated.with_effects(random.Random(f"effects {seed}"))
+
+    def fresh():
+        return define(source)["Generated"]()
+
+    problem = fresh()
+    found = [(path, state, problem.cost(live)) for path, live, state in reference.walk(problem)]
+    tally = Counter(cost for *_, cost in found)
+    for engine in ["native", "vector"]:
+        with reference.engines() as ran, reference.tiny_slices(seed % 3 * 40 + 2):
+            assert reference.outcome(tremaux.tally, fresh(), engine=engine) == tally or (
+                engine == "vector" and not ran
+            ), source
+        assert ran or engine == "vector"
+    listed = [(s.path, s.state) for s in list(tremaux.solutions(fresh(), engine="native"))]
+    assert listed == list(reference.solutions(fresh())), source
+    claimed = reference.outcome(tremaux.tally, fresh(), engine="native", workers=3)
+    assert claimed == tally or "cannot be cut" in claimed[1], source
 
 
 @pytest.mark.parametrize("form", generated.FORMS)

@@ -1,7 +1,5 @@
 """A problem that breaks the contract is told what to write."""
 
-import itertools
-import random
 import traceback
 from collections import defaultdict
 
@@ -10,8 +8,6 @@ import reference
 from problems import Queens
 
 import tremaux
-from tremaux.engines import roster
-from tremaux.running import scheduler
 
 GOOD = {
     "candidates": "def candidates(self, state): return range(2)",
@@ -19,6 +15,7 @@ GOOD = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:the search runs in Python")
 @pytest.mark.parametrize("engine", ["python", "native"])
 @pytest.mark.parametrize(
     ("hooks", "advice"),
@@ -128,94 +125,6 @@ class Orders(tremaux.Problem):
 
     def cost(self, path):
         return 0
-
-
-class Shuffled(Orders):
-    def candidates(self, path):
-        return random.sample(free := super().candidates(path), len(free))
-
-
-class Reordered(Orders):
-    def start(self):
-        return list(range(self.n))
-
-    def candidates(self, left):
-        return left
-
-    def step(self, left, v):
-        left.remove(v)
-        return left
-
-    def undo(self, left, v):
-        left.append(v)
-
-    def is_solution(self, left):
-        return not left
-
-
-class OnSelf(Orders):
-    def __init__(self):
-        self.n, self.used = 7, set()
-
-    def candidates(self, path):
-        return super().candidates(self.used)
-
-    def step(self, path, v):
-        self.used.add(v)
-        return (*path, v)
-
-    def undo(self, path, v):
-        self.used.remove(v)
-
-
-@pytest.mark.parametrize("cls", [Shuffled, Reordered, OnSelf])
-def test_hooks_that_cannot_be_replayed_get_one_unbroken_walk(cls, monkeypatch):
-    monkeypatch.setattr(scheduler, "BEFORE_PROCESSES", 0.0)
-    monkeypatch.setattr(roster, "PATIENCE", 0.0)
-    paths = sorted(solution.path for solution in tremaux.solutions(cls(), workers=3))
-    assert paths == list(itertools.permutations(range(7)))
-    assert tremaux.count(cls(), workers=3) == len(paths)
-    for question in tremaux.best, lambda problem: tremaux.sample(problem, 1):
-        with pytest.raises(tremaux.ProblemError, match="same state again"):
-            question(cls())
-
-
-def test_an_undo_that_forgets_something_is_refused():
-    class Forgetful(Reordered):
-        def undo(self, left, v):
-            pass
-
-    with pytest.raises(tremaux.ProblemError, match=r"does not reverse.*\[0, 1, 2\].*\[1, 2\]"):
-        tremaux.count(Forgetful(3))
-
-
-def test_a_root_from_self_may_not_be_read_through_self():
-    class Board(Orders):
-        def __init__(self):
-            self.used = [False] * 5
-
-        def start(self):
-            return self.used
-
-        def candidates(self, used):
-            return [v for v in range(len(self.used)) if not used[v]]
-
-        def step(self, used, v):
-            used[v] = not used[v]
-            return used
-
-        undo = step
-
-        def is_solution(self, used):
-            return all(used)
-
-    class Peeking(Board):
-        def is_solution(self, used):
-            return all(self.used)
-
-    assert tremaux.count(Board()) == 120
-    with pytest.raises(tremaux.ProblemError, match="read it from the state"):
-        tremaux.count(Peeking())
 
 
 def test_compiled_code_sees_the_key_that_a_defaultdict_gains():

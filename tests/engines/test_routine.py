@@ -28,6 +28,17 @@ def test_a_routine_writes_to_its_arrays_and_checks_them():
             routine(small, at)
 
 
+def swapped(words):
+    return words[::-1]
+
+
+def test_the_cache_tells_routines_apart_by_all_their_arguments():
+    for each_lane, rows, first in (mixed, 2, 1), (swapped, 2, 3), (swapped, 3, 9):
+        words = array("I", [*[1] * LANES, *[3] * LANES, *[9] * LANES])
+        Routine(once, each_lane, rows)(words.buffer_info()[0])
+        assert words[0] == first
+
+
 def test_lanes_are_unsigned_words():
     words = array("I", [*range(LANES), *[3] * LANES])
     Routine(once, mixed, 2)(words.buffer_info()[0])

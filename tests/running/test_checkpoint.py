@@ -13,11 +13,11 @@ from unittest import mock
 import pytest
 import reference
 from problems import QUEENS, Assignment, Compositions, Derangements, Latin, Queens
-from running.format1 import sampled
+from running.saved import sampled
 
 import tremaux
+from tremaux import store
 from tremaux.running import scheduler
-from tremaux.store import Store
 
 HERE = Path(__file__).parent
 PROBLEMS = HERE.parents[1] / "bench" / "problems.py"
@@ -170,6 +170,69 @@ def test_identity(tmp_path, define, old, new, n, reason):
     assert file.read_bytes() == before
 
 
+EDITED = """
+import dataclasses, enum, functools, pathlib, typing
+{}
+class P(Problem):
+    {}
+    def candidates(self, path): return range(3)
+    def is_solution(self, path): return len(path) == {}
+    def weight(self, path): return {}
+"""
+READ = "return int(pathlib.Path(FILE).read_text())"
+
+
+@pytest.mark.parametrize(
+    ("outside", "inside", "weight", "old", "new"),
+    [
+        ("", f"@functools.cached_property\n    def k(self): {READ}", "self.k", "", ""),
+        (f"@functools.cache\ndef k(): {READ}", "", "k()", "", ""),
+        (f"def k(): {READ}", "", "k()", "", ""),
+        ("class V(typing.NamedTuple):\n    x: int = 1", "", "V().x", "int = 1", "int = 2"),
+        (
+            "V = dataclasses.make_dataclass('V', ['x', 'y'])",
+            "",
+            "V(2, 1).y",
+            "'x', 'y'",
+            "'y', 'x'",
+        ),
+        ("E = enum.Enum('E', 'A')", "", "sum(1 for _ in E)", "'A'", "'A B'"),
+        ("", "def k(self): return 1", "getattr(self, chr(107))()", "return 1", "return 2"),
+        ("def k(): return k.value\nk.value = 1", "", "k()", "value = 1", "value = 2"),
+    ],
+)
+@pytest.mark.parametrize("depth", [8, "8 and sum(path) == 1"])
+def test_an_edit_to_what_the_hooks_read_is_refused(
+    tmp_path, define, outside, inside, weight, old, new, depth
+):
+    source, file, table = (
+        EDITED.format(outside, inside, depth, weight),
+        tmp_path / "saved",
+        tmp_path / "k",
+    )
+    source = source.replace("range(3)", "range(3 * (len(path) < 8))")
+    table.write_text("1")
+    for steps in 30, 3:  # unchanged, it resumes
+        with stopped_after(steps), reference.tiny_slices(), pytest.raises(tremaux.Timeout):
+            tremaux.count(
+                define(source, FILE=table)["P"](), checkpoint=file, engine="python", workers=1
+            )
+    table.write_text("2")
+    with pytest.raises(tremaux.InputError, match="is the checkpoint of this problem"):
+        tremaux.count(define(source.replace(old, new), FILE=table)["P"](), checkpoint=file)
+
+
+@pytest.mark.parametrize("folder", ["my-packages", "site-packages"])
+def test_code_is_known_wherever_it_lies(tmp_path, run, folder):
+    (home := tmp_path / folder).mkdir()
+    (home / "other-1.0.dist-info").mkdir()
+    args = "run", home / "far.py", "--count", "--checkpoint", tmp_path / "saved"
+    for last, status in ("1", 0), ("2", 2):
+        rare = f"{last} if path == (2, 0, 1, 1, 2, 0, 0, 1, 2) else 1"
+        (home / "far.py").write_text("from tremaux import *" + EDITED.format("", "", 9, rare))
+        assert run(*args).status == status
+
+
 @pytest.mark.parametrize(
     ("spoil", "reason"),
     [
@@ -177,7 +240,7 @@ def test_identity(tmp_path, define, old, new, n, reason):
         (lambda saved: saved.replace(b'"result":4', b'"result":5'), "damaged"),
         (lambda saved: b"my thesis\n", "not a checkpoint"),
         (lambda saved: b"", "not a checkpoint"),
-        (lambda saved: saved.replace(b'"format": 1', b'"format": 99'), "later Tremaux"),
+        (lambda saved: saved.replace(b'"format": 2', b'"format": 99'), "later Tremaux"),
     ],
 )
 def test_a_file_that_does_not_fit_is_left_alone(tmp_path, spoil, reason):
@@ -224,12 +287,13 @@ def test_candidates_in_another_order_are_noticed(tmp_path):
     assert "sorted(...)" in runs[2].stderr
 
 
-@pytest.mark.parametrize("name", sampled.SEARCHES)
-def test_format_1_still_resumes(tmp_path, name):
+@pytest.mark.parametrize("file", sorted(HERE.glob("saved/*.json")), ids=lambda file: file.stem)
+def test_every_format_still_resumes_on_every_python(tmp_path, file):
     """These files are never made again: every release must finish them."""
+    version, name = file.stem.split("-")[:2]
     question, problem = sampled.SEARCHES[name]
-    file = shutil.copy(HERE / "format1" / f"{name}.json", tmp_path)
-    assert Store(file, "search", 1).load()["agenda"]
+    file = shutil.copy(file, tmp_path)
+    assert store.read(Path(file))[1] == int(version) and store.read(Path(file))[2]["agenda"]
     assert question(problem, checkpoint=file) == question(problem)
 
 

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
 import pytest
@@ -11,7 +12,7 @@ from problems import QUEENS, Uncompiled
 
 import tremaux
 from tremaux.job import Job, Slice
-from tremaux.running import Settings, complete, scheduler, stream, workers
+from tremaux.running import Settings, complete, scheduler, stream
 
 
 class Numbers(Job):
@@ -69,19 +70,49 @@ def test_work_does_not_run_far_ahead_of_its_reader():
     assert job.runs < 300
 
 
-@pytest.mark.parametrize("forks", [True, False])
-def test_an_uncompiled_problem_moves_to_processes(forks):
-    class Where(Uncompiled):
-        def cost(self, state):
-            return os.getpid()
+class Where(Uncompiled):
+    """Hurries once a solution has been found in another process."""
 
-    with (
-        mock.patch.object(scheduler, "BEFORE_PROCESSES", 0),
-        mock.patch.object(workers, "CAN_FORK", forks and workers.CAN_FORK),
-    ):
-        by_process = tremaux.tally(Where(10), workers=2, engine="python")
+    def __init__(self, n):
+        super().__init__(n)
+        self.home = os.getpid()
+
+    def cost(self, state):
+        time.sleep(0.01 * (os.getpid() == self.home))
+        return os.getpid()
+
+
+def test_an_uncompiled_problem_moves_to_processes_only_if_asked():
+    by_process = tremaux.tally(Where(10), workers=2, engine="python")
     assert sum(by_process.values()) == QUEENS[10]
     assert by_process.keys() - {os.getpid()}
+    assert tremaux.tally(Where(8)) == {os.getpid(): 92}
+
+
+@pytest.mark.parametrize("needs", ["a file", "a thread", "the order of a set"])
+def test_what_a_new_process_would_lack_stays_at_home(tmp_path, needs):
+    (tmp_path / "table").write_bytes(bytes(range(200)))
+    with (tmp_path / "table").open("rb", 0) as table, ThreadPoolExecutor(1) as pool:
+
+        class Needy(tremaux.Problem):
+            def candidates(self, path):
+                return set("abcdef") if needs == "the order of a set" else "abcdef"
+
+            def is_solution(self, path):
+                time.sleep(0.0005)
+                return len(path) == 4
+
+        def from_file(path):
+            table.seek(path.count("a"))
+            return table.read(1)[0]
+
+        problem = Needy()
+        problem.weight = {
+            "a file": from_file,
+            "a thread": lambda path: pool.submit(path.count, "a").result(),
+            "the order of a set": lambda path: path.count("a"),
+        }[needs]
+        assert tremaux.count(problem, workers=2, engine="python", timeout=60) == 4 * 6**3
 
 
 def test_what_cannot_be_pickled_stays_at_home():

@@ -64,7 +64,8 @@ def trace(
             output.draw(partial(problem.draw_solution, Capture().entry(walker, state)))
         return found == limit
 
-    walker.reject, walker.is_solution, walker.found = reject, is_solution, note
+    walker.reject, walker.is_solution, walker.is_stepwise = reject, is_solution, True
+    walker.found, walker.keep = lambda *_: True, note
     while found != limit and not walker.is_finished:
         walker.run_until(0.0)
         deadline.check()

@@ -9,7 +9,7 @@ from llvmlite import ir
 
 from tremaux.compiler import layout
 from tremaux.compiler.flow import Code
-from tremaux.compiler.values import F64, I64, IR, Maybe, Raw, Seq, Tuple, Value
+from tremaux.compiler.values import F64, I64, IR, Int, Maybe, Raw, Seq, Tuple, Value
 
 CHECKSUM = "checksum"
 """The variable that holds the sum. Code without it keeps none."""
@@ -24,7 +24,11 @@ def count_item(code: Code, seq: Seq, at: IR, sign: int) -> None:
     b, owner = code.b, seq.header or seq.data
     address = code.offset(seq.data, at, layout.words(seq.cell.type, code.word))
     place = owner if seq.cell.is_marked("unordered") else address
-    mixed = _with_value(code, place, layout.load(code, seq.cell.type, address))
+    item = layout.load(code, seq.cell.type, address)
+    if isinstance(item, Int) and item.type.is_flag and item.ir and not seq.header:  # a quick case
+        mixed = b.select(item.ir, _with_word(code, place, I64(1)), I64(0))
+    else:
+        mixed = _with_value(code, place, item)
     change = b.select(b.icmp_unsigned("<", owner, code.fresh), mixed, I64(0))
     code[CHECKSUM] = (b.add if sign > 0 else b.sub)(code[CHECKSUM], change)
 

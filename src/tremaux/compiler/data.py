@@ -28,7 +28,6 @@ from tremaux.compiler.types import (
     Word,
     cells_in,
 )
-from tremaux.states import mutable_parts
 
 WORD_MASK = 2**64 - 1
 _SEQUENCES: dict[type, SeqKind] = {tuple: "tuple", list: "list", str: "str"}
@@ -160,11 +159,11 @@ def admit_class(cls: type, inference: Inference) -> None:
         inference.classes.add(cls)
 
 
-def refuse_views(state: Any) -> None:
+def refuse_views(parts: list[Any], where: str) -> None:
     """Arrays that share their memory would stop doing so once copied."""
-    arrays = [part for part in mutable_parts(state) if sequence_kind(part) == "array"]
+    arrays = [part for part in parts if sequence_kind(part) == "array"]
     if any(kinds.numpy().may_share_memory(a, b) for a, b in combinations(arrays, 2)):
-        raise Unsupported("two arrays of the state are views of the same memory; keep one")
+        raise Unsupported("two arrays of the state are views of the same memory; keep one", where)
 
 
 def _is_fixed(items: Sequence[Any], longest: int) -> bool:

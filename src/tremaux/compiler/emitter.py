@@ -11,7 +11,7 @@ from llvmlite import ir
 
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import Inference, Place, Slot, is_kept_on_lanes
-from tremaux.compiler.values import I1, I64, IR, POINTER, Raw, Value
+from tremaux.compiler.values import I1, I64, IR, POINTER, Int, Raw, Seq, Value
 
 TOP = "top"
 """The variable that holds the first free address of the arena."""
@@ -66,6 +66,17 @@ class Region:
     is_written_once: bool = False
 
 
+@dataclass(frozen=True)
+class Update:
+    """`seq[index] op= amount`, on integers. `block` is None if that is in a loop."""
+
+    op: str
+    seq: Seq
+    index: Int
+    amount: Int
+    block: ir.Block | None
+
+
 class Emitter:
     """Emits instructions into `function`.
 
@@ -97,6 +108,9 @@ class Emitter:
         self.packings: dict[Slot, Packing] = {}
         self.uses: list[Use] = []
         """What has been done so far to each variable, and to the sequences of each cell."""
+        self.updates: list[Update] = []
+        self.assertions = 0
+        """How many `assert` and `raise` statements of the user's have been emitted."""
         self._region: Region | None = None
         self._trail = self._number(function.name)
         self._visits: Counter[Any] = Counter()

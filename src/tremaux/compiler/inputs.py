@@ -40,7 +40,7 @@ from tremaux.compiler.values import (
     Value,
     constant,
 )
-from tremaux.states import is_written
+from tremaux.states import is_plain_object, is_written
 
 
 @dataclass(frozen=True)
@@ -215,7 +215,7 @@ def _is_object(value: Any) -> bool:
     cls = type(value)
     if isinstance(value, tuple | enum.Enum) or cls.__module__.partition(".")[0] == "numpy":
         return False
-    if dataclasses.is_dataclass(cls) and not hasattr(value, "candidates"):
+    if dataclasses.is_dataclass(cls) and not hasattr(cls, "candidates"):
         return False
     return cls is SimpleNamespace or is_written(cls)
 
@@ -230,6 +230,6 @@ def fingerprint(value: Any) -> Any:
         return value
     if _is_constant(value, True) or type(value) is str:
         return type(value), repr(value)
-    name = getattr(value, "__name__", None)
+    name = None if is_plain_object(value) else getattr(value, "__name__", None)
     is_numpys = isinstance(name, str) and getattr(kinds.numpy(), name, None) is value
     return "numpy" if is_numpys else type(value), name  # their class cannot be pickled

@@ -18,12 +18,13 @@ from typing import Any
 import llvmlite
 from llvmlite import binding, ir
 
-from tremaux.background import without_forks
+from tremaux.background import HELD_OVER_FORKS, without_forks
 from tremaux.compiler.refusal import Unsupported
 
 ENTRY = "kernel"
 MAX_CACHE_FILES = 2000
 _LOCK = threading.Lock()
+HELD_OVER_FORKS.append(binding.ffi.lib._lock)  # which freeing any of LLVM's objects takes
 _RUNTIME_ROUTINE = re.compile(rb"(__[a-z]+ti[234])\0")
 
 

@@ -10,7 +10,7 @@ from types import FunctionType
 from typing import Any
 
 from tremaux.compiler import advice, iteration, objects, operators, patterns, source, subscripts
-from tremaux.compiler.emitter import DeadEnd
+from tremaux.compiler.emitter import DeadEnd, Update
 from tremaux.compiler.expressions import SYMBOLS, Expressions
 from tremaux.compiler.flow import Code, Label
 from tremaux.compiler.inputs import Ref
@@ -18,7 +18,7 @@ from tremaux.compiler.recursion import Calls
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.scopes import Scope
 from tremaux.compiler.source import Definition
-from tremaux.compiler.values import NONE, Callee, Known, Lazy, Tuple, Value
+from tremaux.compiler.values import NONE, Callee, Int, Known, Lazy, Seq, Tuple, Value
 
 MAX_BLOCKS = 40_000
 
@@ -188,14 +188,19 @@ class Body(Expressions):
             self.assign(node.target, self.evaluate(node.value))
 
     def AugAssign(self, node: ast.AugAssign) -> None:
+        code, op = self.code, SYMBOLS[type(node.op)]
+
         def updated(old: Value) -> Value:
-            op = SYMBOLS[type(node.op)]
-            return operators.binary(self.code, op, old, self.evaluate(node.value), in_place=True)
+            return operators.binary(code, op, old, self.evaluate(node.value), in_place=True)
 
         if isinstance(node.target, ast.Subscript):
             owner, index = self.evaluate(node.target.value), self.evaluate(node.target.slice)
-            new = updated(subscripts.get(self.code, owner, index))
-            subscripts.assign(self.code, owner, index, new)
+            old, amount = subscripts.get(code, owner, index), self.evaluate(node.value)
+            subscripts.assign(code, owner, index, operators.binary(code, op, old, amount, True))
+            match owner, index, old, amount:
+                case Seq(), Int() as at, Int(), Int() as by:
+                    block = None if code.innermost_loop else code.b.block
+                    code.updates.append(Update(op, owner, at, by, block))
         elif isinstance(node.target, ast.Attribute):
             owner, name = self.evaluate(node.target.value), self.scope.mangled(node.target.attr)
             new = updated(objects.attribute(self.code, owner, name))
@@ -221,9 +226,11 @@ class Body(Expressions):
         raise Unsupported(f"`{node.names[0]}` outlives the hook; {advice.KEEP_IN_STATE}")
 
     def Raise(self, node: ast.Raise) -> None:
+        self.code.assertions += 1
         self.code.doubt()
 
     def Assert(self, node: ast.Assert) -> None:
+        self.code.assertions += 1
         if __debug__:
             self.code.doubt_if(self.code.negate(self.condition(node.test)))
 

@@ -11,6 +11,7 @@ from llvmlite import ir
 from tremaux.compiler import types
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import BOOL, FLOAT, INT, Kinds, SeqKind, Slot, Type
+from tremaux.states import is_plain_object
 
 IR = Any
 """An LLVM value."""
@@ -192,7 +193,7 @@ class Known(Value):
     ref: Any = None
 
     def describe(self) -> str:
-        name = getattr(self.object, "__name__", None)
+        name = not is_plain_object(self.object) and getattr(self.object, "__name__", None)
         return f"`{name}`" if name else f"a {type(self.object).__name__}"
 
 

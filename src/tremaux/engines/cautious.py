@@ -8,6 +8,7 @@ meanwhile, so that after a `Breach` it can still finish the search.
 
 import copy
 import enum
+import math
 import time
 from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass
@@ -32,6 +33,8 @@ from tremaux.states import attributes
 WHOLE = Subtrees(pace=-1)
 """The task of an unbroken walk. Its place is kept in the job, so it cannot be cut or moved."""
 MOST_REBINDS = 3
+CALM = 0.2  # seconds
+_SPARE_KEY = "<spare>"
 
 
 class Plan(enum.Enum):
@@ -59,12 +62,22 @@ class Recursion:
         self.listed = 0
         self.is_steered = False
         """Whether the caller has changed the problem between two solutions."""
-        self._at_first = attributes(hooks.problem)
+        self._at_first = self._lately = attributes(hooks.problem)
+        self._changed = -math.inf
+        _give_own_keys(vars(hooks.problem))
 
     @property
     def can_be_repeated(self) -> bool:
         """Hooks that compile now may yet have set a flag, in a branch that they no longer take."""
         return _are_same(attributes(self.hooks.problem), self._at_first)
+
+    @property
+    def is_restless(self) -> bool:
+        """Whether the hooks have lately assigned to `self`, so that a compile would be in vain."""
+        now, before = attributes(self.hooks.problem), self._lately
+        if not _are_same(now, before):
+            self._lately, self._changed = now, time.monotonic()
+        return time.monotonic() - self._changed < CALM
 
     def run(self, budget: float) -> Outcome:
         outcome = run_walker(self.walker, self.fold, budget)
@@ -89,6 +102,14 @@ class Recursion:
                 self.is_steered |= not _are_same(names, before)
             if time.perf_counter() >= deadline:
                 return
+
+
+def _give_own_keys(names: dict[str, Any]) -> None:
+    """Once `vars` has been asked of an object, CPython reads its attributes at as little as half
+    speed, until their dict stops sharing its keys with the class. `popitem` makes it stop."""
+    names[_SPARE_KEY] = None
+    names.update([names.popitem()])  # which may be one that another thread has just added
+    names.pop(_SPARE_KEY, None)
 
 
 def _are_same(now: dict[str, Any], before: dict[str, Any]) -> bool:
@@ -227,7 +248,8 @@ class CautiousWalk(Walk[Result]):
             return Slice(self.empty(), [], self._new_nodes())
         if recursion.is_steered or attempt.rebinds > MOST_REBINDS:
             attempt.plan = Plan.PLAIN
-        engine = roster.pick() if attempt.plan is Plan.HOPEFUL else roster.python
+        is_hopeful = attempt.plan is Plan.HOPEFUL
+        engine = roster.pick(may_compile=not recursion.is_restless) if is_hopeful else roster.python
         if roster.is_compiling:
             roster.give_way()
             budget = min(budget, STINT)

@@ -103,17 +103,26 @@ class PythonEngine(Engine):
         if self._paused and self._paused[0] is task:
             return self._paused[1]
         walker = self.fold.walker(self.hooks, task)
-        found = walker.found
+        if self.notes_examples and task.origin is None:
+            self._note_an_example(walker)
+        return walker
 
-        def noted(state: State) -> Any:
-            self._example = self._example or digests_of_path(walker.path())
+    def _note_an_example(self, walker: Walker) -> None:
+        found, keep, is_wanted = walker.found, walker.keep, False
+
+        def is_kept(state: State, depth: int) -> bool:
+            nonlocal is_wanted
             if not found:
                 walker.result += 1
-            return found and found(state)
+            is_wanted = bool(found and found(state, depth))
+            return is_wanted or self._example is None
 
-        if self.notes_examples and task.origin is None:
-            walker.found = noted
-        return walker
+        def note(state: State) -> Any:
+            if self._example is None:
+                self._example = digests_of_path(walker.path())
+            return is_wanted and keep(state)
+
+        walker.found, walker.keep = is_kept, note
 
     def _check(self, watch: Watch, walker: Walker, position: Subtrees | None) -> None:
         began = time.perf_counter()

@@ -80,7 +80,7 @@ class Count(Fold[int]):
         return 0
 
     def follow(self, walker: Walker) -> None:
-        def add(state: State) -> None:
+        def add(state: State, _: int) -> None:
             walker.result += walker.hooks.weight(state)
 
         walker.found = add if "weight" in walker.hooks.defined else None
@@ -108,7 +108,7 @@ class Collect(Fold[list[Path]]):
             walker.result.append(self.entry(walker, state))
             return len(walker.result) >= self.batch
 
-        walker.found = add
+        walker.found, walker.keep = lambda *_: True, add
 
     def entry(self, walker: Walker, state: State) -> Any:
         return walker.path()
@@ -157,14 +157,16 @@ class Pick(Collect):
         self.seen, self.wanted = 0, ranks[::-1]
 
     def follow(self, walker: Walker) -> None:
-        def add(state: State) -> bool:
-            if self.wanted and self.wanted[-1] == self.seen:
-                self.wanted.pop()
-                walker.result.append(walker.path())
+        def is_wanted(state: State, _: int) -> bool:
             self.seen += 1
+            return self.wanted[-1:] == [self.seen - 1]
+
+        def add(state: State) -> bool:
+            self.wanted.pop()
+            walker.result.append(walker.path())
             return not self.wanted
 
-        walker.found = add
+        walker.found, walker.keep = is_wanted, add
 
     def is_full(self, result: list[Path]) -> bool:
         return not self.wanted
@@ -183,7 +185,7 @@ class Tally(Fold[dict[Any, int]]):
         hooks, cost_of = walker.hooks, walker.hooks.problem.cost
         weigh = hooks.weight if "weight" in hooks.defined else None
 
-        def add(state: State) -> None:
+        def add(state: State, _: int) -> None:
             cost, counts = cost_of(state), walker.result
             weight = weigh(state) if weigh else 1
             try:
@@ -226,20 +228,20 @@ class ByDepth(Fold[dict[int, tuple[int, int]]]):
         return {}
 
     def follow(self, walker: Walker) -> None:
-        hooks, stack, top = walker.hooks, walker.stack, walker.task.depth
-        test, weigh = hooks.is_solution, hooks.weight if "weight" in hooks.defined else None
+        hooks, candidates = walker.hooks, walker.hooks.problem.candidates
+        weigh = hooks.weight if "weight" in hooks.defined else None
+        is_leaf = not hooks.extend_solutions  # else `expand` counts a solution's node
 
-        def is_solution(state: State) -> Any:
-            depth, counts = top + len(stack), walker.result
-            nodes, solutions = counts.get(depth) or (0, 0)
-            counts[depth] = nodes + 1, solutions
-            return test(state)
+        def expand(state: State, depth: int) -> Any:
+            nodes, solutions = walker.result.get(depth) or (0, 0)
+            walker.result[depth] = nodes + 1, solutions
+            return candidates(state)
 
-        def add(state: State) -> None:
-            nodes, solutions = walker.result[depth := top + len(stack)]
-            walker.result[depth] = nodes, solutions + (weigh(state) if weigh else 1)
+        def add(state: State, depth: int) -> None:
+            nodes, solutions = walker.result.get(depth) or (0, 0)
+            walker.result[depth] = nodes + is_leaf, solutions + (weigh(state) if weigh else 1)
 
-        walker.is_solution, walker.found = is_solution, add
+        walker.expand, walker.found = expand, add
 
     def combine(
         self, earlier: dict[int, tuple[int, int]], later: dict[int, tuple[int, int]]
@@ -285,28 +287,32 @@ class Best(Fold[Incumbent | None]):
         return None
 
     def follow(self, walker: Walker) -> None:
-        hooks, candidates = walker.hooks, walker.candidates
+        hooks, candidates = walker.hooks, walker.hooks.problem.candidates
         bounds: dict[int, Any] = {}
+        cost = None
 
-        def can_win(cost: Any) -> bool:
+        def can_win(value: Any) -> bool:
             rival = self.incumbent
-            if rival is None or cost < rival.cost:
+            if rival is None or value < rival.cost:
                 return True
-            return not cost > rival.cost and self._is_before(walker, rival)
+            return not value > rival.cost and self._is_before(walker, rival)
 
-        def promising(state: State) -> Any:
-            bound = bounds[walker.depth] = hooks.measure("bound", state)
+        def expand(state: State, depth: int) -> Any:
+            bound = bounds[depth] = hooks.measure("bound", state)
             return candidates(state) if can_win(bound) else ()
 
+        def is_promising(state: State, _: int) -> bool:
+            nonlocal cost
+            return can_win(cost := hooks.measure("cost", state))
+
         def offer(state: State) -> None:
-            if can_win(cost := hooks.measure("cost", state)):
+            if can_win(cost):  # now by its whole trail, and not by the start of that
                 hooks.check_bounds(bounds, walker.path(), cost)
                 walker.result = Incumbent(cost, walker.trail(), self._kept(walker, state))
                 self.learn(walker.result)
 
-        walker.found = offer
-        if "bound" in hooks.defined:
-            walker.candidates = promising
+        walker.found, walker.keep = is_promising, offer
+        walker.expand = expand if "bound" in hooks.defined else None
 
     def _is_before(self, walker: Walker, rival: Incumbent) -> bool:
         return walker.trail() <= rival.trail

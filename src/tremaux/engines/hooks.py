@@ -23,6 +23,7 @@ from tremaux.states import are_alike, compares_by_value, copied, is_hashable
 PATH_DEPTH = 10_000  # the path form copies its tuple at each step, so its memory is quadratic
 STATE_DEPTH = 2_000_000
 MAX_CANDIDATES = 100_000_000
+_VAST = 2**62  # `len` may fail on a wider range
 
 
 class Hooks:
@@ -73,10 +74,10 @@ class Hooks:
     def listed(self, choices: Any) -> Sequence[Choice]:
         """What `candidates` returned, as a sequence that no hook can change."""
         kind = type(choices)
+        if kind is range and -_VAST < choices.stop - choices.start < _VAST:
+            return choices  # type: ignore[no-any-return]
         if kind is list or kind is tuple:
             return tuple(choices)
-        if kind is range and not choices[2**62 :]:
-            return choices  # type: ignore[no-any-return]
         is_sorted = kind in (set, frozenset) and self.sorts_sets and not self.is_live
         if is_sorted and all(isinstance(choice, Integral) for choice in choices):
             return tuple(sorted(choices))

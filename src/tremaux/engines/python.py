@@ -1,20 +1,12 @@
 """The Python engine's walk. It runs any problem, and defines what the other engines must answer.
 
-It is this recursion, on a stack of its own so that it can be very deep, and can pause:
-
-    def below(state):
-        if problem.reject(state):
-            return
-        if problem.is_solution(state):
-            yield state
-            if not problem.extend_solutions:
-                return
-        for choice in list(problem.candidates(state)):
-            yield from below(problem.step(state, choice))
-            problem.undo(state, choice)
+`below` is the whole search: plain recursion over the hooks. All else is there so that it can pause,
+and go deeper than Python's own stack. To pause it raises `_Pause`, and on the way out each call
+notes its level. The walk later goes on from the deepest of those levels.
 """
 
 from collections.abc import Callable, Generator, Iterator, Sequence
+from functools import partial
 from operator import length_hint
 from time import perf_counter
 from typing import Any
@@ -30,20 +22,34 @@ Level = tuple[State, Sequence[Choice], Iterator[Choice]]
 """A state on the way down, its candidates, and those of them that are still to be tried."""
 
 
+MOST_FUEL = 128  # nodes between two looks at the clock: one for each thousand that were quick
+SLOW = 0.02  # seconds between two looks, after which it starts again from one
+MOST_CALLS = (
+    32  # of `below` inside each other, plus the fuel, before their levels are moved to the stack
+)
+
+
+class _Pause(Exception):
+    """Carries the state being visited, and its candidates: None if they are not yet asked for."""
+
+
 class Walker:
     """A depth-first walk over one task. Given a `root`, it changes that and not a fresh one.
 
-    A fold may wrap `reject`, `is_solution` and `candidates`, and set `found`, before the walk
-    starts. While one of those runs, `depth`, `path()` and `trail()` describe its state.
+    A fold sets `found` and `expand` before the walk starts. Each is given a state and its depth.
     """
 
     def __init__(self, hooks: Hooks, task: Subtrees, root: State = None) -> None:
         self.hooks, self.task = hooks, task
-        self.reject: Callable[[State], Any] | None = hooks.reject
-        self.is_solution: Callable[[State], Any] = hooks.is_solution
-        self.candidates: Callable[[State], Any] = hooks.problem.candidates
-        self.found: Callable[[State], Any] | None = None
-        """Is given each solution, and returns True to pause there. With none, `result` counts."""
+        self.reject, self.is_solution = hooks.reject, hooks.is_solution
+        self.found: Callable[[State, int], Any] | None = None
+        """Sees each solution, and returns True to have it kept. With none, `result` counts them."""
+        self.keep: Callable[[State], Any] = lambda _: True
+        """Sees such a solution when `path()` and `trail()` lead to it. It returns True to pause."""
+        self.expand: Callable[[State, int], Any] | None = None
+        """Is called in the place of `candidates`."""
+        self.is_stepwise = False
+        """If so, `depth` and `path()` describe the state that any hook is given. That is slower."""
         self.result: Any = 0
         self.nodes = 0
         self.is_at_solution = self.is_finished = False
@@ -53,7 +59,7 @@ class Walker:
         next(self._steps)
 
     def run_until(self, deadline: float) -> None:
-        """Visit at least one node, and pause after the first that ends past `deadline`."""
+        """Visit at least one node, and pause between two nodes soon after `deadline`."""
         try:
             self._steps.send(deadline)
         except StopIteration:
@@ -64,85 +70,122 @@ class Walker:
             raise
 
     def _walk(self, root: State) -> Generator[None, float, None]:
-        hooks, stack, taken = self.hooks, self.stack, self._taken
         deadline = yield
-        step: Callable[[State, Choice], State] | None
-        plain_step = step = None if hooks.is_path_form else hooks.problem.step
-        if self.task.nexts:
-            floor = self._replay()
-        else:
-            yield from self._visit_root(hooks.root() if root is None else root)
-            if not stack:
-                return
-            floor, step = 1, plain_step and hooks.first_step
-            yield
-            deadline = 0.0  # pause again after that first step
-        reject, is_solution, candidates = self.reject, self.is_solution, self.candidates
-        found, undo, extends = self.found, hooks.undo, hooks.extend_solutions
-        deepest, nodes = hooks.max_depth - self.task.depth, self.nodes
-        below: Any
-        state, _, untried = stack[-1]
-        if len(stack) > deepest and length_hint(untried):
-            raise DepthError.at(hooks.max_depth)
+        hooks, stack, taken = self.hooks, self.stack, self._taken
+        step, reject, is_solution = self._tests_for_root(root)
+        candidates, undo, found, expand = (
+            hooks.problem.candidates,
+            hooks.undo,
+            self.found,
+            self.expand,
+        )
+        extends, noted = hooks.extend_solutions, list[tuple[Level, Choice]]()
+        fuel = granted = 1
+        looked, quick, deepest = perf_counter(), 0, 0
+
+        def below(state: State, choices: Any, untried: Iterator[Choice], depth: int) -> None:
+            nonlocal fuel
+            try:
+                for choice in untried:
+                    child = step(state, choice) if step else state + (choice,)  # noqa: RUF005
+                    if child is None:
+                        raise hooks.no_child()
+                    if reject and reject(child):
+                        more: Any = ()
+                    elif is_solution(child) and not is_extended(child, depth):
+                        more = ()
+                    else:
+                        more = expand(child, depth) if expand else candidates(child)
+                        if type(more) is not tuple:
+                            more = [*more] if type(more) is list else hooks.listed(more)
+                    fuel -= 1
+                    if not fuel and must_pause(depth):
+                        raise _Pause(child, more)
+                    if more:
+                        below(child, more, iter(more), depth + 1)
+                    if undo:
+                        undo(state, choice)
+            except _Pause:
+                noted.append(((state, choices, untried), choice))
+                raise
+
+        def is_extended(solution: State, depth: int) -> bool:
+            if not found:
+                self.result += 1
+            elif found(solution, depth):
+                raise _Pause(solution, None)
+            return extends
+
+        def must_pause(depth: int) -> bool:
+            nonlocal fuel, granted, looked, quick
+            before, looked = looked, perf_counter()
+            self.nodes += granted
+            quick = quick + granted if looked - before < SLOW else 0
+            room = min(quick >> 10, MOST_FUEL, hooks.max_depth - depth)
+            fuel = granted = 1 if room < 1 or self.is_stepwise else room
+            return looked >= deadline or depth >= deepest or self.is_stepwise
+
+        floor = self._replay() if self.task.nexts else 0
+        is_first_step = not floor
         while True:
-            for choice in untried:
-                nodes += 1
-                child = step(state, choice) if step else state + (choice,)  # noqa: RUF005
-                if child is None:
-                    raise hooks.no_child()
-                if reject and reject(child):
-                    below = ()
-                elif not is_solution(child):
-                    below = candidates(child)
+            if stack:
+                step = None if hooks.is_path_form else hooks.problem.step
+                reject, is_solution = self.reject, self.is_solution
+                if is_first_step:
+                    step, is_first_step = step and hooks.first_step, False
                 else:
-                    if not found:
-                        self.result += 1
-                    elif found(child):
-                        self.nodes, self.is_at_solution, step = nodes, True, plain_step
-                        deadline = yield
-                        self.is_at_solution = False
-                    below = candidates(child) if extends else ()
-                if type(below) is not tuple:
-                    below = tuple(below) if type(below) is list else hooks.listed(below)
-                if below:
-                    state, untried = child, iter(below)
-                    stack.append((state, below, untried))
-                    taken.append(choice)
-                    if len(stack) > deepest:
-                        raise DepthError.at(hooks.max_depth)
-                elif undo:
-                    undo(state, choice)
-                if perf_counter() >= deadline:
-                    self.nodes, step = nodes, plain_step
-                    deadline = yield
-                if below:
-                    break
-            else:
-                if len(stack) <= floor:
-                    self.nodes = nodes
+                    deepest = min(self.depth + MOST_CALLS, hooks.max_depth)
+                if self.depth > hooks.max_depth and length_hint(stack[-1][2]):
+                    raise DepthError.at(hooks.max_depth)
+            try:
+                state, choices, untried = stack[-1] if stack else (None, (), iter([None]))
+                below(state, choices, untried, self.depth)
+            except _Pause as pause:
+                state, choices = pause.args
+            else:  # this level is done
+                if len(stack) <= max(floor, 1):
+                    self.nodes += granted - fuel
                     return
                 stack.pop()
-                state, _, untried = stack[-1]
-                choice = taken.pop()
                 if undo:
-                    undo(state, choice)
-
-    def _visit_root(self, root: State) -> Generator[None, float, None]:
-        """As any other node, but with a look at what the tests return."""
-        hooks, self.nodes = self.hooks, 1
-        if self.reject and hooks.verdict("reject", self.reject, root):
-            return
-        if hooks.verdict("is_solution", self.is_solution, root):
-            if not self.found:
-                self.result += 1
-            elif self.found(root):
-                self.is_at_solution = True
-                yield
-                self.is_at_solution = False
-            if not hooks.extend_solutions:
+                    undo(stack[-1][0], taken[-1])
+                taken.pop()
+                continue
+            if stack:
+                stack[-1:] = [level for level, _ in reversed(noted)]
+                taken += [choice for _, choice in reversed(noted)]
+            noted.clear()
+            if choices is None:
+                self.nodes, fuel, granted = self.nodes + granted - fuel + 1, 1, 1
+                if self.keep(state):
+                    self.is_at_solution = True
+                    deadline = yield
+                    looked, self.is_at_solution = perf_counter(), False
+                choices = ()
+                if extends:
+                    choices = hooks.listed(
+                        expand(state, self.depth) if expand else candidates(state)
+                    )
+            if choices:
+                stack.append((state, choices, iter(choices)))
+            elif not stack:
                 return
-        if choices := hooks.listed(self.candidates(root)):
-            self.stack.append((root, choices, iter(choices)))
+            else:
+                if undo:
+                    undo(stack[-1][0], taken[-1])
+                taken.pop()
+            if perf_counter() >= deadline:
+                deadline = yield
+                looked, fuel, granted = perf_counter(), 1, 1
+
+    def _tests_for_root(self, root: State) -> tuple[Any, Any, Any]:
+        """`step`, `reject` and `is_solution`. What the two tests return is looked at just once."""
+        hooks = self.hooks
+        return (
+            lambda *_: hooks.root() if root is None else root,
+            self.reject and partial(hooks.verdict, "reject", self.reject),
+            partial(hooks.verdict, "is_solution", self.is_solution),
+        )
 
     def _replay(self) -> int:
         """Rebuild the stack. Returns how many levels to keep: above those, no choice is left."""
@@ -158,8 +201,8 @@ class Walker:
         return self.task.depth + len(self.stack)
 
     def path(self) -> Path:
-        if not self.stack:
-            return ()
+        if len(self._taken) == len(self.stack):
+            return tuple(self._taken)
         _, choices, untried = self.stack[-1]
         return (*self._taken, choices[-1 - length_hint(untried)])
 
@@ -178,8 +221,7 @@ class Walker:
 
     def unwind(self) -> None:
         """Give up the walk, and undo the choices that it has made."""
-        path = self.path() if self.is_at_solution else self._taken
-        for (state, _, _), choice in reversed(list(zip(self.stack, path, strict=False))):
+        for (state, _, _), choice in reversed(list(zip(self.stack, self._taken, strict=False))):
             if self.hooks.undo:
                 self.hooks.undo(state, choice)
         self.stack.clear()

@@ -88,7 +88,8 @@ def check(hooks: Hooks, task: Subtrees, walked: Sequence[Frame]) -> None:
         is_last = ours is walked[-1]
         if is_last and not are_alike([f.state for f in walked], [f.state for f in replayed]):
             raise hooks.left_a_trace(_contrast(ours.state, frame.state))
-        if not are_alike(ours.choices[: ours.end], frame.choices[: ours.end]):
+        walked_choices = tuple(ours.choices) if type(ours.choices) is list else ours.choices
+        if not are_alike(walked_choices, frame.choices[: ours.end]):
             raise hooks.unrepeatable()
 
 

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable
+from typing import Any
 
 from tremaux import states
 from tremaux.engines.surroundings import Watch, parts_of, surroundings
@@ -20,6 +21,7 @@ class Roots:
         self.fresh: Callable[[], State] = functools.partial(states.fresh_root, problem.start)
         self.spare: State = None
         self._twins: dict[int, object] = {}
+        self._lent: list[object] = []
         self._kept: set[int] = set()
         self._watch = Watch(())
 
@@ -30,29 +32,29 @@ class Roots:
 
     @functools.cached_property
     def _around(self) -> dict[int, object]:
-        return {id(part): part for _, part in surroundings(self.problem)}
+        return {id(_memory(part)): part for _, part in surroundings(self.problem)}
 
     @property
     def is_borrowed(self) -> bool:
         """Whether `start` handed out a list or the like that is also on `self`, or in a global."""
-        return any(id(part) in self._around for part in self.parts)
+        return any(id(_memory(part)) in self._around for part in self.parts)
 
     def pin(self) -> None:
         """An object on `self` that is known by its identity is not copied: it would be another."""
         unique = [part for part in self.parts if not states.compares_by_value(part)]
-        lent = [part for part in unique if id(part) in self._around]
-        self._kept, self._watch = set(map(id, lent)), Watch(parts_of(lent))
+        self._lent = [part for part in unique if id(part) in self._around]
+        self._kept, self._watch = set(map(id, self._lent)), Watch(parts_of(self._lent))
         self.spare = states.copied(self.first, self._kept, self._twins)
         is_plain = not self.parts
         self.fresh = lambda: self.spare if is_plain else states.copied(self.spare, self._kept, {})
 
     def overlaps(self, changed: set[int], read: Iterable[object]) -> bool:
-        """Whether a change to those `id`s of the spare root should show in any of `read`."""
-        originals = {id(twin): key for key, twin in self._twins.items() if id(twin) != key}
-        if not changed <= originals.keys():
+        """Whether a change to those `id`s in the spare root should show in any of `read`."""
+        if any(id(part) in changed for part in states.mutable_parts(self._lent)):
             return True
-        watched = {originals[key] for key in changed}
-        return any(id(part) in watched for part in states.mutable_parts(list(read)))
+        twins = [(part, self._twins.get(id(part))) for part in self.parts]
+        watched = {id(_memory(part)) for part, twin in twins if id(twin) in changed}
+        return any(id(_memory(part)) in watched for part in states.mutable_parts(list(read)))
 
     def copy_of(self, state: State) -> State:
         """A state as it is now, for a `Solution` to keep."""
@@ -60,3 +62,8 @@ class Roots:
         unique = {id(part) for part in parts if not states.compares_by_value(part)}
         kept = unique & self._around.keys() if unique else unique
         return states.copied(state, kept - self._kept if kept and self._watch.change() else kept)
+
+
+def _memory(part: Any) -> object:
+    """What a change to `part` really changes: for a view of an array, the whole array."""
+    return part.base if states.is_array(part) and part.base is not None else part

@@ -53,6 +53,8 @@ class _Experience:
     """Seconds of those searches that lanes could answer."""
     winner: str | None = None
     has_left_lanes: bool = False
+    refused: int = 0
+    """How often the compiler has refused it. It is asked half as soon after each time."""
     dropped: int = 0
     """How many compiles were cut short because their search had ended."""
 
@@ -175,7 +177,7 @@ class Roster:
             self.refusals[name] = refusal.with_traceback(None)
             self._ready.pop(name, None)
             if name == "native":
-                self._seen.interpreted = 0.0
+                self._seen.interpreted, self._seen.refused = 0.0, self._seen.refused + 1
             else:
                 self._seen.has_left_lanes = True
 
@@ -220,12 +222,12 @@ class Roster:
         is_settled = self.choice == "python" or not (self.is_compiling or self._missing())
         return is_settled and not self.is_compiled
 
-    def pick(self) -> Engine:
+    def pick(self, may_compile: bool = True) -> Engine:
         with self._lock:
             if self.choice == "python":
                 return self.python
             self._insist()
-            if not self.is_compiling and self._is_due():
+            if may_compile and not self.is_compiling and self._is_due():
                 self._compiler = Background(self._improve)
             leader = self._leader()
             if leader and (self.choice != "auto" or self._records[leader].total_seconds < TRIAL):
@@ -306,7 +308,8 @@ class Roster:
             if self.choice != "auto":
                 return True
             # Tables are copied anew for each search, so only this one can pay for that.
-            return max(earned, busy) > PATIENCE and not self._copy_time.exceeds(busy + LIGHT)
+            patience = PATIENCE * 2 ** min(self._seen.refused, 4)
+            return max(earned, busy) > patience and not self._copy_time.exceeds(busy + LIGHT)
         if self._has_raced:
             return False
         return busy > WORTH_RACING_AGAIN if self._seen.winner else earned > WORTH_RACING

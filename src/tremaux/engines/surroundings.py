@@ -22,7 +22,7 @@ Named = tuple[str, Any]
 _UNSET = object()
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Variable:
     """A name in a module or a class."""
 

@@ -117,12 +117,12 @@ class Thin(Fold[None]):
             note(table, NODES, walker.depth, 1.0)
             return hooks.is_solution(state)
 
-        def candidates(state: State) -> Any:
+        def expand(state: State, depth: int) -> Any:
             choices = hooks.candidates(state)
-            return () if choices and is_dropped(table, walker.depth, len(choices)) else choices
+            return () if choices and is_dropped(table, depth, len(choices)) else choices
 
-        def found(state: State) -> None:
-            note(table, SOLUTIONS, walker.depth, float(hooks.weight(state)))
+        def found(state: State, depth: int) -> None:
+            note(table, SOLUTIONS, depth, float(hooks.weight(state)))
 
-        walker.reject, walker.is_solution, walker.candidates = reject, is_solution, candidates
-        walker.found = found
+        walker.reject, walker.is_solution, walker.is_stepwise = reject, is_solution, True
+        walker.expand, walker.found = expand, found

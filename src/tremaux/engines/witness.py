@@ -20,11 +20,11 @@ from tremaux.problem import Path, State
 PROBES, EXAMPLES = 8, 8
 NODES, SECONDS = 200, 0.005  # of each, beyond its way
 WIDEST = 10_000  # candidates of a range that are looked at
-LONGEST = 5_000  # choices of a solution that is worth keeping
+LONGEST = 5_000  # choices of a solution that are followed
 
 
-def digests_of_path(path: Path) -> list[int] | None:
-    return [digest_of_value(choice) for choice in path] if len(path) <= LONGEST else None
+def digests_of_path(path: Path) -> list[int]:
+    return [digest_of_value(choice) for choice in path[:LONGEST]]
 
 
 class Witness:
@@ -66,22 +66,22 @@ class Witness:
                 if is_solution != (hook == "bound"):
                     note(getattr(hooks.problem, hook)(state))
 
-        def candidates(state: State) -> list[Any]:
+        def expand(state: State, depth: int) -> list[Any]:
             """Told apart by their digests, since the order of a set may differ next time."""
             measure(state, is_solution=False)
             choices = hooks.candidates(state)
             by_digest = {digest_of_value(choice): choice for choice in _some(choices)}
             order = sorted(by_digest)
             note((len(choices), order))
-            wanted = way[walker.depth] if walker.depth < len(way) else None
+            wanted = way[depth] if depth < len(way) else None
             first = order.index(wanted) if wanted in by_digest else digest % (len(order) or 1)
             return [by_digest[key] for key in order[first:] + order[:first]]
 
-        def found(state: State) -> None:
+        def found(state: State, _: int) -> None:
             note(state)
             measure(state, is_solution=True)
 
-        walker.candidates, walker.found = candidates, found
+        walker.expand, walker.found, walker.is_stepwise = expand, found, True
         steps, deadline = 0, time.thread_time() + seconds
         with hooks.lock:
             try:

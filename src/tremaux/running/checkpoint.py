@@ -62,11 +62,11 @@ class Checkpoint:
 
     def _check_identity(self, content: dict[str, Any]) -> None:
         saved: dict[str, Any] = content["identity"]
-        known = [self.identity]
+        known: list[dict[str, Any]] = [self.identity]
         if "witness" not in content:
             known = [self._as_saved(identity) for identity in self.job.format_1_identities]
         identity = saved if saved in known else known[0]
-        for key in {**identity, **saved}:
+        for key in [*identity, *saved]:
             theirs, ours = saved.get(key), identity.get(key)
             if theirs != ours:
                 values = "" if key in ("parameters", "hooks") else f" ({theirs}, not {ours})"
@@ -99,7 +99,7 @@ class Checkpoint:
         agenda = [self._entry_to_json(entry) for entry in entries]
         progress = self.meter.now()
         seconds, left = self._earlier_seconds + progress.seconds, progress.seconds_left
-        summary = {
+        summary: dict[str, Any] = {
             **{key: self.identity[key] for key in ("problem", "question") if key in self.identity},
             "state": "unfinished" if agenda else "finished",
             "found": self.total.describe(),

@@ -82,7 +82,8 @@ class Widening(Lanes):
             self._node(node, self.masks.everyone if node is shape.whole.nodes[0] else None)
         self._check()
         odd = code.b.load(self._odd)
-        code.doubt_if(self.any(self.wide(code.b.icmp_unsigned("!=", odd, odd.type(None)))))
+        is_odd = self.wide(code.b.icmp_unsigned("!=", odd, odd.type(None)))
+        code.doubt_if(self.any(code.b.and_(is_odd, self.masks.active)))
         return code.b.load(self._turns)
 
     def _copy(self, original: IR) -> IR:
@@ -305,7 +306,7 @@ class Widening(Lanes):
         b, columns, memory = self.code.b, self.columns, self.memory
 
         address, count = map(self._copy, call.args)
-        packing = self.varying.regions[call].packing
+        packing = (region := self.varying.regions[call]).packing
 
         def move(pointer: IR, word: IR) -> None:
             if call.callee.name == READ_ITEMS:
@@ -315,8 +316,10 @@ class Widening(Lanes):
             if call.callee.name == WRITE_ITEMS:
                 columns.write(held)
             else:
-                in_use = self.splat(memory.bits_in_use(count, word, packing))
-                self._require_zero(b.and_(b.xor(held, columns.read_again()), in_use), mask)
+                changed = b.xor(held, columns.read_again())
+                if region.cell.is_marked("resized"):  # an item that was popped is still there
+                    changed = b.and_(changed, self.splat(memory.bits_in_use(count, word, packing)))
+                self._require_zero(changed, mask)
 
         self._check()
         memory.each_word(mask, address, count, packing, move)
@@ -324,10 +327,9 @@ class Widening(Lanes):
     def _require_zero(self, vector: IR, mask: Mask) -> None:
         """Looked at when the call ends, which is cheaper than a branch for each word."""
         b = self.code.b
-        b.store(
-            b.or_(b.load(self._odd), self.masks.guarded(mask, vector, self.memory.lane(0))),
-            self._odd,
-        )
+        if mask is not self.masks.everyone:
+            vector = self.masks.guarded(mask, vector, self.memory.lane(0))
+        b.store(b.or_(b.load(self._odd), vector), self._odd)
 
     def _call(self, call: IR, mask: Mask) -> Any:
         name, args = call.callee.name, [self._copy(arg) for arg in call.args]

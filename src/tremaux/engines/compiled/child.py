@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from tremaux.compiler import cursors, data, layout, operators
+from tremaux.compiler import cursors, data, inverses, layout, operators
 from tremaux.compiler.emitter import TOP, DeadEnd, Doubt
 from tremaux.compiler.flow import Code
 from tremaux.compiler.refusal import Doomed, Unsupported
@@ -15,6 +15,8 @@ from tremaux.engines.compiled.hooks import CompiledHooks, ProblemUnit
 from tremaux.engines.hooks import Hooks
 
 Measure = Callable[[CompiledHooks, Value], Value]
+
+_INVERSE = "undo is proved to reverse step"
 
 
 @dataclass
@@ -68,6 +70,7 @@ class _Builder:
         choice, rest = cursors.take(code, layout.rebuild(cursor_type, iter(cursor_leaves)))  # type: ignore[arg-type]
         rest_leaves = layout.flatten(code, rest, cursor_type)
         state = self._state(hooks.code)
+        unpacked = len(code.uses)
         child = hooks.step(state, choice)
         # Without `undo`, `step` changes only lists of its own. The other hooks may change any.
         harmless = 0 if "undo" in unit.defined else len(code.regions)
@@ -83,13 +86,24 @@ class _Builder:
         if format_.has_sequences:
             with code.when(code.negate(code.is_zero(row[-1]))):
                 rows.pack_sequences(code, child, _changed(code, harmless))
-        if "undo" in unit.defined and hooks.is_checked:
-            hooks.undo(state, choice)
-            rows.require_restored(code, state)
+        if "undo" in unit.defined and hooks.is_checked and _INVERSE not in unit.inference.memory:
+            self._check_undo(hooks, state, choice, unpacked)
         if isinstance(measured, Maybe):
             measured = measured.inner or NONE
         code.b.ret(I64(0))
         return Child(code, format_, rest_leaves, row, kept, solved, measured)
+
+    def _check_undo(self, hooks: CompiledHooks, state: Value, choice: Value, since: int) -> None:
+        """Each lane changes a copy, and so calls `undo` only to see that it would restore that."""
+        code, inference = hooks.code, self.unit.inference
+        done, assertions = len(code.updates), code.assertions
+        hooks.undo(state, choice)
+        changes = sum(way == "changed" and isinstance(x, Slot) for way, x in code.uses[since:])
+        is_plain = changes == len(code.updates) and assertions == code.assertions
+        is_settled = is_plain and not inference.changed
+        if is_settled and inverses.cancel(code, code.updates[:done], code.updates[done:]):
+            inference.memory[_INVERSE] = inference.changed = True
+        rows.require_restored(code, state)
 
     def _cursor_type(self) -> BitsType | RangeType:
         found = self.unit.cursors.type

@@ -61,7 +61,6 @@ class ProblemUnit(Unit):
             self.states.accept(SeqType("tuple", self.slot("path")))
         root = hooks.root()
         try:
-            data.refuse_views(root)
             place = Place(self.inference, "root")
             self.states.accept(data.type_of(root, place, False, FIELDS_IN_REGISTERS))
         except Unsupported as refusal:

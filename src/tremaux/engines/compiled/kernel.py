@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, ClassVar
 
 from tremaux.compiler import advice
-from tremaux.compiler.data import Image, Misfit
+from tremaux.compiler.data import Image, Misfit, refuse_views
 from tremaux.compiler.emitter import Doubt
 from tremaux.compiler.flow import RUNAWAY, Code
 from tremaux.compiler.inputs import Binding
@@ -110,6 +110,7 @@ class Kernel(ABC):
     def bind(self, hooks: Hooks) -> Binding | None:
         """The problem's inputs, if this was compiled for data like its own. Raises `Unproved`."""
         roots, inputs = hooks.roots, self.unit.inputs
+        refuse_views(roots.parts, hooks.where("start"))
         image = Image(self.unit.word, lambda *_: 0, shared=False)
         try:
             image.words(hooks.root() if roots.spare is None else roots.spare, self.unit.states.type)

@@ -62,7 +62,7 @@ class NativeKernel(WalkKernel):
 class UnbrokenKernel(NativeKernel):
     """Never replays: it goes on where it paused, so its hooks may leave what traces they like."""
 
-    is_cut = False
+    name, is_cut = "unbroken", False
 
     def emit(self, hooks: Hooks) -> Code:
         code = super().emit(hooks)
