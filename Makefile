@@ -3,7 +3,7 @@ BIN := .venv/bin
 CORE := .venv/.core
 READY := .venv/.ready
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test test-engines lint bench clean
 
 demo: $(CORE)
 	$(BIN)/tremaux queens 8
@@ -13,6 +13,12 @@ demo: $(CORE)
 
 test: $(READY)
 	$(BIN)/pytest -q -n 2 --dist loadgroup
+
+# The compiler, the engines and checkpoints on another Python: `make test-engines PYTHON=python3.15`.
+test-engines:
+	$(PYTHON) -m venv --clear build/other
+	build/other/bin/pip install -q -e . pytest pytest-xdist
+	build/other/bin/pytest -q -n 2 tests/compiler tests/engines tests/running/test_checkpoint.py
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -19,7 +19,7 @@ from tremaux.engines.identity import format_1_identities, identity
 from tremaux.engines.roster import Roster
 from tremaux.engines.surroundings import Watch, surroundings
 from tremaux.engines.tasks import Subtrees
-from tremaux.errors import Breach, MemoryLimit
+from tremaux.errors import Breach, MemoryLimit, ProblemError
 from tremaux.job import Job, Result, Slice
 from tremaux.plain import from_json, to_json
 from tremaux.problem import Problem, Solution, require
@@ -69,7 +69,7 @@ class Walk(Job[Task, Result], Generic[Result]):
 
     def recover(self, breach: Breach, delivered: int = 0) -> None:
         """Get ready to be run again, in a way that `breach` does not spoil."""
-        raise breach
+        raise ProblemError(*breach.args) from None
 
     def solutions(self, found: Iterable[Any]) -> Iterator[Solution]:
         """What a fold has listed: paths, or solutions that are made already."""
