@@ -18,7 +18,7 @@ test: $(READY)
 test-engines:
 	$(PYTHON) -m venv --clear build/other
 	build/other/bin/pip install -q -e . pytest pytest-xdist
-	build/other/bin/pytest -q -n 2 tests/compiler tests/engines tests/running/test_checkpoint.py
+	build/other/bin/pytest -q -n 2 tests/compiler tests/search tests/running/test_checkpoint.py
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -6,7 +6,7 @@ import platform
 import sys
 
 from bench import suites
-from tremaux.compiler import machine
+from tremaux.compiler.backend import machine
 from tremaux.running.settings import usable_cores
 
 known = sorted((m.name for m in pkgutil.iter_modules(suites.__path__)), key=lambda n: n != "engine")

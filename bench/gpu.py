@@ -9,9 +9,9 @@ import tremaux
 from bench.harness import Row, ratio, timed
 from bench.problems import Golomb, GridPaths, Langford, NoNeighbours, Partitions, Queens
 from tremaux import questions
-from tremaux.engines.folds import Count
-from tremaux.engines.gpu.walk import require_card
 from tremaux.puzzles.queens.symmetric import EightfoldQueens
+from tremaux.search.tree.folds import Count
+from tremaux.search.tree.gpu.walk import require_card
 
 QUEENS = {18: 666_090_624, 19: 4_968_057_848, 20: 39_029_188_884, 21: 314_666_222_712}  # A000170
 TARGET_SECONDS = {20: 2, 21: 14}
@@ -66,7 +66,7 @@ def main():
     require_card()
     from numba import cuda
 
-    from tremaux.engines.gpu.threads import IS_SIMULATED
+    from tremaux.search.tree.gpu.threads import IS_SIMULATED
 
     cases = SMALL if IS_SIMULATED else SMALL + MIDDLING
     for case in cases:

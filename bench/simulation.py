@@ -4,9 +4,9 @@ import heapq
 import itertools
 import random
 
-from tremaux.job import Job, Slice
 from tremaux.running.agenda import Agenda, Entry
 from tremaux.running.cluster import SLICES_PER_CORE, longest_slice
+from tremaux.running.job import Job, Slice
 from tremaux.running.scheduler import slice_seconds
 
 

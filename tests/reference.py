@@ -5,8 +5,8 @@ import os
 from contextlib import contextmanager
 from unittest import mock
 
-from tremaux.engines.compiled import kernel
-from tremaux.engines.walk import Walk
+from tremaux.search.tree.compiled import kernel
+from tremaux.search.tree.walk import Walk
 
 SEEDS = range(int(os.environ.get("TREMAUX_SEEDS", 10)))
 

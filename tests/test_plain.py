@@ -4,7 +4,7 @@ import random
 from decimal import Decimal
 from fractions import Fraction
 
-from tremaux.plain import from_json, to_json
+from tremaux.support.plain import from_json, to_json
 
 ATOMS = [None, True, 0, -(7**6000), 2.5, math.inf, "é", b"\0", Decimal("0.10"), Fraction(1, 3)]
 

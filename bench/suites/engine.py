@@ -8,7 +8,7 @@ from collections import deque
 import tremaux
 from bench import problems, textbook
 from bench.harness import Row, baseline, process, ratio, timed
-from tremaux.compiler import machine
+from tremaux.compiler.backend import machine
 
 MASKS = [
     ("15 queens", problems.Queens(15), ("backtrack", "queens", 15)),

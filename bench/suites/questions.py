@@ -11,7 +11,7 @@ from bench import lopsided, problems
 from bench.harness import Row, process, ratio, timed
 from examples.sliding import Sliding
 from examples.tilings import Dominoes
-from tremaux.engines import memory
+from tremaux.support import memory
 
 
 class Lights(tremaux.Problem):

@@ -12,9 +12,9 @@ from distributed import Client, LocalCluster
 import tremaux
 from bench import problems, simulation
 from bench.harness import Row, ratio, timed
-from tremaux.job import Job, Slice
 from tremaux.questions import run_job
-from tremaux.store import Store
+from tremaux.running.job import Job, Slice
+from tremaux.support.store import Store
 
 
 class Uncompiled(problems.Queens):

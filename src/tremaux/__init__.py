@@ -1,9 +1,6 @@
 """Describe a search in plain Python; Tremaux runs it faster than hand-written C."""
 
 from tremaux import graph
-from tremaux.engines.estimating import Estimate, Interval
-from tremaux.engines.explanation import Explanation
-from tremaux.engines.folds import Profile
 from tremaux.errors import (
     CycleError,
     DepthError,
@@ -29,6 +26,10 @@ from tremaux.questions import (
     tally,
 )
 from tremaux.running import Progress
+from tremaux.search.tree.estimating import Estimate
+from tremaux.search.tree.explanation import Explanation
+from tremaux.search.tree.folds import Profile
+from tremaux.support.interval import Interval
 
 __all__ = [
     "CycleError",

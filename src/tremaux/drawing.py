@@ -9,8 +9,8 @@ from pathlib import Path
 import svg
 
 from tremaux.errors import InputError
-from tremaux.extras import need
-from tremaux.states import is_svg
+from tremaux.support.extras import need
+from tremaux.support.inspection import is_svg
 
 INK, PAPER, ACCENT = "#1f2933", "#ffffff", "#c2410c"
 LIGHT, DARK = "#f3ead8", "#b9a27f"

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
 
 from tremaux.errors import ProblemError
-from tremaux.states import fresh_root
+from tremaux.support.inspection import fresh_root
 
 State = Any
 Choice = Any

@@ -7,23 +7,23 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from typing import Any, TypeVar, Unpack
 
-from tremaux import asking, sampling
-from tremaux.asking import walk_of as walk_of
-from tremaux.deadline import Deadline
-from tremaux.engines import estimating, replay
-from tremaux.engines.estimating import Estimate
-from tremaux.engines.explanation import Explanation, explanation
-from tremaux.engines.folds import Best, ByDepth, Collect, Count, Fold, Incumbent, Profile, Tally
-from tremaux.engines.hooks import Hooks
-from tremaux.engines.merged.exploring import Exploration
-from tremaux.engines.merged.graph import StateGraph
-from tremaux.engines.walk import Walk
 from tremaux.errors import InputError, ProblemError, partial_as
-from tremaux.job import Job, Stepwise
-from tremaux.options import Options as Options
-from tremaux.options import settings_of
 from tremaux.problem import Problem, Solution, defines, require
 from tremaux.running import Total, complete
+from tremaux.running.job import Job, Stepwise
+from tremaux.search import replay, sampling
+from tremaux.search.hooks import Hooks
+from tremaux.search.options import Options as Options
+from tremaux.search.options import settings_of
+from tremaux.search.states.exploring import Exploration
+from tremaux.search.states.graph import StateGraph
+from tremaux.search.tree import asking, estimating
+from tremaux.search.tree.asking import walk_of as walk_of
+from tremaux.search.tree.estimating import Estimate
+from tremaux.search.tree.explanation import Explanation, explanation
+from tremaux.search.tree.folds import Best, ByDepth, Collect, Count, Fold, Incumbent, Profile, Tally
+from tremaux.search.tree.walk import Walk
+from tremaux.support.deadline import Deadline
 
 Result = TypeVar("Result")
 

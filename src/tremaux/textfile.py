@@ -1,13 +1,13 @@
 """Read a text file, however it was saved."""
 
 import sys
+from contextlib import suppress
 from os import PathLike
 
 from tremaux.errors import InputError
 
 LARGEST = 2**30
-# In order of preference. Left to itself, the library takes ASCII full of `~` for Japanese.
-_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
+UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
 
 
 def read_bytes(path: str | PathLike[str], limit: int = LARGEST) -> bytes:
@@ -25,11 +25,25 @@ def read_bytes(path: str | PathLike[str], limit: int = LARGEST) -> bytes:
 
 def read_text(path: str | PathLike[str], limit: int = LARGEST) -> str:
     """The text of a file that declares no encoding, without its BOM and with `\\n` line ends."""
-    import charset_normalizer
-
     content = read_bytes(path, limit)
-    readings = charset_normalizer.from_bytes(content, threshold=10.0, cp_isolation=_ENCODINGS)
-    match = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
-    if match is None or "\0" in str(match):
+    text = content.decode(charset_of(content, "utf-8", "cp1252"), "replace")
+    if "\0" in text:
         raise InputError(f"{path} is not a text file, or must be saved again as UTF-8")
-    return str(match).removeprefix("\N{BYTE ORDER MARK}").replace("\r\n", "\n").replace("\r", "\n")
+    return text.removeprefix("\N{BYTE ORDER MARK}").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def charset_of(content: bytes, declared: str, *others: str) -> str:
+    """`declared`, if `content` is valid in it. Otherwise the likeliest of Unicode and `others`."""
+    with suppress(UnicodeDecodeError):
+        content.decode(declared)
+        return declared
+    import chardet
+
+    found = chardet.detect(
+        content,
+        max_bytes=len(content),
+        include_encodings=UNICODE + others,
+        no_match_encoding=others[0],
+        compat_names=False,
+    )
+    return found["encoding"] or others[0]

@@ -21,7 +21,7 @@ def options(command):
 
 
 COMMANDS = leaves(cli.tremaux)
-SHARED = options(click.command()(flags.search_flags(lambda: None)))
+SHARED = options(click.command()(flags.search_flags()(lambda: None)))
 OF_THEIR_OWN = {"growth": ["--engine"], "planets": ["--engine"]}  # they walk no tree
 NOT_ANSWERS = ("serve", "go gtp", "go convert", "go replay")
 
@@ -52,6 +52,12 @@ def test_a_wrong_flag_is_bad_input(name, run):
     ran = run(*name.split(), "--wrong")
     assert (ran.status, ran.out) == (2, "")
     assert ran.err.startswith("tremaux: ") and f"tremaux {name} --help" in ran.err
+
+
+@pytest.mark.parametrize("command", ["queens 4", "go count 2", "fleet"])
+def test_help_leaves_out_a_question_that_is_refused(command, run):
+    assert "--best" not in run(*command.split(), "--help").out
+    assert "no cost" in run(*command.split(), "--best").err
 
 
 def test_a_misspelt_command_gets_a_suggestion(run):

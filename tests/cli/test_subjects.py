@@ -14,7 +14,7 @@ import tremaux
 from tremaux.errors import Timeout
 from tremaux.puzzles import queens
 from tremaux.running import scheduler
-from tremaux.store import Store
+from tremaux.support.store import Store
 
 SAMPLES = Path(__file__).parent / "format1"
 SEARCHES = {

@@ -12,7 +12,7 @@ import pytest
 from problems import QUEENS, GridPaths, Queens
 
 import tremaux
-from tremaux.compiler import machine
+from tremaux.compiler.backend import machine
 
 SOURCE = """
 from typing import NamedTuple

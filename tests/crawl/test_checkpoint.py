@@ -10,8 +10,9 @@ from pathlib import Path
 import pytest
 from crawl.sites import links
 
-from tremaux import InputError, store
+from tremaux import InputError
 from tremaux.crawl import crawl
+from tremaux.support import store
 
 SAMPLE = Path(__file__).parent / "format-1.checkpoint"
 

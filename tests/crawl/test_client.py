@@ -13,7 +13,8 @@ import pytest
 from crawl.sites import links, redirect
 
 from tremaux import InputError
-from tremaux.crawl import addresses, crawl
+from tremaux.crawl import crawl
+from tremaux.crawl.fetching import addresses
 from tremaux.crawl.records import PRIVATE
 from tremaux.crawl.settings import Settings
 from tremaux.crawl.start import Start

@@ -4,7 +4,8 @@ import re
 import pytest
 from crawl.sites import links, typed
 
-from tremaux.crawl import crawl, markup
+from tremaux.crawl import crawl
+from tremaux.crawl.parsing import markup
 
 
 @pytest.fixture

@@ -9,7 +9,8 @@ import pytest
 from crawl.sites import links, redirect, typed
 
 from tremaux import InputError, Timeout, graph
-from tremaux.crawl import crawl, fetcher, walk
+from tremaux.crawl import crawl, walk
+from tremaux.crawl.fetching import fetcher
 
 
 def random_site(seed):

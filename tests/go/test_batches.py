@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from tremaux import InputError, Timeout, go
-from tremaux.go import checking, native
-from tremaux.go.replaying import WORTH_COMPILING, Referee
+from tremaux.go.kernels import loading
+from tremaux.go.records import checking
+from tremaux.go.records.replaying import WORTH_COMPILING, Referee
 
 
 def as_array(board):
@@ -110,9 +111,9 @@ def test_a_seed_repeats_on_any_workers():
 def test_a_kernel_is_kept_for_runs_without_numba(name):
     from tremaux.go.kernels.board import WORDS
 
-    native.load(name)
-    assert native.is_compiled(name)
-    assert 2 * 4 * WORDS <= native.WORKSPACE
+    loading.load(name)
+    assert loading.is_compiled(name)
+    assert 2 * 4 * WORDS <= loading.WORKSPACE
 
 
 def test_a_check_resumes_after_every_game_and_elsewhere(tmp_path):

@@ -85,6 +85,9 @@ def test_odd_komi_is_read_with_a_note(written, komi):
 def test_names(charset, black, white, declared):
     text = f"(;PB[{black}]PW[{white}]{f'CA[{charset}]' * declared};B[aa])"
     record = one(text.encode(charset))
+    if (black, declared) == ("古力", False):  # these eight bytes are good Big5 too
+        assert "there is no CA" in record.notes[0]
+        black, white = record.black, record.white
     for game in record, one(write_sgf(record)):
         assert (game.black, game.white, moves(game)) == (black, white, "BA19")
 
@@ -93,7 +96,7 @@ def test_names(charset, black, white, declared):
     "data",
     [
         "(;CA[gb2312]PB[聂卫平])".encode(),
-        "(;CA[ISO-8859-1]PB[聂卫平])".encode(),
+        codecs.BOM_UTF8 + "(;CA[gb2312]PB[聂卫平])".encode(),
         "(;CA[rot13]PB[聂卫平])".encode("gb2312"),
         "(;CA[UTF-16]PB[聂卫平])".encode("gb2312"),
         "(;PB[聂卫平])".encode("utf-16"),
@@ -108,6 +111,12 @@ def test_a_wrong_or_needless_charset(data):
 def test_any_declared_charset(charset):
     record = one(f"(;CA[{charset}]PB[Иван];B[aa])".encode(charset))
     assert (record.black, record.notes) == ("Иван", [])
+
+
+def test_a_declared_charset_is_obeyed_where_the_bytes_are_also_utf_8():
+    data = "(;CA[GB2312]PB[谢圣];B[aa])".encode("gb2312")
+    assert data.decode("utf-8")
+    assert (one(data).black, one(data).notes) == ("谢圣", [])
 
 
 def test_a_name_cut_inside_a_character_spoils_nothing_else():

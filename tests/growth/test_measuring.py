@@ -11,7 +11,7 @@ import warnings
 import pytest
 
 from tremaux import InputError, growth
-from tremaux.growth.caches import STEEP, Caches
+from tremaux.growth.measuring.caches import STEEP, Caches
 
 
 class Machine:
@@ -269,5 +269,7 @@ class TestCommands:
             growth.measure_command("sleep 100{n}", budget=0.05)
 
     def test_peak_memory_is_the_programs_own(self):
-        runs = growth.programs._Runs(f"'{sys.executable}' -S -c 'b\"x\" * {{n}}'", None, 60)
+        runs = growth.measuring.programs._Runs(
+            f"'{sys.executable}' -S -c 'b\"x\" * {{n}}'", None, 60
+        )
         assert runs.peak_bytes(1) < 25e6 < 60e6 < runs.peak_bytes(60_000_000) < 85e6

@@ -27,7 +27,7 @@ def serve(address):
     parent = os.getppid()
     for name in cli.tremaux.list_commands(None):
         cli.tremaux.get_command(None, name)
-    for module in ("numpy", "numba", "charset_normalizer"):
+    for module in ("numpy", "numba"):
         __import__(module)
     with socket.create_server(address, family=socket.AF_UNIX) as listener:
         print("ready", flush=True)

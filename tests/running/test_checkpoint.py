@@ -16,8 +16,8 @@ from problems import QUEENS, Assignment, Compositions, Derangements, Latin, Quee
 from running.saved import sampled
 
 import tremaux
-from tremaux import store
 from tremaux.running import scheduler
+from tremaux.support import store
 
 HERE = Path(__file__).parent
 PROBLEMS = HERE.parents[1] / "bench" / "problems.py"

@@ -11,8 +11,8 @@ import pytest
 from problems import QUEENS, Uncompiled
 
 import tremaux
-from tremaux.job import Job, Slice
 from tremaux.running import Settings, complete, scheduler, stream
+from tremaux.running.job import Job, Slice
 
 
 class Numbers(Job):

@@ -7,8 +7,8 @@ import reference
 
 import tremaux
 from tremaux import InputError
-from tremaux.engines.hooks import Hooks
 from tremaux.puzzles import queens
+from tremaux.search.hooks import Hooks
 from tremaux.web.views import fleet, go, hanoi, search
 from tremaux.web.views.go import records
 from tremaux.web.views.search.cursor import Cursor

@@ -10,9 +10,9 @@ import click
 from tremaux.cli import alarm
 from tremaux.cli.output import Output
 from tremaux.cli.search import Search
-from tremaux.deadline import Deadline
-from tremaux.engines.roster import ENGINES
 from tremaux.running.settings import MAX_WORKERS
+from tremaux.search.tree.chooser import ENGINES
+from tremaux.support.deadline import Deadline
 
 Command = Callable[..., None]
 
@@ -61,7 +61,6 @@ _SWITCHES = {
     "shortest": "Print the solution with the fewest choices.",
 }
 _SEARCH_FLAGS = [
-    *(click.option(f"--{name}", is_flag=True, help=text) for name, text in _SWITCHES.items()),
     click.option("--limit", type=AT_LEAST_0, metavar="K", help="Stop at K solutions."),
     click.option(
         "--sample", type=AT_LEAST_0, metavar="K", help="Print K uniform random solutions."
@@ -103,20 +102,37 @@ def output_flags(command: Command) -> Command:
     return answer_flags(picture_flag(command))
 
 
-def search_flags(command: Command) -> Command:
-    """Adds the flags for the question, the run and the output, and passes them on as `search`."""
+def search_flags(**refused: str) -> Callable[[Command], Command]:
+    """Adds the flags for the question, the run and the output, and passes them on as `search`.
 
-    @functools.wraps(command)
-    def with_search(output: Output, timeout: float | None, **flags: Any) -> None:
-        asked = [name for name in _SWITCHES if flags.pop(name)]
-        fields = {name: flags.pop(name) for name in _SEARCH_FIELDS}
-        with Deadline(timeout) as deadline:
-            command(search=Search(_question(asked, fields), output, deadline, **fields), **flags)
+    Each keyword names a question that the command cannot answer, and says why. `--help` omits it.
+    """
 
-    decorated = output_flags(with_search)
-    for flag in reversed(_SEARCH_FLAGS):
-        decorated = flag(decorated)
-    return decorated
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def with_search(output: Output, timeout: float | None, **flags: Any) -> None:
+            asked = [name for name in _SWITCHES if flags.pop(name)]
+            fields = {name: flags.pop(name) for name in _SEARCH_FIELDS}
+            if (question := _question(asked, fields)) in refused:
+                raise click.UsageError(f"--{question} does not apply: {refused[question]}")
+            with Deadline(timeout) as deadline:
+                command(search=Search(question, output, deadline, **fields), **flags)
+
+        switches = [
+            click.option(f"--{name}", is_flag=True, help=text, hidden=name in refused)
+            for name, text in _SWITCHES.items()
+        ]
+        decorated = output_flags(with_search)
+        for flag in reversed(switches + _SEARCH_FLAGS):
+            decorated = flag(decorated)
+        return decorated
+
+    return decorate
+
+
+def without_costs(reason: str) -> dict[str, str]:
+    """What `search_flags` refuses for a problem that has no `cost` hook."""
+    return {"best": reason, "tally": reason}
 
 
 def _question(asked: list[str], fields: dict[str, Any]) -> str | None:

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from tremaux.errors import InputError
-from tremaux.job import Job
 from tremaux.running import Total
+from tremaux.running.job import Job
 
 
 class Listing(Total[list[Any]], ExitStack):

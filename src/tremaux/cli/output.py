@@ -12,7 +12,7 @@ import click
 
 from tremaux.errors import InputError
 from tremaux.problem import Solution, defines
-from tremaux.states import is_svg
+from tremaux.support.inspection import is_svg
 
 
 class View:

@@ -15,14 +15,14 @@ from tremaux.cli.listing import Listing
 from tremaux.cli.output import Output, View, as_json, check_targets
 from tremaux.cli.status import not_found, note
 from tremaux.cli.trace import trace
-from tremaux.deadline import Deadline
-from tremaux.engines.folds import Collect
 from tremaux.errors import NoSolutions, Timeout
-from tremaux.job import Job
-from tremaux.options import settings_of
 from tremaux.problem import Problem, Solution
 from tremaux.running import complete
+from tremaux.running.job import Job
 from tremaux.running.progress import duration
+from tremaux.search.options import settings_of
+from tremaux.search.tree.folds import Collect
+from tremaux.support.deadline import Deadline
 
 
 @dataclass

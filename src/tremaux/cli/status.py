@@ -9,8 +9,8 @@ from typing import NoReturn
 import click
 
 from tremaux.errors import TremauxError
-from tremaux.origins import is_users
-from tremaux.phrases import printable
+from tremaux.support.origins import is_users
+from tremaux.support.phrases import printable
 
 
 class Status(enum.IntEnum):

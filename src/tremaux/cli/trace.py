@@ -5,13 +5,13 @@ from functools import partial
 from typing import Any
 
 from tremaux.cli.output import Output
-from tremaux.deadline import Deadline
-from tremaux.engines.folds import Capture
-from tremaux.engines.hooks import Hooks
-from tremaux.engines.python import Walker
-from tremaux.engines.tasks import Subtrees
 from tremaux.problem import Problem, State, require
-from tremaux.states import is_svg
+from tremaux.search.hooks import Hooks
+from tremaux.search.tasks import Subtrees
+from tremaux.search.tree.folds import Capture
+from tremaux.search.tree.python import Walker
+from tremaux.support.deadline import Deadline
+from tremaux.support.inspection import is_svg
 
 
 def trace(

@@ -5,12 +5,12 @@ from typing import TypeVar
 
 from llvmlite import ir
 
-from tremaux.compiler.flow import Code
-from tremaux.compiler.inputs import PROBLEM, Inputs
+from tremaux.compiler.frontend.inputs import PROBLEM, Inputs
+from tremaux.compiler.lowering.flow import Code
+from tremaux.compiler.lowering.statements import Inliner
 from tremaux.compiler.refusal import Unsupported
-from tremaux.compiler.statements import Inliner
-from tremaux.compiler.types import Inference, Place, Slot
-from tremaux.compiler.values import I64, Known
+from tremaux.compiler.types.inference import Inference, Place, Slot
+from tremaux.compiler.types.values import I64, Known
 
 MAX_PASSES = 40
 

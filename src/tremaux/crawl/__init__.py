@@ -4,7 +4,7 @@ A *page* is an HTML document. A *link* leads to a page or a download, and an *as
 embeds. A *reply* is what one request brings back, and a *visit* is what is kept of it.
 """
 
-from tremaux.extras import need
+from tremaux.support.extras import need
 
 for _module in ("ada_url", "turbohtml"):
     need(_module, "crawl")

@@ -12,7 +12,7 @@ from tremaux.crawl.records import Visit
 from tremaux.crawl.settings import Settings
 from tremaux.crawl.start import Start
 from tremaux.errors import InputError
-from tremaux.store import Store
+from tremaux.support.store import Store
 
 KIND, FORMAT = "crawl", 1
 INTERVAL = 1.0

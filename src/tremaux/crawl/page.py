@@ -3,10 +3,10 @@
 import functools
 from dataclasses import dataclass, field
 
-from tremaux.crawl import markup
+from tremaux.crawl.parsing import markup
 from tremaux.crawl.records import Reply
 from tremaux.errors import InputError
-from tremaux.phrases import printable
+from tremaux.support.phrases import printable
 
 
 @dataclass

@@ -5,7 +5,7 @@ from collections import deque
 from xml.etree import ElementTree
 
 from tremaux.crawl import urls
-from tremaux.crawl.fetcher import Fetcher
+from tremaux.crawl.fetching.fetcher import Fetcher
 from tremaux.crawl.site import Site
 from tremaux.errors import InputError
 

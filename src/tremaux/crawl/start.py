@@ -10,10 +10,10 @@ from urllib.parse import unquote_to_bytes
 import ada_url
 
 from tremaux.crawl import urls
-from tremaux.crawl.files import Folder
+from tremaux.crawl.fetching.files import Folder
 from tremaux.crawl.settings import Settings
 from tremaux.errors import InputError
-from tremaux.phrases import printable
+from tremaux.support.phrases import printable
 
 
 @dataclass

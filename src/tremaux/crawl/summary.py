@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from tremaux.crawl.site import Broken, Site
-from tremaux.phrases import counted, some
+from tremaux.support.phrases import counted, some
 
 SHOWN = 5
 

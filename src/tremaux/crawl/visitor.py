@@ -8,8 +8,8 @@ from itertools import chain
 
 from tremaux.crawl import urls
 from tremaux.crawl.checkpoint import Checkpoint
-from tremaux.crawl.fetcher import TICK, Fetcher
-from tremaux.crawl.reading import Reader
+from tremaux.crawl.fetching.fetcher import TICK, Fetcher
+from tremaux.crawl.parsing.reading import Reader
 from tremaux.crawl.records import PRIVATE, Reply, Visit, Want
 from tremaux.crawl.settings import Progress, Settings
 from tremaux.crawl.site import Site

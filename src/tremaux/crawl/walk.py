@@ -9,7 +9,8 @@ from collections import Counter, deque
 from collections.abc import Generator, Iterable, Iterator
 from typing import NamedTuple
 
-from tremaux.crawl import addresses, urls
+from tremaux.crawl import urls
+from tremaux.crawl.fetching import addresses
 from tremaux.crawl.page import Page
 from tremaux.crawl.records import MAX_REDIRECTS, PRIVATE, Reply, Visit
 from tremaux.crawl.scope import Scope, Variants, direction

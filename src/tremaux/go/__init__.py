@@ -4,30 +4,33 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from tremaux.go.board import Board
-from tremaux.go.checking import Report, check
 from tremaux.go.counting import LegalPositions
 from tremaux.go.groups import Group, Visit, group, visits
 from tremaux.go.gtp import Player
-from tremaux.go.positions import read_position
 from tremaux.go.reading import Reading, capture, ladder
-from tremaux.go.record import Record, parse_sgf, read_sgf
+from tremaux.go.records.checking import Report, check
+from tremaux.go.records.positions import read_position
+from tremaux.go.records.record import Record, parse_sgf, read_sgf
+from tremaux.go.records.sgf import Node
+from tremaux.go.records.writing import tree_of, write_sgf
 from tremaux.go.rules import RULE_SETS, IllegalMove, Move, Rules
 from tremaux.go.scoring import Score, score
-from tremaux.go.sgf import Node
-from tremaux.go.writing import tree_of, write_sgf
+from tremaux.support import painters
 
 if TYPE_CHECKING:
-    from tremaux.go.arrays import Replayed, replay
     from tremaux.go.pictures import picture
     from tremaux.go.random_games import Playouts, playouts
+    from tremaux.go.records.arrays import Replayed, replay
 
 _SLOW_TO_IMPORT = {
     "Playouts": "random_games",
-    "Replayed": "arrays",
+    "Replayed": "records.arrays",
     "picture": "pictures",
     "playouts": "random_games",
-    "replay": "arrays",
+    "replay": "records.arrays",
 }
+
+painters.register(Board, "tremaux.go.pictures:picture")
 
 __all__ = [
     "RULE_SETS",

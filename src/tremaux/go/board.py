@@ -19,6 +19,7 @@ from tremaux.go.rules import (
     colour_of,
 )
 from tremaux.problem import bits
+from tremaux.support.painters import paint
 
 # These are plain tuples because `play` makes one of each, and a named one costs a fifth of a move.
 Chain = tuple[str, int, int, tuple[int, ...]]
@@ -283,9 +284,7 @@ class Board:
         return f"<Board {self.grid}, {self.move_count} moves, {self.turn} to play>"
 
     def _repr_svg_(self) -> str:
-        from tremaux.go.pictures import picture
-
-        return picture(self)
+        return paint(self)
 
     def _parse(self, colour: str, point: Point) -> tuple[str, int]:
         colour, index = colour_of(colour), self.grid.find(point)

@@ -10,7 +10,7 @@ from typing import BinaryIO
 from tremaux.errors import InputError
 from tremaux.go.board import Board
 from tremaux.go.grid import Size
-from tremaux.go.record import read_sgf
+from tremaux.go.records.record import read_sgf
 from tremaux.go.rules import BLACK, WHITE, IllegalMove, Rules, colour_of, named_rules
 from tremaux.go.scoring import score
 

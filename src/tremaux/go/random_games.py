@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tremaux.errors import InputError
-from tremaux.go import native
 from tremaux.go.board import Board
 from tremaux.go.grid import Size
+from tremaux.go.kernels import loading
 from tremaux.go.rules import BLACK, WHITE, IllegalMove
-from tremaux.job import Job, Slice
 from tremaux.running import Settings, stream
+from tremaux.running.job import Job, Slice
 
 MOST_GAMES = 10**9
 MOVES_PER_POINT = 3  # simple ko lets a game go round for ever
@@ -111,10 +111,10 @@ class _PlayoutJob(Job[Task, list[Batch]]):
     def run(self, task: Task, budget: float) -> Slice[Task, list[Batch]]:
         start, stop = task
         count = min(stop - start, 1 + int(budget * MOVES_PER_SECOND / len(self.points)))
-        state, owned = np.empty(native.WORKSPACE, np.int8), np.zeros(len(self.stones), np.int64)
+        state, owned = np.empty(loading.WORKSPACE, np.int8), np.zeros(len(self.stones), np.int64)
         leads, lengths = np.empty(count, np.int32), np.empty(count, np.int32)
         points = np.full((count, self.longest), -1, np.int32) if self.keeps_moves else None
-        native.load("playouts")(
+        loading.load("playouts")(
             *(state.ctypes.data, self.width, self.height, self.stones.ctypes.data),
             *(self.turn, self.ko, self.seed, start, start + count, self.longest),
             *(leads.ctypes.data, lengths.ctypes.data, owned.ctypes.data),

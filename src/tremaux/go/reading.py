@@ -7,7 +7,6 @@ of a game and not of a `Problem`'s tree.
 from collections.abc import Generator
 from dataclasses import dataclass
 
-from tremaux.deadline import Deadline
 from tremaux.errors import InputError
 from tremaux.go.board import Board, Chain
 from tremaux.go.grid import PASS, Point
@@ -15,6 +14,7 @@ from tremaux.go.groups import chain_at
 from tremaux.go.rules import OPPONENT, IllegalMove, Move, colour_of
 from tremaux.problem import bits
 from tremaux.running import Settings
+from tremaux.support.deadline import Deadline
 
 MOST_LIBERTIES = 4
 

@@ -1,16 +1,16 @@
 """Measure how run time grows, name its O-class, and explain where the two differ."""
 
-from tremaux.growth.checks import Undecided, assert_grows
 from tremaux.growth.classes import CLASSES
-from tremaux.growth.diagnosis import Finding
 from tremaux.growth.files import read_timings
 from tremaux.growth.fitting import Fit, fit
-from tremaux.growth.functions import measure
-from tremaux.growth.plot import picture
-from tremaux.growth.programs import measure_command
+from tremaux.growth.measuring.checks import Undecided, assert_grows
+from tremaux.growth.measuring.functions import measure
+from tremaux.growth.measuring.programs import measure_command
+from tremaux.growth.reporting.diagnosis import Finding
+from tremaux.growth.reporting.plot import picture
+from tremaux.growth.reporting.wording import record, report
+from tremaux.growth.reporting.workbook import write_workbook
 from tremaux.growth.timings import Timings
-from tremaux.growth.wording import record, report
-from tremaux.growth.workbook import write_workbook
 
 __all__ = [
     "CLASSES",

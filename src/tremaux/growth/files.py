@@ -10,8 +10,8 @@ from typing import Any
 
 from tremaux import tables
 from tremaux.errors import InputError
+from tremaux.growth.reporting.units import SECONDS
 from tremaux.growth.timings import FEWEST_SIZES, Timings
-from tremaux.growth.units import SECONDS
 from tremaux.textfile import read_text
 
 LARGEST = 2**26

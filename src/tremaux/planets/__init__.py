@@ -2,8 +2,11 @@
 
 from tremaux.planets.bodies import Body, random_system, solar_system
 from tremaux.planets.files import as_csv, read_bodies
-from tremaux.planets.picturing import picture
+from tremaux.planets.pictures import picture
 from tremaux.planets.simulation import Run, simulate
+from tremaux.support import painters
+
+painters.register(Run, "tremaux.planets.pictures:picture")
 
 __all__ = [
     "Body",

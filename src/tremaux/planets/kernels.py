@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from tremaux.kernels import jit
+from tremaux.kernels.numeric import jit
 
 Floats = NDArray[np.float64]
 

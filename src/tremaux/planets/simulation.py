@@ -7,11 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from tremaux.deadline import Deadline
 from tremaux.errors import InputError
 from tremaux.planets.bodies import Body, Vector, breakdown, checked
 from tremaux.planets.plain import METHODS, Plain, Rules
 from tremaux.running.settings import Settings
+from tremaux.support.deadline import Deadline
+from tremaux.support.painters import paint
 
 ENGINES = ("auto", "plain", "tuned")
 PLAIN_PAIRS = 400_000
@@ -45,9 +46,7 @@ class Run:
         return (self.energy_after - self.energy_before) / (abs(self.energy_before) or 1)
 
     def _repr_svg_(self) -> str:
-        from tremaux.planets.picturing import picture
-
-        return picture(self)
+        return paint(self)
 
 
 def simulate(

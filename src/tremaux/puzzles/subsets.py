@@ -4,9 +4,9 @@ import random
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, compress, count
 
-from tremaux.deadline import Deadline
 from tremaux.errors import InputError
 from tremaux.problem import Path, Problem
+from tremaux.support.deadline import Deadline
 
 TAKE, LEAVE = CHOICES = range(1, -1, -1)
 LARGEST = 1_000_000

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Generic
 
-from tremaux.job import Job, Result, Slice, Task
+from tremaux.running.job import Job, Result, Slice, Task
 
 BUFFERED_PER_WORKER = 4  # results that may wait for an earlier task, which bounds memory
 

@@ -10,12 +10,12 @@ from contextlib import contextmanager
 from typing import Any
 
 from tremaux.errors import InputError
-from tremaux.job import Job, Slice
-from tremaux.plain import to_json
 from tremaux.running.agenda import Entry
+from tremaux.running.job import Job, Slice
 from tremaux.running.progress import Meter, duration
 from tremaux.running.totals import Total
-from tremaux.store import Store
+from tremaux.support.plain import to_json
+from tremaux.support.store import Store
 
 KIND, FORMAT = "search", 2
 SAVE_EVERY = 2.0

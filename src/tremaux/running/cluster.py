@@ -15,10 +15,10 @@ from typing import Any
 import tblib.pickling_support
 
 from tremaux.errors import InputError
-from tremaux.extras import need
-from tremaux.job import Job
+from tremaux.running.job import Job
 from tremaux.running.shipping import Courier, packed, unpacked
 from tremaux.running.workers import Outcome, Workers
+from tremaux.support.extras import need
 
 SLICES_PER_CORE = 2  # one runs while the next is on its way
 TASK_SECONDS = 0.004  # what a task costs the scheduler and this process, with room to spare

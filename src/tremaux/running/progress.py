@@ -6,9 +6,9 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
-from tremaux.background import Background
-from tremaux.job import Job
+from tremaux.running.job import Job
 from tremaux.running.settings import Progress, Settings
+from tremaux.support.background import Background
 
 REPORT_EVERY = 0.2
 QUIET_SECONDS = 1.0  # a shorter run is not worth an estimate or a bar

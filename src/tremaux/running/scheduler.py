@@ -6,14 +6,14 @@ from contextlib import ExitStack, closing, suppress
 from queue import Empty, SimpleQueue
 from typing import Any, Generic
 
-from tremaux.deadline import Deadline
 from tremaux.errors import InputError, Timeout, partial_as
-from tremaux.job import Job, Result, Task
 from tremaux.running.agenda import Agenda, Entry
+from tremaux.running.job import Job, Result, Task
 from tremaux.running.progress import Meter
 from tremaux.running.settings import Settings
 from tremaux.running.totals import Total
 from tremaux.running.workers import Processes, Threads, Workers
+from tremaux.support.deadline import Deadline
 
 SHORTEST_SLICE = 0.001
 BEFORE_PROCESSES = 0.2  # seconds; a shorter job would not repay their start

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from tremaux.deadline import Deadline
 from tremaux.errors import InputError
+from tremaux.support.deadline import Deadline
 
 MAX_WORKERS = 4096
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import cloudpickle
 
-from tremaux.job import Job, Slice
-from tremaux.origins import is_users, source_lines
+from tremaux.running.job import Job, Slice
+from tremaux.support.origins import is_users, source_lines
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Generic
 
-from tremaux.job import Job, Result
+from tremaux.running.job import Job, Result
 
 
 class Total(Generic[Result]):

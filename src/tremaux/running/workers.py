@@ -8,7 +8,7 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from tremaux.job import Job, Slice
+from tremaux.running.job import Job, Slice
 
 if TYPE_CHECKING:
     from tremaux.running.shipping import Courier

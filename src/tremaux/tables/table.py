@@ -9,7 +9,7 @@ from operator import itemgetter
 from os import PathLike
 
 from tremaux.errors import InputError
-from tremaux.phrases import some
+from tremaux.support.phrases import some
 from tremaux.tables import layout
 from tremaux.tables.layout import Row
 from tremaux.tables.numerals import (

@@ -4,7 +4,7 @@ The server remembers nothing. A page keeps its *position* in its address and sen
 `do`, to one of the `views`; the answer is the next position and all that is needed to draw it.
 """
 
-from tremaux.extras import need
+from tremaux.support.extras import need
 
 need("starlette", "web")
 need("uvicorn", "web")

@@ -4,7 +4,7 @@ import traceback
 from pathlib import Path
 
 from tremaux.errors import TremauxError
-from tremaux.origins import is_users
+from tremaux.support.origins import is_users
 
 
 def described(error: BaseException) -> str:

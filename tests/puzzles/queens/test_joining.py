@@ -8,10 +8,11 @@ from queens_reference import ALL
 
 import tremaux
 from tremaux import questions
-from tremaux.compiler import machine
+from tremaux.compiler.backend import machine
 from tremaux.errors import InputError
+from tremaux.kernels import tracing
 from tremaux.puzzles import queens
-from tremaux.puzzles.queens.joining import job, kernel, staging, tiles
+from tremaux.puzzles.queens.joining import job, kernel, tiles
 from tremaux.puzzles.queens.joining.job import JoinedHalves
 
 
@@ -37,7 +38,7 @@ def test_counts_are_the_published_ones(n):
 def test_a_processor_without_avx2_counts_the_same(patch, lanes):
     machine.cpu()
     patch(machine, "cpu", lambda: ("generic", ""))
-    patch(staging, "lane_count", lambda width: lanes)
+    patch(tracing, "lane_count", lambda width: lanes)
     assert [queens.count(n) for n in (13, 16)] == [ALL[13], ALL[16]]
 
 

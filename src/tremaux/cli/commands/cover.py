@@ -11,8 +11,8 @@ from tremaux.cli.output import View
 from tremaux.cli.refusals import protect
 from tremaux.cli.search import Search
 from tremaux.cli.status import note
-from tremaux.phrases import printable, some
 from tremaux.problem import Solution
+from tremaux.support.phrases import printable, some
 
 if TYPE_CHECKING:
     from tremaux.puzzles.cover import Cover
@@ -42,7 +42,7 @@ class OptionsView(View):
 
 @click.command()
 @click.argument("path", metavar="FILE", type=FILE)
-@search_flags
+@search_flags(shortest="for the fewest options, ask --best of a file without costs")
 def command(path: Path, search: Search) -> None:
     """Solve an exact cover problem in Knuth's DLX format.
 
@@ -60,7 +60,5 @@ def command(path: Path, search: Search) -> None:
     priced = search.question in ("best", "tally")
     if priced and not cover.table.costs:
         note(f"{path} states no costs, so each option costs 1")
-    if search.question == "shortest":
-        raise click.UsageError("for the fewest options, ask --best of a file without costs")
     problem = cover.drawn() if search.trace else cover.problem(search.merge, priced)
     search.answer(problem, OptionsView(cover))

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tremaux.cli.flags import AT_LEAST_0, FILE, one_question, search_flags
+from tremaux.cli.flags import AT_LEAST_0, FILE, one_question, search_flags, without_costs
 from tremaux.cli.output import View, as_json
 from tremaux.cli.refusals import note_walk, protect, refuse, walk_flags
 from tremaux.cli.search import Search
 from tremaux.cli.status import not_found
-from tremaux.deadline import Deadline
 from tremaux.problem import Solution
 from tremaux.questions import Options
+from tremaux.support.deadline import Deadline
 
 if TYPE_CHECKING:
     from tremaux.puzzles.fleet import Board, Fleet, Puzzle, Shots
@@ -47,7 +47,7 @@ class BoardView(View):
 @click.option("--odds", is_flag=True, help="Print each cell's chance of a ship, and the best shot.")
 @click.option("--solve", type=FILE, help="Solve solitaire puzzles, and tell if each is unique.")
 @click.option("--generate", type=AT_LEAST_0, metavar="K", help="Make K solitaire puzzles.")
-@search_flags
+@search_flags(**without_costs("boards have no cost; try --odds"))
 def command(
     size: str | None,
     ships: str | None,
@@ -74,8 +74,6 @@ def command(
     question = one_question(asked)
     if (misses or hits or sunk) and (solve or generate is not None):
         raise click.UsageError(f"--{question} takes no shots")
-    if search.question in ("tally", "best"):
-        raise click.UsageError(f"boards have no cost for --{search.question}; try --odds")
     if search.max_memory and not (search.merge or search.question == "shortest"):
         raise click.UsageError("--max-memory goes with --merge or --shortest")
     if solve and size:

@@ -13,8 +13,8 @@ from tremaux.cli.output import Output
 from tremaux.cli.refusals import protect
 from tremaux.cli.status import not_found, note, running_user_code
 from tremaux.errors import InputError
-from tremaux.extras import need
-from tremaux.phrases import some
+from tremaux.support.extras import need
+from tremaux.support.phrases import some
 
 if TYPE_CHECKING:
     from tremaux.growth import Timings
@@ -76,7 +76,8 @@ def command(
     FUNCTION gets what the file's `make_input(n)` returns, or else n. A CLASS is one of
     1, log n, sqrt n, n, n log n, n^2, n^3, n^4, c^n, n!.
     """
-    from tremaux.growth import classes, workbook
+    from tremaux.growth import classes
+    from tremaux.growth.reporting import workbook
 
     if (target is None) == (program is None):
         raise click.UsageError("give FILE.py:FUNCTION, a file of timings, `planets` or --command")
@@ -189,7 +190,7 @@ def _listed(found: "dict[str, Timings]") -> str:
 def _answer(name: str, timings: "Timings", asked: Asked, is_one_of_many: bool) -> bool:
     """Print and draw one series; return whether it passed the checks."""
     from tremaux import growth
-    from tremaux.growth import units, wording
+    from tremaux.growth.reporting import units, wording
 
     try:
         fit = growth.fit(timings.sizes, timings.seconds)

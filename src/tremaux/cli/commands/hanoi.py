@@ -14,7 +14,7 @@ from tremaux.cli.flags import AT_LEAST_0, FILE, one_question, output_flags, time
 from tremaux.cli.output import Output, as_json
 from tremaux.cli.refusals import protect, refuse
 from tremaux.cli.status import not_found, note
-from tremaux.deadline import Deadline
+from tremaux.support.deadline import Deadline
 from tremaux.textfile import read_text
 
 if TYPE_CHECKING:

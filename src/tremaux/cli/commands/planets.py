@@ -17,7 +17,7 @@ from tremaux.cli.output import Output
 from tremaux.cli.refusals import protect
 from tremaux.cli.status import note
 from tremaux.errors import InputError
-from tremaux.phrases import counted
+from tremaux.support.phrases import counted
 
 if TYPE_CHECKING:
     from tremaux.planets import Body

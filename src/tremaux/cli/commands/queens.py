@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from tremaux.cli.flags import AT_LEAST_0, search_flags
+from tremaux.cli.flags import AT_LEAST_0, search_flags, without_costs
 from tremaux.cli.output import View
 from tremaux.cli.refusals import refuse, walk_flags
 from tremaux.cli.search import Search
@@ -40,14 +40,12 @@ class BoardView(View):
     metavar="QUEENS",
     help="Queens already placed: COLUMN:ROW from 1, or as in chess. For example 1:4,3:8 or a4,c8.",
 )
-@search_flags
+@search_flags(**without_costs("a board has no cost"))
 def command(n: int, unique: bool, given: tuple[str, ...], search: Search) -> None:
     """Place N queens so that none attacks another.
 
     A solution on one line is each column's row, from 1. Row 1 is drawn at the top.
     """
-    if search.question in ("best", "tally"):
-        raise click.UsageError(f"a board has no cost, so --{search.question} does not apply")
     placed = [_square(word) for word in re.split(r"[\s,;]+", " ".join(given)) if word]
     if search.question is None and n > FIRST_IN_ORDER and not search.trace:
         reason = "so large a board is built and not searched. To search it, ask for --limit 1"

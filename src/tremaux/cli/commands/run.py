@@ -14,7 +14,7 @@ from tremaux.questions import explain
 @click.argument("args", nargs=-1, metavar="[ARG]...")
 @click.option("--explain", "explains", is_flag=True, help="Say which engine runs it, and why.")
 @click.option("--layers", is_flag=True, help="Count the distinct states at each distance.")
-@search_flags
+@search_flags()
 def command(
     target: str, args: tuple[str, ...], explains: bool, layers: bool, search: Search
 ) -> None:

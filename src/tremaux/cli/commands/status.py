@@ -2,11 +2,11 @@ from pathlib import Path
 
 import click
 
-from tremaux import store
 from tremaux.cli.flags import FILE, answer_flags
 from tremaux.cli.output import Output
 from tremaux.cli.refusals import protect
-from tremaux.phrases import printable
+from tremaux.support import store
+from tremaux.support.phrases import printable
 
 
 @click.command()

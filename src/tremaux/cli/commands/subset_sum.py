@@ -14,9 +14,9 @@ from tremaux.cli.refusals import protect, walk_flags
 from tremaux.cli.search import Search
 from tremaux.cli.status import not_found, note
 from tremaux.errors import InputError, NoSolutions, partial_as
-from tremaux.options import Options
-from tremaux.phrases import printable
 from tremaux.problem import Problem, Solution
+from tremaux.search.options import Options
+from tremaux.support.phrases import printable
 
 if TYPE_CHECKING:
     from tremaux.puzzles.subset_sum import Ledger, Subsets
@@ -88,7 +88,7 @@ class RowsView(View):
 @click.option("--terms", type=AT_LEAST_0, metavar="K", help="Use exactly K rows.")
 @click.option("--tolerance", default="0", metavar="D", help="Accept sums from T - D to T + D.")
 @decimal_flag
-@search_flags
+@search_flags()
 def command(
     path: Path,
     target: str,

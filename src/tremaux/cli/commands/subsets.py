@@ -34,7 +34,7 @@ class SubsetView(View):
 
 @click.command()
 @click.argument("n", type=AT_LEAST_0)
-@search_flags
+@search_flags()
 def command(n: int, search: Search) -> None:
     """List every subset of 1..N.
 

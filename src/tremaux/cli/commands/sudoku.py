@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tremaux.cli.flags import FILE, search_flags
+from tremaux.cli.flags import FILE, search_flags, without_costs
 from tremaux.cli.output import View
 from tremaux.cli.refusals import protect
 from tremaux.cli.search import Search
@@ -33,7 +33,7 @@ class GridView(View):
 
 @click.command()
 @click.argument("path", metavar="FILE", type=FILE)
-@search_flags
+@search_flags(**without_costs("a sudoku has no cost"))
 def command(path: Path, search: Search) -> None:
     """Solve each sudoku in a file, from 4 by 4 to 25 by 25.
 
@@ -42,8 +42,6 @@ def command(path: Path, search: Search) -> None:
     """
     from tremaux.puzzles import sudoku
 
-    if search.question in ("best", "tally"):
-        raise click.UsageError(f"a sudoku has no cost, so --{search.question} does not apply")
     protect([path], search.output.file)
     puzzles = sudoku.read(path)
     if search.question == "count" and not (search.trace or search.output.picture):

@@ -6,7 +6,7 @@ from functools import reduce
 from llvmlite import ir
 
 from tremaux.compiler.lanes.vectors import Lanes, is_vector
-from tremaux.compiler.values import I1, IR
+from tremaux.compiler.types.values import I1, IR
 
 
 @dataclass(frozen=True)

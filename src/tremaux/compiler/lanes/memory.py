@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from llvmlite import ir
 
-from tremaux.compiler.emitter import Packing
+from tremaux.compiler.backend.emitter import Packing
 from tremaux.compiler.lanes.masks import Mask, Masks
 from tremaux.compiler.lanes.vectors import is_vector
-from tremaux.compiler.values import I32, I64, IR
+from tremaux.compiler.types.values import I32, I64, IR
 
 ITEMS = 2**17
 """What one call may allocate. The first few take the loads and stores of lanes that are idle."""

@@ -11,8 +11,8 @@ from typing import TypeAlias
 
 from llvmlite import ir
 
-from tremaux.compiler.emitter import Doubt, Emitter
-from tremaux.compiler.values import IR
+from tremaux.compiler.backend.emitter import Doubt, Emitter
+from tremaux.compiler.types.values import IR
 
 
 @dataclass(eq=False)

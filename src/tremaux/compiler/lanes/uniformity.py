@@ -9,9 +9,9 @@ from typing import Any
 
 from llvmlite import ir
 
-from tremaux.compiler.emitter import ALLOCATE, CHECK_ITEMS, READ_ITEMS, WRITE_ITEMS, Region
+from tremaux.compiler.backend.emitter import ALLOCATE, CHECK_ITEMS, READ_ITEMS, WRITE_ITEMS, Region
 from tremaux.compiler.lanes.shape import Edge, Loop, Node, Shape, head_of
-from tremaux.compiler.values import IR
+from tremaux.compiler.types.values import IR
 
 _EVERYONE = "every lane"
 _GIVEN = {ALLOCATE: False, READ_ITEMS: True, WRITE_ITEMS: True, CHECK_ITEMS: True}

@@ -6,9 +6,9 @@ from typing import Any
 
 from llvmlite import ir
 
-from tremaux.compiler.emitter import RARELY, DeadEnd, Emitter, call, suffix
-from tremaux.compiler.machine import has_feature
-from tremaux.compiler.values import F64, I1, I32, I64, IR, POINTER
+from tremaux.compiler.backend.emitter import RARELY, DeadEnd, Emitter, call, suffix
+from tremaux.compiler.backend.machine import has_feature
+from tremaux.compiler.types.values import F64, I1, I32, I64, IR, POINTER
 
 
 class Lanes:

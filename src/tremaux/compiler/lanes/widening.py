@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 from llvmlite import ir
 
-from tremaux.compiler.emitter import (
+from tremaux.compiler.backend.emitter import (
     ALLOCATE,
     CHECK_ITEMS,
     CHECK_LENGTH,
@@ -25,7 +25,7 @@ from tremaux.compiler.lanes.memory import Access, LaneMemory
 from tremaux.compiler.lanes.shape import Edge, Loop, Node, head_of
 from tremaux.compiler.lanes.uniformity import Uniformity
 from tremaux.compiler.lanes.vectors import Lanes, is_vector
-from tremaux.compiler.values import I1, I32, I64, IR
+from tremaux.compiler.types.values import I1, I32, I64, IR
 
 MOST_TURNS = 2**16  # of all loops in one call, which bounds how long Ctrl-C can take
 _CASTS = {"zext", "sext", "trunc", "sitofp", "fptosi"}

@@ -6,7 +6,7 @@ import numba
 from numba.cpython.unsafe import numbers
 from numba.extending import intrinsic
 
-from tremaux.kernels import Function
+from tremaux.kernels.numeric import Function
 
 types: Any = numba.types
 trailing_zeros: Any = numbers.trailing_zeros

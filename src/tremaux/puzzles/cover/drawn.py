@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from tremaux.phrases import printable
 from tremaux.problem import Problem
 from tremaux.puzzles.cover.problem import CoverProblem
+from tremaux.support.phrases import printable
 
 State = tuple[Any, tuple[int, ...]]
 

@@ -21,6 +21,11 @@ from tremaux.puzzles.fleet.rules import Board, Cell, DoesNotFit, Fleet, Ship, na
 from tremaux.puzzles.fleet.sampling import batches, deal, sample
 from tremaux.puzzles.fleet.shots import Shots, fire
 from tremaux.puzzles.fleet.solitaire import Puzzle, Solitaire, generate, solve
+from tremaux.support import painters
+
+painters.register(Board, "tremaux.puzzles.fleet.pictures:board_picture")
+painters.register(Odds, "tremaux.puzzles.fleet.pictures:heat_map")
+painters.register(Puzzle, "tremaux.puzzles.fleet.pictures:puzzle_picture")
 
 __all__ = [
     "Board",

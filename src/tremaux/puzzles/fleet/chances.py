@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
-from tremaux.deadline import Deadline
 from tremaux.puzzles.fleet.counting import exactly, uses
 from tremaux.puzzles.fleet.profiles import Graph
 from tremaux.puzzles.fleet.rules import CLASSIC, Cell, Fleet, column_name, name
 from tremaux.puzzles.fleet.shots import NO_SHOTS, Afloat, Shots
+from tremaux.support.deadline import Deadline
+from tremaux.support.painters import paint
 
 
 @dataclass(frozen=True)
@@ -59,9 +60,7 @@ class Odds:
 
     def picture(self) -> str:
         """A heat map, as SVG."""
-        from tremaux.puzzles.fleet.pictures import heat_map
-
-        return heat_map(self)
+        return paint(self)
 
     _repr_svg_ = picture
 

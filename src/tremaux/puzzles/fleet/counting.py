@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from tremaux.deadline import Deadline
 from tremaux.puzzles.fleet.profiles import NOWHERE, WIDE_COST, Array, Digit, Graph, TooLarge
 from tremaux.puzzles.fleet.rules import CLASSIC, Fleet
 from tremaux.puzzles.fleet.shots import NO_SHOTS, Afloat, Shots
+from tremaux.support.deadline import Deadline
 
 LARGEST_TABLE = 2**28  # counts held at once: 2 GiB
 BLOCK = 2**15  # counts worked on at once, so that they stay in the processor's cache

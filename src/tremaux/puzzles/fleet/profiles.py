@@ -18,10 +18,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tremaux.deadline import Deadline
 from tremaux.errors import InputError
 from tremaux.puzzles.fleet.rules import Ship
 from tremaux.puzzles.fleet.shots import Afloat
+from tremaux.support.deadline import Deadline
 
 Array = NDArray[Any]
 

@@ -7,6 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from tremaux.errors import InputError, NoSolutions
+from tremaux.support.painters import paint
 
 LONGEST_SIDE = 100
 MOST_SHIPS = 1000
@@ -154,9 +155,7 @@ class Board(NamedTuple):
 
     def picture(self) -> str:
         """As SVG."""
-        from tremaux.puzzles.fleet.pictures import board_picture
-
-        return board_picture(self)
+        return paint(self)
 
     def _repr_svg_(self) -> str:
         return self.picture()

@@ -12,12 +12,12 @@ from functools import cached_property
 
 import numpy as np
 
-from tremaux.deadline import Deadline
 from tremaux.errors import InputError
 from tremaux.puzzles.fleet.counting import completions, total
 from tremaux.puzzles.fleet.profiles import NOWHERE, Array, Graph, TooLarge
 from tremaux.puzzles.fleet.rules import CLASSIC, Board, Fleet
 from tremaux.puzzles.fleet.shots import NO_SHOTS, Afloat, Shots
+from tremaux.support.deadline import Deadline
 
 # Work is counted in comparisons of two ships, and not in seconds, so that a seed is repeatable.
 FIRST_WORK = 5 * 10**6  # before rejection is judged

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Unpack
 
 from tremaux import questions
-from tremaux.deadline import Deadline
 from tremaux.errors import InputError
 from tremaux.puzzles.fleet.problems import ShipProblem
 from tremaux.puzzles.fleet.rules import CLASSIC, Board, Cell, Fleet, Ship, name
 from tremaux.puzzles.fleet.sampling import deal, seeded
+from tremaux.support.deadline import Deadline
+from tremaux.support.painters import paint
 
 UNKNOWN, WATER, ANY_SHIP = ".", "~", "#"
 HINTS = "~#o<>^v+"
@@ -85,9 +86,7 @@ class Puzzle:
 
     def picture(self, solution: Board | None = None) -> str:
         """As SVG, with the ships of `solution` if there is one."""
-        from tremaux.puzzles.fleet.pictures import puzzle_picture
-
-        return puzzle_picture(self, solution)
+        return paint(self, solution)
 
     def _repr_svg_(self) -> str:
         return self.picture()

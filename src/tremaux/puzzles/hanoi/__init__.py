@@ -18,6 +18,10 @@ from tremaux.puzzles.hanoi.plan import Plan
 from tremaux.puzzles.hanoi.rules import Hanoi, IllegalMove, Move, Towers, position
 from tremaux.puzzles.hanoi.solving import solve
 from tremaux.puzzles.hanoi.textbook import iterative, recursive
+from tremaux.support import painters
+
+painters.register(Plan, "tremaux.puzzles.hanoi.picture:animation")
+painters.register(Towers, "tremaux.puzzles.hanoi.picture:still")
 
 __all__ = [
     "Call",

@@ -56,7 +56,11 @@ class _Stage:
 
 
 def picture(position: str | Iterable[int], pegs: int = 3) -> str:
-    return _Stage(Towers(position, pegs)).document(defaultdict(list))
+    return still(Towers(position, pegs))
+
+
+def still(towers: Towers) -> str:
+    return _Stage(towers).document(defaultdict(list))
 
 
 def animation(plan: Plan) -> str:

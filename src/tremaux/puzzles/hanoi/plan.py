@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from tremaux.errors import InputError
 from tremaux.puzzles.hanoi.calls import Call
 from tremaux.puzzles.hanoi.rules import MAX_DRAWN, Move, Position
+from tremaux.support.painters import paint
 
 MAX_ANIMATED = 1023
 BLOCK = 2**14
@@ -97,10 +98,8 @@ class Plan:
         return entered, tuple(placed)
 
     def _repr_svg_(self) -> str | None:
-        from tremaux.puzzles.hanoi.picture import animation
-
         is_small = self.length <= MAX_ANIMATED and len(self.start) <= MAX_DRAWN
-        return animation(self) if is_small else None
+        return paint(self) if is_small else None
 
 
 def _brief(number: object) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tremaux.errors import InputError
 from tremaux.problem import Problem
+from tremaux.support.painters import paint
 
 Position = tuple[int, ...]
 """The peg of each disc, smallest first."""
@@ -131,9 +132,7 @@ class Towers:
         return "\n".join(" ".join(c.center(2 * discs + 1) for c in row).rstrip() for row in rows)
 
     def _repr_svg_(self) -> str | None:
-        from tremaux.puzzles.hanoi.picture import picture
-
-        return picture(self.position, len(self.stacks)) if len(self._placed) <= MAX_DRAWN else None
+        return paint(self) if len(self._placed) <= MAX_DRAWN else None
 
 
 def _disc(size: int) -> str:

@@ -4,11 +4,11 @@ import random
 from collections.abc import Iterator
 
 from tremaux import questions
-from tremaux.deadline import Deadline
 from tremaux.errors import InputError
 from tremaux.problem import Path, Problem
 from tremaux.puzzles.queens.board import Rows
 from tremaux.puzzles.queens.problems import LARGEST_SEARCHED
+from tremaux.support.deadline import Deadline
 
 TRIES = 100
 MOST_SWAPS, SWAPS_PER_PAIR = 5_000_000, 200

@@ -3,13 +3,14 @@
 from pathlib import Path
 from typing import Unpack
 
-from tremaux import questions, store
-from tremaux.deadline import Deadline
+from tremaux import questions
 from tremaux.errors import InputError, partial_as
 from tremaux.puzzles.queens.board import Given, checked
 from tremaux.puzzles.queens.joining import tiles
 from tremaux.puzzles.queens.problems import MirroredQueens, problem
 from tremaux.puzzles.queens.symmetric import EightfoldQueens, TurnedQueens
+from tremaux.support import store
+from tremaux.support.deadline import Deadline
 
 JOINED = range(12, tiles.LARGEST + 1)  # a smaller board is counted before the kernel could load
 EIGHTFOLD = range(4, 33)  # the plans take O(n³) bits

@@ -3,10 +3,10 @@
 from typing import Unpack
 
 from tremaux import questions
-from tremaux.options import settings_of
 from tremaux.puzzles.queens.board import Given, Rows, checked, least_image
 from tremaux.puzzles.queens.completing import complete
 from tremaux.puzzles.queens.problems import problem
+from tremaux.search.options import settings_of
 
 FIRST_IN_ORDER = 16  # up to here, finding the first solution takes no time
 

@@ -6,12 +6,12 @@ from itertools import compress, count
 from os import PathLike
 from typing import Any
 
-from tremaux.job import Job, Result, Slice
-from tremaux.phrases import counted
-from tremaux.plain import from_json
 from tremaux.puzzles.subset_sum import meeting
 from tremaux.puzzles.subset_sum.instance import Instance, Subset
 from tremaux.puzzles.subset_sum.meeting import Meeting
+from tremaux.running.job import Job, Result, Slice
+from tremaux.support.phrases import counted
+from tremaux.support.plain import from_json
 
 LAYOUT = 1  # a change to the tasks, or to the order of solutions, needs a new number
 BEFORE, AFTER = "before", "after"
@@ -111,7 +111,7 @@ def saved_lead(checkpoint: File) -> Subset | None:
     A resumed search keeps it, so the shortcuts are free to change from one release to the next.
     """
     from tremaux.running.checkpoint import FORMAT, KIND
-    from tremaux.store import Store
+    from tremaux.support.store import Store
 
     match Store(checkpoint, KIND, FORMAT).load():
         case {"identity": {"first solution": known}}:

@@ -11,8 +11,8 @@ from os import PathLike
 
 from tremaux import tables
 from tremaux.errors import InputError
-from tremaux.phrases import some
 from tremaux.puzzles.subset_sum.instance import MAX_VALUES
+from tremaux.support.phrases import some
 from tremaux.tables import Row, Table
 
 AMOUNTS = ("amount", "value", "total", "sum", "betrag", "montant", "importe", "importo", "bedrag")

@@ -33,7 +33,7 @@ def packed(values: Sequence[Any]) -> "array[int]":
 
 @cache
 def _compiled() -> Machine:
-    from tremaux.engines.compiled.routine import Routine, zeros
+    from tremaux.kernels.routine import Routine, zeros
 
     return Machine(cache(Routine), packed, zeros, 2**16)
 

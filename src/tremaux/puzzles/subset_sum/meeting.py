@@ -14,10 +14,10 @@ from itertools import repeat
 from struct import Struct
 from typing import Any
 
-from tremaux.job import Job, Slice
 from tremaux.puzzles.subset_sum import loops
 from tremaux.puzzles.subset_sum.instance import Instance, Subset
 from tremaux.puzzles.subset_sum.machine import INTERPRETED, Integers, Machine, machine_after, packed
+from tremaux.running.job import Job, Slice
 
 Task = list[list[int]]
 """For each depth, the pick and the floor that `loops.walk` describes."""

@@ -9,9 +9,7 @@ from itertools import chain
 from typing import Unpack
 
 from tremaux import questions
-from tremaux.deadline import Deadline
 from tremaux.errors import InputError, NoSolutions, partial_as
-from tremaux.options import Options, settings_of
 from tremaux.puzzles.subset_sum.counting import merged_count
 from tremaux.puzzles.subset_sum.differencing import by_differences
 from tremaux.puzzles.subset_sum.instance import Amounts, Instance, Number, Subset
@@ -19,6 +17,8 @@ from tremaux.puzzles.subset_sum.jobs import Counting, File, Solutions, saved_lea
 from tremaux.puzzles.subset_sum.meeting import Meeting
 from tremaux.puzzles.subset_sum.plain import SubsetSum
 from tremaux.running import Total, complete, stream
+from tremaux.search.options import Options, settings_of
+from tremaux.support.deadline import Deadline
 
 FEW_TERMS, FEW_SUMS = 4, 2**15
 MANY_WEIGHTS = 64

@@ -13,5 +13,8 @@ from tremaux.puzzles.sudoku.batch import count_all, solve, solve_all
 from tremaux.puzzles.sudoku.grid import Grid
 from tremaux.puzzles.sudoku.problem import Sudoku
 from tremaux.puzzles.sudoku.reading import parse, read
+from tremaux.support import painters
+
+painters.register(Grid, "tremaux.puzzles.sudoku.picture:picture")
 
 __all__ = ["Grid", "Sudoku", "count_all", "parse", "read", "solve", "solve_all"]

@@ -7,13 +7,13 @@ from functools import partial
 from typing import Any, Unpack
 
 from tremaux import questions
-from tremaux.deadline import Deadline
 from tremaux.errors import InputError, partial_as
-from tremaux.job import Job, Slice
-from tremaux.options import Options, settings_of
 from tremaux.puzzles.sudoku.grid import Grid
 from tremaux.puzzles.sudoku.problem import Sudoku
 from tremaux.running import stream
+from tremaux.running.job import Job, Slice
+from tremaux.search.options import Options, settings_of
+from tremaux.support.deadline import Deadline
 
 FEWEST_FOR_LANES = 20  # fewer are mostly done before LLVM has loaded
 ROUNDS_A_SECOND = 1_000_000

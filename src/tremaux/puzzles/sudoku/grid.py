@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from tremaux.errors import InputError
+from tremaux.support.painters import paint
 
 Symbols = tuple[str, ...]
 """How the digits from 1 up are written."""
@@ -96,9 +97,7 @@ class Grid:
         return self.cells.translate(_spelling(self.symbols)).decode()
 
     def _repr_svg_(self) -> str:
-        from tremaux.puzzles.sudoku.picture import picture
-
-        return picture(self)
+        return paint(self)
 
 
 @functools.cache

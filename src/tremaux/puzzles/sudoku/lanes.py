@@ -12,8 +12,8 @@ from array import array
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from tremaux.compiler import raw
-from tremaux.engines.compiled.routine import LANES, Routine
+from tremaux.compiler.library import raw
+from tremaux.kernels.routine import LANES, Routine
 from tremaux.problem import bits
 from tremaux.puzzles.sudoku import grid
 

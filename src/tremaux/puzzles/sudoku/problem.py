@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tremaux.problem import Problem, Solution, bits
 from tremaux.puzzles.sudoku.grid import Grid, units
+from tremaux.support.painters import paint
 
 Masks = tuple[int, ...]
 """For each cell, the digits that it may hold: bit 0 for 1. Empty after a contradiction."""
@@ -57,9 +58,7 @@ class Sudoku(Problem):
         return self.grid(masks).diagram() if masks else "a contradiction"
 
     def draw_solution(self, solution: Solution) -> str:
-        from tremaux.puzzles.sudoku.picture import picture
-
-        return picture(self.grid(solution.state), self.puzzle)
+        return paint(self.grid(solution.state), self.puzzle)
 
     def grid(self, masks: Masks) -> Grid:
         """The digits that a state has settled; at a contradiction, those given."""

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tremaux.cli.flags import search_flags
+from tremaux.cli.flags import search_flags, without_costs
 from tremaux.cli.output import View
 from tremaux.cli.refusals import note_walk, walk_flags
 from tremaux.cli.search import Search
@@ -33,7 +33,7 @@ class PositionView(View):
 
 @click.command()
 @click.argument("size")
-@search_flags
+@search_flags(**without_costs("a position has no cost"))
 def count(size: str, search: Search) -> None:
     """Count the legal positions of a board such as 4x4; or list or sample them."""
     from tremaux.go import LegalPositions

@@ -21,7 +21,7 @@ from tremaux.cli.output import Output
 from tremaux.cli.refusals import protect, refuse
 from tremaux.cli.status import not_found, note
 from tremaux.errors import InputError
-from tremaux.phrases import counted, printable
+from tremaux.support.phrases import counted, printable
 
 if TYPE_CHECKING:
     from tremaux.go import Board, Record

@@ -14,8 +14,8 @@ from tremaux.cli.flags import FILE, answer_flags, timeout_flag, workers_flag
 from tremaux.cli.output import Output, as_json
 from tremaux.cli.refusals import protect
 from tremaux.cli.status import not_found, note
-from tremaux.deadline import Deadline
-from tremaux.phrases import counted, printable
+from tremaux.support.deadline import Deadline
+from tremaux.support.phrases import counted, printable
 
 if TYPE_CHECKING:
     from tremaux.go import Record, Report
@@ -35,7 +35,7 @@ def check(paths: tuple[str, ...], rules: str | None, output: Output, **run: Any)
     Each game follows its own RU, or else positional superko; --rules overrides both. The exit
     status is 1 if any game is illegal or unreadable.
     """
-    from tremaux.go.checking import CheckJob
+    from tremaux.go.records.checking import CheckJob
     from tremaux.running import Settings, stream
 
     job, json = CheckJob(paths, rules), output.json
@@ -98,15 +98,16 @@ def replay(paths: tuple[str, ...], file: Path, truncate: bool, timeout: float | 
 def convert(paths: tuple[str, ...], file: Path, timeout: float | None) -> None:
     """Write records as one well-formed SGF file in UTF-8, with all their variations."""
     from tremaux import go
+    from tremaux.go.records import sgf
 
     # A tree is many times larger than its text, so each is dropped once it is written.
-    trees = (go.sgf.parse(record.source) for record in _records(paths, file, timeout))
+    trees = (sgf.parse(record.source) for record in _records(paths, file, timeout))
     data = b"".join(map(go.write_sgf, trees))
     _save(file, lambda stream: stream.write(data))
 
 
 def _records(paths: tuple[str, ...], target: Path, timeout: float | None) -> "Iterator[Record]":
-    from tremaux.go.checking import records_in, sgf_files
+    from tremaux.go.records.checking import records_in, sgf_files
 
     deadline, files = Deadline(timeout), list(sgf_files(paths))
     protect(files, target)

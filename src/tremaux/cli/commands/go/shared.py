@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from tremaux.cli.status import note
-from tremaux.phrases import printable
+from tremaux.support.phrases import printable
 
 if TYPE_CHECKING:
     from tremaux.go import Record

@@ -8,11 +8,11 @@ import time
 from array import array
 from typing import Any
 
-from tremaux.compiler.machine import MachineCode
+from tremaux.compiler.backend.machine import MachineCode
 from tremaux.errors import InputError
-from tremaux.job import Job, Slice
+from tremaux.kernels.tracing import FAILED
 from tremaux.puzzles.queens.joining import kernel, tiles
-from tremaux.puzzles.queens.joining.staging import FAILED
+from tremaux.running.job import Job, Slice
 
 FIRST_WORDS = 1 << 24  # only the pages that are touched take up memory
 SIZING_SECONDS = 0.2

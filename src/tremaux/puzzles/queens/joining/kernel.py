@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
-from tremaux.puzzles.queens.joining.staging import Program, Variable, Word, routine
+from tremaux.kernels.tracing import Program, Variable, Word, routine
 from tremaux.puzzles.queens.joining.tiles import (
     WEIGHTS,
     Tile,

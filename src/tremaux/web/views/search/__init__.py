@@ -4,7 +4,7 @@ import reprlib
 import time
 
 from tremaux.drawing import as_picture
-from tremaux.states import is_svg
+from tremaux.support.inspection import is_svg
 from tremaux.web.faults import described
 from tremaux.web.query import Answer, Query
 from tremaux.web.views.search import exhibits

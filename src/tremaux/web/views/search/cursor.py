@@ -4,10 +4,10 @@ import enum
 import re
 from collections.abc import Sequence
 
-from tremaux.engines.hooks import Hooks
-from tremaux.engines.replay import Frame
 from tremaux.errors import InputError
 from tremaux.problem import Path, State
+from tremaux.search.hooks import Hooks
+from tremaux.search.replay import Frame
 
 Trail = tuple[int, ...]
 """A path as indices among the candidates. Trails sort in depth-first order."""

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 import svg
 
 from tremaux import drawing
-from tremaux.engines.hooks import Hooks
 from tremaux.errors import InputError
 from tremaux.problem import Choice, Problem, require
 from tremaux.puzzles import queens, subsets, sudoku
 from tremaux.puzzles.queens.picture import picture as queens_picture
 from tremaux.puzzles.sudoku.picture import picture as sudoku_picture
+from tremaux.search.hooks import Hooks
 from tremaux.web.query import Query
 from tremaux.web.views.search.cursor import Cursor, Trail
 from tremaux.web.views.search.sizes import Size

@@ -1,0 +1,1 @@
+"""What the compiler takes from Python: a function's source, its names, classes and data."""

@@ -1,0 +1,52 @@
+"""Python's containers as compiled code holds them. Like `prelude`, this is itself compiled."""
+
+from tremaux.compiler.library.containers.dicts import (
+    Counter,
+    DefaultDict,
+    Dict,
+    DictRecord,
+    Mapping,
+    StoredDefaultDict,
+    Switch,
+    new_counter,
+    new_defaultdict,
+    new_dict,
+)
+from tremaux.compiler.library.containers.hashing import Keyed, index_of
+from tremaux.compiler.library.containers.lists import ByteArray, Deque, new_bytearray, new_deque
+from tremaux.compiler.library.containers.sets import (
+    FrozenSet,
+    Set,
+    StoredFrozenSet,
+    StoredSet,
+    new_frozenset,
+    new_set,
+)
+from tremaux.compiler.library.containers.views import Column, Window
+
+__all__ = [
+    "ByteArray",
+    "Column",
+    "Counter",
+    "DefaultDict",
+    "Deque",
+    "Dict",
+    "DictRecord",
+    "FrozenSet",
+    "Keyed",
+    "Mapping",
+    "Set",
+    "StoredDefaultDict",
+    "StoredFrozenSet",
+    "StoredSet",
+    "Switch",
+    "Window",
+    "index_of",
+    "new_bytearray",
+    "new_counter",
+    "new_defaultdict",
+    "new_deque",
+    "new_dict",
+    "new_frozenset",
+    "new_set",
+]

@@ -1,0 +1,211 @@
+"""Dicts and their kin. Each keeps its values in the order of its keys."""
+
+# mypy: allow-any-generics, no-warn-return-any
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from tremaux.compiler.library.containers.hashing import Keyed
+from tremaux.compiler.library.prelude.primitives import (
+    field,
+    has_field,
+    may_change,
+    require_key,
+    set_field,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Dict(Keyed):
+    held: list
+
+    def __iter__(self) -> Iterator:
+        size = len(self.known)
+        for i, key in enumerate(self.known):
+            yield key
+            if may_change(self.known) and (len(self.known) != size or self.known[i] != key):
+                raise RuntimeError
+
+    def __getitem__(self, key: Any) -> Any:
+        if (at := self.position(key)) < 0:
+            raise KeyError
+        return self.held[at]
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        if (at := self.position(key)) >= 0:
+            self.held[at] = value
+        else:
+            self.known.append(key)
+            self.held.append(value)
+
+    def __delitem__(self, key: Any) -> None:
+        self.pop(key)
+
+    def pop(self, key: Any, *default: Any) -> Any:
+        if (at := self.position(key)) < 0:
+            return default[0]
+        self.known.pop(at)
+        return self.held.pop(at)
+
+    def get(self, key: Any, default: Any = None) -> Any:
+        at = self.position(key)
+        return self.held[at] if at >= 0 else default
+
+    def setdefault(self, key: Any, default: Any = None) -> Any:
+        if key not in self:
+            self[key] = default
+        return self[key]
+
+    def update(self, other: "Dict") -> None:
+        for key, value in other.items():
+            self[key] = value
+
+    def keys(self) -> Iterator:
+        return self.__iter__()
+
+    def values(self) -> Iterator:
+        for _, value in self.items():
+            yield value
+
+    def items(self) -> Iterator:
+        for i, key in enumerate(self):
+            yield key, self.held[i]
+
+    def __eq__(self, other: Any) -> bool:
+        return len(self) == len(other) and all(
+            k in other.known and other[k] == v for k, v in self.items()
+        )
+
+    def copy(self) -> "Dict":
+        return Dict(list(self.known), [], list(self.held))
+
+
+def new_dict(pairs: Any = ()) -> Any:
+    result = Dict([], [], [])
+    for key, value in pairs:
+        result[key] = value
+    return result
+
+
+@dataclass(frozen=True, eq=False)
+class Mapping(Dict):
+    """On `self`, one of a dict's kin, such as an `OrderedDict`, while it is read as a dict is."""
+
+    def __eq__(self, other: Any) -> bool:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False)
+class StoredDefaultDict(Mapping):
+    """One on `self`. A key that is missing goes to the interpreter, which adds it."""
+
+
+@dataclass(frozen=True, eq=False)
+class DefaultDict(Dict):
+    factory: Any
+
+    def __getitem__(self, key: Any) -> Any:
+        if (at := self.position(key)) < 0:
+            self[key] = self.factory()
+        return self.held[at]
+
+    def copy(self) -> "DefaultDict":
+        return DefaultDict(list(self.known), [], list(self.held), self.factory)
+
+
+def new_defaultdict(factory: Any) -> DefaultDict:
+    return DefaultDict([], [], [], factory)
+
+
+@dataclass(frozen=True, eq=False)
+class Counter(Keyed):
+    """It has only these methods, since those that it inherits from a dict mean other things."""
+
+    held: list
+    __iter__, __setitem__, get = Dict.__iter__, Dict.__setitem__, Dict.get
+    keys, values, items = Dict.keys, Dict.values, Dict.items
+
+    def __getitem__(self, key: Any) -> Any:
+        at = self.position(key)
+        return self.held[at] if at >= 0 else 0
+
+    def __sub__(self, other: "Counter") -> "Counter":
+        if any(count < 0 for count in other.held):
+            raise NotImplementedError
+        kept = [key for key in self.known if self[key] > other.total_of(key)]
+        return Counter(kept, [], [self[key] - other[key] for key in kept])
+
+    total_of = __getitem__  # which a dict lacks, so that only a Counter can be subtracted
+
+    def update(self: Any, items: Any) -> None:
+        if isinstance(items, dict):
+            for key, count in items.items():
+                self[key] = self[key] + count if key in self else count
+        else:
+            for item in items:
+                self[item] += 1
+
+    def most_common(self: Any, n: Any = None) -> list:
+        ranked = sorted(self.items(), key=lambda pair: pair[1], reverse=True)
+        return ranked if n is None else ranked[: max(n, 0)]
+
+    def copy(self) -> "Counter":
+        return Counter(list(self.known), [], list(self.held))
+
+
+def new_counter(items: Any = ()) -> Any:
+    result: Any = Counter([], [], [])
+    result.update(items)
+    return result
+
+
+class DictRecord:
+    """A dict whose keys are strings and whose values differ in kind. Each key is a field."""
+
+    def __contains__(self, key: str) -> bool:
+        return has_field(self, key)
+
+    def __getitem__(self, key: str) -> Any:
+        if key not in self:
+            raise KeyError
+        return field(self, key)
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        set_field(self, key, value)
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return self[key] if key in self else default  # noqa: SIM401
+
+    def copy(self) -> Any:
+        return dict(self)  # type: ignore[call-overload]
+
+
+@dataclass(frozen=True, eq=False)
+class Switch:
+    """A dict of a few functions, on `self`. To look one up and call it is a chain of `if`s."""
+
+    names: tuple
+    functions: tuple
+
+    def __iter__(self) -> Iterator:
+        yield from self.names
+
+    keys = __iter__
+
+    def values(self) -> Iterator:
+        yield from self.functions
+
+    def items(self) -> Iterator:
+        for name in self.names:
+            yield name, self[name]
+
+    def __getitem__(self, key: Any) -> Any:
+        require_key(key)
+        at = self.names.index(key)
+        return lambda *args: _call_one(at, self.functions, args)
+
+
+def _call_one(at: int, functions: tuple, args: tuple) -> Any:
+    if len(functions) == 1 or at == 0:
+        return functions[0](*args)
+    return _call_one(at - 1, functions[1:], args)

@@ -1,0 +1,99 @@
+"""What is held as a list, though it is none."""
+
+# mypy: allow-any-generics, no-warn-return-any
+import operator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from tremaux.compiler.library.prelude.primitives import is_array
+
+
+@dataclass(frozen=True, eq=False)
+class Deque:
+    """Short, as one in a hook is, so taking from the front may move the rest."""
+
+    held: list
+
+    def __len__(self) -> int:
+        return len(self.held)
+
+    def __contains__(self, item: Any) -> bool:
+        return item in self.held
+
+    def __getitem__(self, at: int) -> Any:
+        return self.held[operator.index(at)]
+
+    def append(self, item: Any) -> None:
+        self.held.append(item)
+
+    def appendleft(self, item: Any) -> None:
+        self.held.insert(0, item)
+
+    def extend(self, items: Iterable) -> None:
+        self.held.extend(items)
+
+    def pop(self) -> Any:
+        return self.held.pop()
+
+    def popleft(self) -> Any:
+        return self.held.pop(0)
+
+
+def new_deque(items: Any = ()) -> Deque:
+    return Deque(list(items))
+
+
+@dataclass(frozen=True, eq=False)
+class ByteArray:
+    octets: list
+
+    def __len__(self) -> int:
+        return len(self.octets)
+
+    def __iter__(self) -> Iterator[int]:
+        yield from self.octets
+
+    def __contains__(self, number: int) -> bool:
+        return _octet(number) in self.octets
+
+    def __getitem__(self, at: Any) -> Any:
+        found = self.octets[at]
+        return ByteArray(found) if isinstance(found, list) else found
+
+    def __setitem__(self, at: int, number: int) -> None:
+        self.octets[at] = _octet(number)
+
+    def __eq__(self, other: Any) -> bool:
+        return self.octets == other.octets
+
+    def count(self, number: int) -> int:
+        return self.octets.count(_sought(number))
+
+    def index(self, number: int) -> int:
+        return self.octets.index(_sought(number))
+
+    def copy(self) -> "ByteArray":
+        return self[:]
+
+
+def _octet(number: int) -> int:
+    if not 0 <= number < 256:
+        raise ValueError
+    return operator.index(number)
+
+
+def _sought(number: int) -> int:
+    if not isinstance(number, int):  # of a NumPy integer, CPython seeks the memory
+        raise NotImplementedError
+    return _octet(number)
+
+
+def new_bytearray(source: Any = ()) -> ByteArray:
+    if isinstance(source, int):
+        if source < 0:
+            raise ValueError
+        return ByteArray([0] * source)
+    if is_array(source) or isinstance(source, str):  # of an array, CPython takes the memory
+        raise NotImplementedError
+    return ByteArray([_octet(number) for number in source])

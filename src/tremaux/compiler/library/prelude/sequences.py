@@ -1,0 +1,170 @@
+"""The operators and methods of tuples and lists."""
+
+# mypy: allow-any-generics, no-warn-return-any
+import operator
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from tremaux.compiler.library.prelude.primitives import (
+    built_in,
+    in_any_order,
+    truncate,
+)
+
+
+def span(length: int, start: Any, stop: Any, step: Any) -> range:
+    """The indices that a slice selects."""
+    step = 1 if step is None else step
+    low, high = (0, length) if step > 0 else (-1, length - 1)
+    first = (low if step > 0 else high) if start is None else _clamp(start, length, low, high)
+    last = (high if step > 0 else low) if stop is None else _clamp(stop, length, low, high)
+    return range(first, last, step)
+
+
+def _clamp(index: int, length: int, low: int, high: int) -> int:
+    index = operator.index(index)
+    return max(index + length, low) if index < 0 else min(index, high)
+
+
+def picked(items: Any, indices: range) -> Iterator:
+    for i in indices:
+        yield items[i]
+
+
+def repeated(items: Any, times: int) -> Iterator:
+    for _ in range(times):
+        yield from items
+
+
+def contains(items: Iterable, wanted: Any) -> bool:
+    for item in items:  # noqa: SIM110
+        if item == wanted:
+            return True
+    return False
+
+
+def range_contains(first: int, step: int, length: int, wanted: int) -> bool:
+    steps, rest = divmod(int(wanted) - first, step)
+    return rest == 0 and 0 <= steps < length
+
+
+def first_difference(a: Any, b: Any) -> int:
+    shared = min(len(a), len(b))
+    for i in range(shared):
+        if a[i] != b[i]:
+            return i
+    return shared
+
+
+def equal(a: Any, b: Any) -> bool:
+    return len(a) == len(b) and first_difference(a, b) == len(a)
+
+
+def ordered(a: Any, b: Any, holds: Any) -> bool:
+    """`holds` is one of `<`, `<=`, `>` and `>=`."""
+    i = first_difference(a, b)
+    if i < len(a) and i < len(b):
+        return bool(holds(a[i], b[i]))
+    return bool(holds(len(a), len(b)))
+
+
+def count(items: Any, wanted: Any) -> int:
+    return sum(1 for item in items if item == wanted)
+
+
+def index(items: Any, wanted: Any) -> int:
+    for i in range(len(items)):
+        if items[i] == wanted:
+            return i
+    raise ValueError
+
+
+def extend(items: list, more: Iterable) -> None:
+    for item in tuple(more):
+        items.append(item)
+
+
+def pop(items: list, at: int = -1) -> Any:
+    item = items[at]
+    if at != -1:
+        for i in range(at + len(items) if at < 0 else at, len(items) - 1):
+            items[i] = items[i + 1]
+    truncate(items, len(items) - 1)
+    return item
+
+
+def insert(items: list, at: int, item: Any) -> None:
+    at = _clamp(at, len(items), 0, len(items))
+    items.append(item)
+    for i in range(len(items) - 1, at, -1):
+        items[i] = items[i - 1]
+    items[at] = item
+
+
+def remove(items: list, item: Any) -> None:
+    items.pop(items.index(item))
+
+
+def reverse(items: list) -> None:
+    for i in range(len(items) // 2):
+        items[i], items[-1 - i] = items[-1 - i], items[i]
+
+
+def copy(items: list) -> list:
+    return list(items)
+
+
+def sorted_(items: Iterable, *, key: Any = None, reverse: bool = False) -> list:
+    result = list(in_any_order(items) if key is None else items)
+    sort(result, key=key, reverse=reverse)
+    return result
+
+
+def sort(items: list, *, key: Any = None, reverse: bool = False) -> None:
+    """A stable merge sort, from runs made by insertion."""
+    keys = items if key is None else [key(item) for item in items]
+    size, run = len(items), 16
+    order = list(range(size))
+    for i in range(1, size):
+        j = i
+        while j % run and _goes_before(keys[i], keys[order[j - 1]], reverse):
+            order[j] = order[j - 1]
+            j -= 1
+        order[j] = i
+    while run < size:
+        merged = list(order)
+        for left in range(0, size, 2 * run):
+            middle, end = min(left + run, size), min(left + 2 * run, size)
+            i, j = left, middle
+            for k in range(left, end):
+                if j < end and (
+                    i == middle or _goes_before(keys[merged[j]], keys[merged[i]], reverse)
+                ):
+                    order[k], j = merged[j], j + 1
+                else:
+                    order[k], i = merged[i], i + 1
+        run *= 2
+    before = list(items)
+    for i in range(size):
+        items[i] = before[order[i]]
+
+
+def _goes_before(a: Any, b: Any, reverse: bool) -> bool:
+    return b < a if reverse else a < b
+
+
+def assign_slice(items: list, indices: range, values: tuple) -> None:
+    if len(values) != len(indices):
+        raise NotImplementedError
+    for i in range(len(values)):
+        items[indices[i]] = values[i]
+
+
+def shallow_copy(value: Any) -> Any:
+    return value if isinstance(built_in(value), (int, float, str, tuple)) else value.copy()
+
+
+def meet_once(met: list[int], address: int) -> None:
+    if address in met:
+        raise NotImplementedError
+    met.append(address)

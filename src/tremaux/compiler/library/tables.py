@@ -1,0 +1,153 @@
+"""What is decided while compiling about sets and dicts: their keys, and which dicts are records."""
+
+import enum
+from collections.abc import Iterable
+
+from tremaux.compiler import advice
+from tremaux.compiler.frontend import classes, records
+from tremaux.compiler.frontend.inputs import Ref, literal
+from tremaux.compiler.library import containers
+from tremaux.compiler.lowering import subscripts
+from tremaux.compiler.lowering.flow import Code
+from tremaux.compiler.lowering.iteration import fields_of, gather, is_box, is_record_of, present
+from tremaux.compiler.lowering.operators import sequence_kind
+from tremaux.compiler.refusal import Unsupported
+from tremaux.compiler.types import sequences
+from tremaux.compiler.types.inference import (
+    FloatType,
+    IntType,
+    MaybeType,
+    SeqType,
+    TupleType,
+    Type,
+    describe,
+)
+from tremaux.compiler.types.values import NONE, Float, Int, Maybe, Tuple, Value, constant
+
+_MAPPINGS = containers.Dict | containers.Counter | containers.DictRecord | containers.Switch
+
+
+def require_key(code: Code, value: Value) -> None:
+    _check_hashable(value.type)
+    if isinstance(value, Float):  # CPython finds a NaN by its identity
+        code.doubt_if(code.b.fcmp_unordered("uno", value.ir, value.ir))
+
+
+def _check_hashable(type_: Type | None) -> None:
+    match type_:
+        case TupleType(items, cls) if cls in (containers.FrozenSet, containers.StoredFrozenSet):
+            pass
+        case TupleType(_, cls) if issubclass(cls, enum.Enum) and _hashes_as_it_compares(cls):
+            pass
+        case TupleType(items, cls) if _hashes_as_it_compares(cls):
+            for item in items:
+                _check_hashable(item)
+        case SeqType("tuple" | "str", cell):
+            _check_hashable(cell.type)
+        case MaybeType(inner):
+            _check_hashable(inner)
+        case _ if type_ and not isinstance(type_, IntType | FloatType):
+            raise Unsupported(f"{describe(type_)} is no key here; use numbers, strings or tuples")
+
+
+def _hashes_as_it_compares(cls: type) -> bool:
+    is_value = issubclass(cls, tuple | enum.Enum) or records.compares_fields(cls)
+    has_own = classes.written(cls, "__eq__") or classes.written(cls, "__hash__")
+    return is_value and cls.__hash__ is not None and has_own in (None, enum.Enum.__hash__)
+
+
+def new_dict(code: Code, entries: Iterable[tuple[Value | None, Value]]) -> Value:
+    """`{key: value, **other}`, where `other` has no key. Entries are taken one at a time."""
+    named: dict[str, tuple[Value | None, Value]] = {}
+    table, is_record = None, False
+    for key, value in entries:
+        if table is None and key is None and is_record_of(value, containers.DictRecord):
+            pairs = zip(records.fields(value.cls) or (), fields_of(code, value), strict=True)
+            named |= {name: (None, item) for name, item in pairs}
+            is_record = True
+        elif table is None and key and (name := _field_for(key)):
+            named[name] = key, value
+        elif is_record:
+            raise _not_literal()
+        elif table is None and key is None and not named:
+            table = code.inline(containers.Dict.copy, value)
+        else:
+            table = table or _table(code, named.values())
+            _enter(code, table, key, value)
+    if table or not (is_record or len({_kind(value) for _, value in named.values()} - {None}) > 1):
+        return table or _table(code, named.values())
+    names = tuple(sorted(named))
+    boxes = (gather(code, "box", Tuple((named[name][1],))) for name in names)
+    return Tuple(tuple(boxes), records.of_keys(names))
+
+
+def dict_(code: Code, source: Value | None = None, /, **more: Value) -> Value:
+    entries = [(code.inputs.value(code, Ref.to(key)), value) for key, value in more.items()]
+    if source is None:
+        return new_dict(code, entries)
+    source = present(code, source)
+    if not is_record_of(source, _MAPPINGS):
+        table = code.inline(containers.new_dict, source)
+        for entry in entries:
+            _enter(code, table, *entry)
+        return table
+    return new_dict(code, [(None, source), *entries])
+
+
+def _table(code: Code, entries: Iterable[tuple[Value | None, Value]]) -> Value:
+    table = code.inline(containers.new_dict)
+    for key, value in entries:
+        _enter(code, table, key, value)
+    return table
+
+
+def _enter(code: Code, table: Value, key: Value | None, value: Value) -> None:
+    if key is None:
+        code.inline(containers.Dict.update, table, value)
+    else:
+        subscripts.assign(code, table, key, value)
+
+
+def _kind(value: Value | None) -> object:
+    """As `data` tells values apart."""
+    if isinstance(value, Maybe):
+        return _kind(value.inner)
+    if isinstance(value, Int | Float):
+        return "number"
+    if isinstance(value, Tuple) and value.cls is not tuple:
+        return value.cls
+    return value and (sequence_kind(value) or type(value))
+
+
+def _field_for(key: Value) -> str | None:
+    return None if (written := literal(key)) is None else records.field_for(written)
+
+
+def _not_literal() -> Unsupported:
+    return Unsupported(
+        "a dict whose values are of several kinds compiles only with its keys written out, as "
+        'in `item["size"]`; to look up other keys, keep a dict for each kind'
+    )
+
+
+def _place_of(record: Tuple, key: Value) -> Value | None:
+    if (name := _field_for(key)) is None:
+        raise _not_literal()
+    return dict(zip(records.fields(record.cls) or (), record.items, strict=True)).get(name)
+
+
+def has_field(code: Code, record: Tuple, key: Value) -> Value:
+    return constant(_place_of(record, key) is not None)
+
+
+def field(code: Code, record: Tuple, key: Value) -> Value:
+    return fields_of(code, Tuple((_place_of(record, key) or NONE,)))[0]
+
+
+def set_field(code: Code, record: Tuple, key: Value, value: Value) -> None:
+    box = _place_of(record, key)
+    if box is None:
+        raise Unsupported("this key is new to the dict; put it in from the start, with None")
+    if not is_box(box):
+        raise Unsupported(f"this dict outlives the search; {advice.KEEP_IN_STATE}")
+    sequences.set_item(code, box, constant(0), value)

@@ -1,0 +1,1 @@
+"""From syntax trees to LLVM's instructions. Read `statements` first, and then `expressions`."""

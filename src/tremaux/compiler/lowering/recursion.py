@@ -1,0 +1,261 @@
+"""Functions that call themselves.
+
+A call is inlined, which ends by itself if the depth is known while compiling. If it goes on,
+the next pass makes that function one of LLVM's, which is handed all the variables of its caller
+and hands back those that it changes. LLVM drops the ones that it does not use.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from operator import is_
+from typing import Any
+
+from llvmlite import ir
+
+from tremaux.compiler.backend.emitter import TOP, DeadEnd, Doubt
+from tremaux.compiler.frontend import source
+from tremaux.compiler.frontend.inputs import Ref
+from tremaux.compiler.frontend.scopes import Scope
+from tremaux.compiler.frontend.source import Definition
+from tremaux.compiler.lowering.checksum import CHECKSUM
+from tremaux.compiler.lowering.flow import SPENT, Code
+from tremaux.compiler.refusal import Unsupported
+from tremaux.compiler.types import layout
+from tremaux.compiler.types.inference import Slot, Type
+from tremaux.compiler.types.values import I64, IR, Broken, Callee, Known, Raw, Value
+
+MAX_INLINED = 24  # calls inside each other
+MAX_COPIES = 64  # of one function, inside one call of it
+MAX_DEPTH = 200  # deeper calls go to the interpreter, which may raise RecursionError
+_CONTEXT = ("arena_start", "arena_base", "arena_end", "fresh", "patience")
+_ALWAYS = (TOP, SPENT, CHECKSUM)  # the variables that any call may change
+_RESULT, _DEPTH = "result", "depth of recursion"
+
+Run = Callable[[Definition, dict[str, Value]], Value]
+
+
+class Calls:
+    """The calls that are being translated."""
+
+    def __init__(self, code: Code) -> None:
+        self.code, self.depth = code, 0
+        self.open: list[tuple[Definition, Scope]] = []
+        self.copies: Counter[Definition] = Counter()
+        self.subprograms: dict[Definition, Subprogram] = {}
+
+    def is_recursive(self, node: Definition) -> bool:
+        return ("recursive", node) in self.code.inference.memory
+
+    @contextmanager
+    def inside(self, node: Definition, scope: Scope) -> Iterator[None]:
+        is_again = not scope.is_own and any(node is other for other, _ in self.open)
+        self.copies[node] = self.copies[node] + 1 if is_again else 0
+        is_many = self.copies[node] > MAX_COPIES and not source.is_generator(node)
+        if self.depth >= MAX_INLINED or is_many:
+            raise self._too_deep()
+        self.open.append((node, scope))
+        self.depth += 1
+        try:
+            yield
+        finally:
+            self.open.pop()
+            self.depth -= 1
+
+    @contextmanager
+    def suspended(self) -> Iterator[None]:
+        """While a generator yields, its consumer's calls are not nested in it."""
+        self.depth -= 1
+        try:
+            yield
+        finally:
+            self.depth += 1
+
+    def _too_deep(self) -> Unsupported:
+        counts = Counter(node for node, scope in self.open if not scope.is_own)
+        repeated = [node for node, count in counts.most_common() if count > 1]
+        for node in repeated:
+            if not source.is_generator(node) and not self.is_recursive(node):
+                self.code.inference.memory["recursive", node] = self.code.inference.changed = True
+                break
+        if not repeated:
+            return Unsupported("calls are nested too deep to compile; write some of them out")
+        return _refusal(repeated[0], "is a generator; return a list instead")
+
+    def out_of_line(
+        self, node: Definition, scope: Scope, arguments: dict[str, Value], run: Run
+    ) -> Value:
+        self.code.refuse_on_lanes("call a recursive function")
+        if scope.function.ref.args[1:] == ("__wrapped__",) and scope.parent is None:
+            raise _refusal(node, "is cached; fill a table in __init__ instead")
+        if node in self.subprograms:
+            return self.subprograms[node].call(scope, arguments)
+        subprogram = self.subprograms[node] = Subprogram(self.code, node, scope, arguments)
+        try:
+            subprogram.define(run)
+        finally:
+            del self.subprograms[node]
+        return subprogram.call(scope, arguments)
+
+
+class Subprogram:
+    """One recursive function, as it is called from one place."""
+
+    def __init__(
+        self, code: Code, node: Definition, scope: Scope, arguments: dict[str, Value]
+    ) -> None:
+        self.code, self.node, self.scope, self.place = code, node, scope, code.place("subprogram")
+        self.fixed = {n: v for n, v in arguments.items() if isinstance(v, Known | Callee)}
+        self.parameters = [name for name in arguments if name not in self.fixed]
+        self.before = dict(code.variables)
+        self.changing: set[Any] = code.inference.memory.setdefault(self.place.key, set(_ALWAYS))
+        """The variables that a call changes, as earlier passes found."""
+        self.takes = {n: self._learnt(n, value) for n, value in self._named(arguments).items()}
+        self.gives = {_RESULT: result} if (result := self._slot(_RESULT).type) else {}
+        for name, value in code.variables.items():
+            if name in self.changing:
+                self.takes[name] = self.gives[name] = self._learnt(name, value)
+            elif isinstance(name, tuple):  # the user's, and not the state of a loop
+                with suppress(Unsupported):
+                    self.takes[name] = layout.settle(code, value).type
+        self.function = self._declared(code.function.module)
+
+    def _declared(self, module: ir.Module) -> ir.Function:
+        """It takes the inputs, the context and the depth first, and gives a doubt or 0 first."""
+        takes = [I64] * (len(_CONTEXT) + 2) + self._leaf_types(self.takes)
+        gives = ir.LiteralStructType([I64, *self._leaf_types(self.gives)])
+        function = ir.Function(module, ir.FunctionType(gives, takes), module.get_unique_name("f"))
+        function.linkage = "internal"
+        return function
+
+    def _named(self, arguments: dict[str, Value]) -> dict[Any, Value]:
+        return {("argument", name): arguments[name] for name in self.parameters}
+
+    def define(self, run: Run) -> None:
+        code, leaves, outer = self.code, iter(self.function.args), self.before
+        with self._emitting(leaves):
+            depth = code.b.add(next(leaves), I64(1))
+            taken = {name: layout.rebuild(type_, leaves) for name, type_ in self.takes.items()}
+            arguments = {name: taken.pop(("argument", name)) for name in self.parameters}
+            self.before = {n: _from_inside(v) for n, v in outer.items() if isinstance(n, tuple)}
+            self.before |= taken
+            code.variables = {**self.before, _DEPTH: Raw(depth)}
+            with suppress(DeadEnd):
+                code.doubt_if(code.b.icmp_unsigned(">", depth, I64(MAX_DEPTH)))
+                code.spend(may_run_away=True)
+                result = run(self.node, {**arguments, **self.fixed})
+                given = self._flattened(self.gives, {_RESULT: result})
+                self._return([I64(0), *given])
+        self.before = outer
+        self._require_own_values()
+
+    def call(self, scope: Scope, arguments: dict[str, Value]) -> Value:
+        code = self.code
+        pairs: list[tuple[Value, Value]] = [(self.scope.function, scope.function)]
+        pairs += [(value, arguments[name]) for name, value in self.fixed.items()]
+        if scope.parent is not self.scope.parent or not all(self._is_same(*p) for p in pairs):
+            raise _refusal(self.node, "is handed other functions; pass it numbers and lists alone")
+        leaves = [code.inputs.address, *(getattr(code, name) for name in _CONTEXT)]
+        leaves += [code[_DEPTH] if _DEPTH in code.variables else I64(0)]
+        leaves += self._flattened(self.takes, self._named(arguments))
+        self._require_types(leaves, self.function.ftype.args)
+        returned = code.b.call(self.function, leaves)
+        status, *parts = (code.b.extract_value(returned, i) for i in range(len(returned.type)))
+        for doubt in Doubt:
+            code.doubt_if(code.b.icmp_unsigned("==", status, I64(doubt)), doubt)
+        self._require_types(parts, self._leaf_types(self.gives))
+        if _RESULT not in self.gives:  # no call is known to return
+            code.doubt()
+        rest = iter(parts)
+        given = {name: layout.rebuild(type_, rest) for name, type_ in self.gives.items()}
+        result = given.pop(_RESULT)
+        code.variables.update(given)
+        return result
+
+    def _slot(self, name: Any) -> Slot:
+        return self.place.inside(name).slot()
+
+    def _learnt(self, name: Any, value: Value) -> Type:
+        return self._slot(name).accept(layout.settle(self.code, value).type)
+
+    def _leaf_types(self, types: dict[Any, Type]) -> list[ir.Type]:
+        return [leaf for t in types.values() for leaf in layout.leaf_types(t, self.code.word)]
+
+    def _flattened(self, types: dict[Any, Type], named: dict[Any, Value]) -> list[IR]:
+        """The leaves of `named` and the variables. It is a dead end if they teach something."""
+        code, is_settled = self.code, True
+        for name, value in self.before.items():
+            if name not in self.changing and code.variables.get(name) is not value:
+                self.changing.add(name)
+                code.inference.changed, is_settled = True, False
+        for name, value in {**code.variables, **named}.items():
+            if name in named or (name in self.changing and name in self.before):
+                is_settled &= self._learnt(name, value) == types.get(name)
+        if not is_settled:
+            code.doubt()
+        leaves = {}
+        # The arena's top goes last: converting another value may allocate.
+        for name in sorted(types, key=lambda name: name == TOP):
+            leaves[name] = layout.flatten(
+                code, named.get(name) or code.variables[name], types[name]
+            )
+        return [leaf for name in types for leaf in leaves[name]]
+
+    def _require_types(self, leaves: list[IR], types: Any) -> None:
+        """They differ only in a pass that has learnt something, and so is not the last."""
+        if [leaf.type for leaf in leaves] != list(types):
+            self.code.doubt()
+
+    def _return(self, leaves: list[IR]) -> None:
+        returned = self.function.ftype.return_type(ir.Undefined)
+        if len(leaves) > 1:
+            self._require_types(leaves, returned.type.elements)
+        for i, leaf in enumerate(leaves):
+            returned = self.code.b.insert_value(returned, leaf, i)
+        self.code.b.ret(returned)
+
+    def _is_same(self, a: Value, b: Value) -> bool:
+        if a is b or not (isinstance(a, Known) and isinstance(b, Known)):
+            return a is b
+        return bool(self.code.inputs.guard(Ref(is_, (a.ref, b.ref))))
+
+    @contextmanager
+    def _emitting(self, leaves: Iterator[IR]) -> Iterator[None]:
+        """Point the emitter at the subprogram, and take its first parameters."""
+        code = self.code
+        saved = {
+            n: getattr(code, n)
+            for n in ("function", "entry", "b", "doubts", "variables", *_CONTEXT)
+        }
+        address = code.inputs.address
+        code.begin(self.function)
+        code.inputs.address = next(leaves)
+        for name in _CONTEXT:
+            setattr(code, name, next(leaves))
+        code.doubts = {doubt: self.function.append_basic_block() for doubt in Doubt}
+        for doubt, block in code.doubts.items():
+            with code.b.goto_block(block):
+                self._return([I64(doubt)])
+        try:
+            yield
+        finally:
+            vars(code).update(saved)
+            code.inputs.address = address
+
+    def _require_own_values(self) -> None:
+        """A bound method or a default argument holds on to values from where it was made."""
+        own = {self.function, *self.function.blocks}
+        for step in (step for block in self.function.blocks for step in block.instructions):
+            for used in (*step.operands, *(value for value, _ in getattr(step, "incomings", ()))):
+                if isinstance(used, ir.Instruction | ir.Argument) and used.parent not in own:
+                    raise _refusal(self.node, "calls a method that a variable holds; write it out")
+
+
+def _from_inside(value: Value) -> Value:
+    """How a subprogram sees a variable that it cannot be handed."""
+    is_fixed = isinstance(value, Known | Callee | Broken)
+    return value if is_fixed else Broken("a recursive function cannot use it; make it a list")
+
+
+def _refusal(node: Definition, trouble: str) -> Unsupported:
+    return Unsupported(f"`{getattr(node, 'name', 'lambda')}` is recursive and {trouble}")

@@ -1,0 +1,339 @@
+"""Statements, and functions: a call is compiled by translating the callee's body in its place."""
+
+import ast
+import inspect
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from operator import getitem
+from types import FunctionType
+from typing import Any
+
+from tremaux.compiler import advice
+from tremaux.compiler.backend.emitter import DeadEnd, Update
+from tremaux.compiler.frontend import source
+from tremaux.compiler.frontend.inputs import Ref
+from tremaux.compiler.frontend.scopes import Scope
+from tremaux.compiler.frontend.source import Definition
+from tremaux.compiler.lowering import iteration, objects, operators, patterns, subscripts
+from tremaux.compiler.lowering.expressions import SYMBOLS, Expressions
+from tremaux.compiler.lowering.flow import Code, Label
+from tremaux.compiler.lowering.recursion import Calls
+from tremaux.compiler.refusal import Unsupported
+from tremaux.compiler.types.values import NONE, Callee, Int, Known, Lazy, Seq, Tuple, Value
+
+MAX_BLOCKS = 40_000
+
+
+@dataclass(frozen=True)
+class Finish:
+    """Turns each result of a function into what its caller needs, before the results merge."""
+
+    convert: Callable[[Value], Value]
+    only_iterates: bool = False
+    """If so, a list need not be built for it."""
+
+
+class Inliner:
+    """`inliner(function, *args)` emits a call of a live Python function."""
+
+    def __init__(self, code: Code) -> None:
+        self.code = code
+        self.calls = Calls(code)
+        self.finish: Finish | None = None
+        """Applies to the next call only."""
+
+    def __call__(self, function: Known | FunctionType, /, *args: Value, **keywords: Value) -> Value:
+        code = self.code
+        if not isinstance(function, Known):
+            function = Known(function, Ref.to(function))
+        node, ref = source.definition(function.object), function.ref
+
+        def default(parameter: str | int) -> Value:
+            holder = "__kwdefaults__" if isinstance(parameter, str) else "__defaults__"
+            return code.inputs.value(code, ref.then(getattr, holder).then(getitem, parameter), True)
+
+        scope = Scope(code, function, source.local_names(node))
+        return Body(self, scope).call(node, list(args), keywords, default)
+
+
+class Body(Expressions):
+    """Translates one call of one function."""
+
+    def __init__(self, inliner: Inliner, scope: Scope) -> None:
+        super().__init__(scope)
+        self.inliner = inliner
+        self.loops: list[tuple[Label, Label]] = []
+        """Where `break` and `continue` lead."""
+        self.finish: Finish | None = None
+        self.consumer: iteration.Body | None = None
+
+    def inside(self, scope: Scope) -> "Body":
+        return Body(self.inliner, scope)
+
+    def closure(self, node: Definition) -> Value:
+        if isinstance(node, ast.FunctionDef) and node.decorator_list:
+            raise Unsupported("a decorator inside a hook is not compiled; move the function out")
+        defaults: dict[str | int, Value] = dict(enumerate(map(self.evaluate, node.args.defaults)))
+        for parameter, default in zip(node.args.kwonlyargs, node.args.kw_defaults, strict=True):
+            if default:
+                defaults[parameter.arg] = self.evaluate(default)
+
+        def call(args: list[Value], keywords: dict[str, Value]) -> Value:
+            body = self.inside(self.scope.inner(source.local_names(node)))
+            return body.call(node, args, keywords, defaults.__getitem__)
+
+        return Callee(call)
+
+    def call(
+        self,
+        node: Definition,
+        args: list[Value],
+        keywords: dict[str, Value],
+        default: Callable[[str | int], Value],
+    ) -> Value:
+        finish, self.inliner.finish = self.inliner.finish, None
+        try:
+            arguments = _bind(node, args, keywords, default)
+        except TypeError as error:
+            name = getattr(node, "name", "lambda")
+            if self.scope.is_own:
+                name = name.removeprefix("text_").rstrip("_")
+                raise Unsupported(advice.for_arguments(name)) from None
+            raise Unsupported(f"{name}(): {error}") from None
+        if self.inliner.calls.is_recursive(node):
+            result = self.inliner.calls.out_of_line(node, self.scope, arguments, self._run)
+            return finish.convert(result) if finish else result
+        if not source.is_generator(node):
+            self.finish = finish
+            return self._run(node, arguments)
+
+        def each(consumer: iteration.Body) -> None:
+            self.consumer = consumer
+            self._run(node, arguments)
+
+        generator = Lazy(each, self.code.innermost_loop)
+        return finish.convert(generator) if finish else generator
+
+    def _run(self, node: Definition, arguments: dict[str, Value]) -> Value:
+        if len(self.code.function.blocks) > MAX_BLOCKS:
+            raise Unsupported(
+                "the hooks are too large to compile; loop over lists on `self`, since a loop "
+                "over a tuple that is written out is unrolled"
+            )
+        self.scope.open()
+        for name, value in arguments.items():
+            self.scope.write(name, value)
+        self.returned = Label(self.code)
+        with self.inliner.calls.inside(node, self.scope), suppress(DeadEnd):
+            if isinstance(node, ast.Lambda):
+                self._return(node.body)
+            else:
+                self.block(node.body)
+                self._return(None)
+        with self.at(node):
+            return self.returned.place()
+
+    def block(self, nodes: list[ast.stmt]) -> Value:
+        for node in nodes:
+            with self.at(node):
+                method: Callable[[ast.stmt], None] | None = getattr(self, type(node).__name__, None)
+                if method is None:
+                    line = ast.unparse(node).splitlines()[0]
+                    raise Unsupported(f"`{line}` is not compiled; move it out of the hooks")
+                method(node)
+        return NONE
+
+    def Return(self, node: ast.Return) -> None:
+        self._return(node.value)
+
+    def _return(self, node: ast.expr | None) -> Value:
+        if self.finish and isinstance(node, ast.IfExp):
+            arms = (lambda: self._return(node.body)), (lambda: self._return(node.orelse))
+            self.branch(node.test, *arms)
+        only_iterates = self.finish and self.finish.only_iterates
+        if only_iterates and isinstance(node, ast.List):
+            value = self._display("tuple", node.elts)
+        elif only_iterates and isinstance(node, ast.ListComp) and self.code.runs_on_lanes:
+            value = self.GeneratorExp(node)
+        else:
+            value = self.evaluate(node) if node else NONE
+        value = self.finish.convert(value) if self.finish else value
+        if not _refers_to_scope(value):
+            self.scope.close()
+        self.returned.jump(NONE if self.consumer else value)
+
+    def Expr(self, node: ast.Expr) -> None:
+        if not isinstance(node.value, ast.Constant):
+            self.evaluate(node.value)
+
+    def Yield(self, node: ast.Yield) -> Value:
+        self._consume(self.evaluate(node.value) if node.value else NONE)
+        return NONE
+
+    def YieldFrom(self, node: ast.YieldFrom) -> Value:
+        iteration.each(self.code, self.evaluate(node.value), self._consume)
+        return NONE
+
+    def _consume(self, value: Value) -> None:
+        assert self.consumer
+        with self.inliner.calls.suspended():
+            self.consumer(value)
+
+    def Assign(self, node: ast.Assign) -> None:
+        value = self.evaluate(node.value)
+        for target in node.targets:
+            self.assign(target, value)
+
+    def AnnAssign(self, node: ast.AnnAssign) -> None:
+        if node.value:
+            self.assign(node.target, self.evaluate(node.value))
+
+    def AugAssign(self, node: ast.AugAssign) -> None:
+        code, op = self.code, SYMBOLS[type(node.op)]
+
+        def updated(old: Value) -> Value:
+            return operators.binary(code, op, old, self.evaluate(node.value), in_place=True)
+
+        if isinstance(node.target, ast.Subscript):
+            owner, index = self.evaluate(node.target.value), self.evaluate(node.target.slice)
+            old, amount = subscripts.get(code, owner, index), self.evaluate(node.value)
+            subscripts.assign(code, owner, index, operators.binary(code, op, old, amount, True))
+            match owner, index, old, amount:
+                case Seq(), Int() as at, Int(), Int() as by:
+                    block = None if code.innermost_loop else code.b.block
+                    code.updates.append(Update(op, owner, at, by, block))
+        elif isinstance(node.target, ast.Attribute):
+            owner, name = self.evaluate(node.target.value), self.scope.mangled(node.target.attr)
+            new = updated(objects.attribute(self.code, owner, name))
+            objects.set_attribute(self.code, owner, name, new)
+        else:
+            self.assign(node.target, updated(self.evaluate(node.target)))
+
+    def Delete(self, node: ast.Delete) -> None:
+        for target in node.targets:
+            if not isinstance(target, ast.Subscript):
+                raise Unsupported("`del` compiles only for an item of a list or a dict")
+            subscripts.delete(self.code, self.evaluate(target.value), self.evaluate(target.slice))
+
+    def FunctionDef(self, node: ast.FunctionDef) -> None:
+        self.scope.write(node.name, self.closure(node))
+
+    def Pass(self, node: ast.stmt) -> None:
+        pass
+
+    Nonlocal = Pass
+
+    def Global(self, node: ast.Global) -> None:
+        raise Unsupported(f"`{node.names[0]}` outlives the hook; {advice.KEEP_IN_STATE}")
+
+    def Raise(self, node: ast.Raise) -> None:
+        self.code.assertions += 1
+        self.code.doubt()
+
+    def Assert(self, node: ast.Assert) -> None:
+        self.code.assertions += 1
+        if __debug__:
+            self.code.doubt_if(self.code.negate(self.condition(node.test)))
+
+    def If(self, node: ast.If) -> None:
+        self.branch(node.test, lambda: self.block(node.body), lambda: self.block(node.orelse))
+
+    def Try(self, node: ast.Try) -> None:
+        """Whatever would raise doubts, so only the interpreter ever runs a handler."""
+        self.code.inputs.has_handlers = True
+        if node.finalbody or any(isinstance(n, ast.Yield | ast.YieldFrom) for n in ast.walk(node)):
+            raise Unsupported(
+                "`try` compiles with no `finally` and no `yield`; move those after it"
+            )
+        self.block(node.body + node.orelse)
+
+    def Match(self, node: ast.Match) -> None:
+        subject, done = self.evaluate(node.subject), Label(self.code)
+        with suppress(DeadEnd):
+            for case in node.cases:
+                failed = Label(self.code)
+                with suppress(DeadEnd):
+                    captured = patterns.match(self, case.pattern, subject, failed)
+                    for name, value in captured.items():
+                        self.scope.write(name, value)
+                    if case.guard:
+                        self.branch(case.guard, lambda: NONE, failed.jump)
+                    done.jump(self.block(case.body))
+                failed.place()
+            done.jump()
+        done.place()
+
+    def For(self, node: ast.For) -> None:
+        def turn(item: Value) -> None:
+            self.assign(node.target, item)
+            self._turn(node.body, broken)
+
+        broken = Label(self.code)
+        with suppress(DeadEnd):
+            iteration.each(self.code, self.evaluate(node.iter), turn)
+            broken.jump(self.block(node.orelse))
+        broken.place()
+
+    def While(self, node: ast.While) -> None:
+        def turn(done: Label) -> None:
+            self.branch(node.test, lambda: NONE, done.jump)
+            self._turn(node.body, broken)
+            self.code.spend(may_run_away=True)
+
+        broken = Label(self.code)
+        with suppress(DeadEnd):
+            self.code.loop(turn)
+            broken.jump(self.block(node.orelse))
+        broken.place()
+
+    def _turn(self, body: list[ast.stmt], broken: Label) -> None:
+        continued = Label(self.code)
+        self.loops.append((broken, continued))
+        with suppress(DeadEnd):
+            continued.jump(self.block(body))
+        self.loops.pop()
+        continued.place()
+
+    def Break(self, node: ast.Break) -> None:
+        self.loops[-1][0].jump()
+
+    def Continue(self, node: ast.Continue) -> None:
+        self.loops[-1][1].jump()
+
+
+def _refers_to_scope(value: Value) -> bool:
+    if isinstance(value, Tuple):
+        return any(map(_refers_to_scope, value.items))
+    return isinstance(value, Lazy | Callee)
+
+
+def _bind(
+    node: Definition,
+    args: list[Value],
+    keywords: dict[str, Value],
+    default: Callable[[str | int], Value],
+) -> dict[str, Value]:
+    """The value of each parameter, or `TypeError`. A default is known by its name or place."""
+    spec, kind = node.args, inspect.Parameter
+    if spec.kwarg and keywords:
+        raise Unsupported("`**keywords` is not compiled; name each parameter")
+    positional: list[tuple[ast.arg, Any]] = [(p, kind.POSITIONAL_ONLY) for p in spec.posonlyargs]
+    positional += [(p, kind.POSITIONAL_OR_KEYWORD) for p in spec.args]
+    required = len(positional) - len(spec.defaults)
+    parameters = [
+        kind(p.arg, how, default=i - required if i >= required else kind.empty)
+        for i, (p, how) in enumerate(positional)
+    ]
+    if spec.vararg:
+        parameters.append(kind(spec.vararg.arg, kind.VAR_POSITIONAL))
+    parameters += [
+        kind(p.arg, kind.KEYWORD_ONLY, default=p.arg if given else kind.empty)
+        for p, given in zip(spec.kwonlyargs, spec.kw_defaults, strict=True)
+    ]
+    bound = inspect.Signature(parameters).bind(*args, **keywords)
+    bound.apply_defaults()
+    return {
+        name: Tuple(v) if isinstance(v, tuple) else v if isinstance(v, Value) else default(v)
+        for name, v in bound.arguments.items()
+    }

@@ -1,0 +1,1 @@
+"""The kinds of value that compiled code holds, and the operations of each. Read `values` first."""

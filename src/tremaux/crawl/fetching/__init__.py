@@ -1,0 +1,1 @@
+"""Get a reply for a URL, from a server or from a folder. Read `fetcher` first."""

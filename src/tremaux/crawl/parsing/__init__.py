@@ -1,0 +1,1 @@
+"""Find the links and the text in a reply. Read `reading` first."""

@@ -1,1 +1,0 @@
-"""Jobs made from a problem's hooks."""

@@ -1,0 +1,1 @@
+"""Game records in SGF: read, replayed, checked and written. Read `record` first."""

@@ -1,0 +1,62 @@
+"""One position from a file, which is a record or a diagram."""
+
+from itertools import islice
+from os import PathLike
+
+from tremaux import textfile
+from tremaux.errors import InputError
+from tremaux.go.board import Board
+from tremaux.go.records import sgf
+from tremaux.go.records.record import LARGEST_FILE, NO_GAME, Record, games, text_of
+from tremaux.go.rules import IllegalMove, named_rules
+
+LARGEST_DIAGRAM = 100_000
+
+
+def read_position(
+    path: str | PathLike[str],
+    move: int | None = None,
+    game: int | None = None,
+    rules: str | None = None,
+) -> tuple[Board, Record | None]:
+    """The board after `move` moves of game number `game`, from 1; and its record, if it has one.
+
+    The defaults are the end of the first game, under its own rules.
+    """
+    chosen = named_rules(rules) if rules else None
+    text, note = text_of(textfile.read_bytes(path, LARGEST_FILE))
+    try:
+        if not sgf.GAME_START.search(text):
+            board = _from_diagram(text, move, game)
+            board.rules = chosen or board.rules
+            return board, None
+        record = _nth_game(text, note, game)
+        record.rules, record.file = chosen or record.rules, str(path)
+        return record.board(move), record
+    except IllegalMove:
+        raise
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _from_diagram(text: str, move: int | None, game: int | None) -> Board:
+    if len(text) > LARGEST_DIAGRAM:
+        raise InputError(NO_GAME)
+    try:
+        board = Board.from_diagram(text)
+    except InputError as error:
+        raise InputError(f"it has no SGF game, and is no diagram either: {error}") from None
+    if move or game not in (None, 1):
+        raise InputError("a diagram has one position and no moves")
+    return board
+
+
+def _nth_game(text: str, note: str | None, number: int | None) -> Record:
+    record, end = next(islice(games(text, note), (number or 1) - 1, None), (None, 0))
+    if record is None:
+        raise InputError(f"there is no game {number}")
+    if isinstance(record, InputError):
+        raise record
+    if number is None and sgf.GAME_START.search(text, end):
+        record.notes.append("this is the first of several games in the file")
+    return record

@@ -1,0 +1,1 @@
+"""Make timings of a function or a program. `schedule` picks the sizes."""

@@ -1,0 +1,101 @@
+"""Tell faster growth from the effect of caches, where the function is at hand to run again."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tremaux.growth.classes import GROWTHS, TIMES_LOG, Floats
+from tremaux.growth.evidence import CACHE_RISE, SLOWEST_MEMORY
+from tremaux.growth.fitting import Fit
+from tremaux.growth.measuring.functions import measure, peak_bytes
+from tremaux.growth.measuring.schedule import Clock
+
+CACHED_BYTES, MOST_BYTES = 2**20, 2**29
+SMALL, FEWEST_SMALL = 6000, 8
+LOG_RISE, LONG_CLIMB, STEADY = 1.45, 25, 3
+"""A logarithm rises so much over so wide a range, and no third of it so many times another."""
+LEVEL, STEEP = 1.2, 1.6
+"""In a doubling, an excess that grows by less has levelled off; by more, it is no cache's."""
+FEWEST_ROUNDS = 3
+
+
+@dataclass
+class Caches:
+    function: Callable[[Any], object]
+    make_input: Callable[[int], object]
+    clock: Clock
+
+    def has_log_factor(self, found: Fit) -> bool:
+        """Whether the time of each item climbs steadily while all the data fits in a cache."""
+        sizes, times = (part[found.series.sizes <= SMALL] for part in found.series[:2])
+        if found.best != "n log n" or len(sizes) < FEWEST_SMALL:
+            return False
+        logs, each = np.log(sizes), _each(sizes, times, "n")
+        climbs = np.diff(np.interp(np.linspace(logs[each.argmin()], logs[-1], 4), logs, each))
+        return bool(
+            sizes[-1] >= LONG_CLIMB * sizes[each.argmin()]
+            and 0 < climbs.max() < STEADY * climbs.min()
+            and climbs.sum() > math.log(LOG_RISE)
+            and self._bytes(sizes[-1]) <= CACHED_BYTES
+        )
+
+    def may_explain(self, found: Fit, bound: str) -> bool:
+        """Whether there is an excess over `bound` that data leaving a cache could cause."""
+        each, top = _each(*found.series[:2], bound), found.series.sizes[-1]
+        is_gentle = found.is_at_most(bound) and set(found.doubts(bound)) <= {TIMES_LOG.get(bound)}
+        least = CACHE_RISE if is_gentle else 1
+        return bool(
+            math.log(least) < each[-1] - each.min() < math.log(SLOWEST_MEMORY)
+            and top ** _power(bound) >= SMALL / 4
+            and self._bytes(top) * 16 > CACHED_BYTES
+        )
+
+    def further_rise(self, found: Fit, bound: str, seconds: float) -> float | None:
+        """The least that an excess grows by as the work doubles further. A cache's levels off.
+
+        None if there is no time to follow it.
+        """
+        top, slowest, power = int(found.series.sizes[-1]), found.series.times[-1], _power(bound)
+        if slowest * 4**2 > seconds:
+            return None
+        size, began = self._bytes(top), self.clock()
+        self.make_input(top)
+        making = self.clock() - began
+        sizes = [top // 4, top // 2, top] + [
+            top * factor
+            for factor in (2, 4, 8, 16)
+            if size * factor**power <= MOST_BYTES
+            and FEWEST_ROUNDS * (making * factor**power + slowest * factor**2) <= seconds
+        ]
+        sizes = sizes[-4 if len(sizes) > 5 else -3 :]
+        for times in self._fastest(sizes, seconds / FEWEST_ROUNDS):
+            rise = math.exp(np.diff(_each(np.array(sizes, float), times, bound)).min() / power)
+            if rise >= STEEP:
+                break
+        return rise
+
+    def _fastest(self, sizes: list[int], seconds: float) -> Iterator[Floats]:
+        """Better and better times. In one round, a busy neighbour can flatten any doubling."""
+        times, rounds = np.full(len(sizes), np.inf), 0
+        while rounds < FEWEST_ROUNDS:
+            timings = measure(self.function, self.make_input, sizes, seconds, clock=self.clock)
+            reached = times[: len(timings.seconds)]
+            np.minimum(reached, timings.seconds, out=reached)
+            rounds += timings.rounds or 1
+            yield times
+
+    def _bytes(self, n: float) -> int:
+        return peak_bytes(lambda size: self.function(self.make_input(size)), int(n))
+
+
+def _each(sizes: Floats, times: Floats, bound: str) -> Floats:
+    """The log of the time for each operation that `bound` allows."""
+    return np.log(times) - GROWTHS[bound].log(sizes)
+
+
+def _power(bound: str) -> float:
+    """How the data may grow with n: a matrix of side n holds n^2 numbers."""
+    return max(GROWTHS[bound].exponent or 1, 1)

@@ -1,0 +1,1 @@
+"""A fit for people: as words, a diagnosis, a picture or a workbook."""

@@ -1,0 +1,1 @@
+"""Compiled inner loops for the subjects, and the cache that keeps them on disk."""

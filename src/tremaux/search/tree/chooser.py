@@ -1,0 +1,365 @@
+"""Which engine runs the next slice.
+
+A search starts in Python. If it lasts, the likelier engine is compiled in the background. If it
+lasts longer, so is the other, and the two race. An engine whose integers prove too narrow gives way
+to a wider one.
+"""
+
+import sys
+import threading
+import time
+import warnings
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from tremaux.compiler.refusal import Doomed, TooWide, Unproved, Unsupported
+from tremaux.errors import InputError, Timeout
+from tremaux.search.hooks import Hooks
+from tremaux.search.surroundings import copy_times
+from tremaux.search.tasks import Subtrees
+from tremaux.search.tree.engine import Doubted, Engine, PythonEngine, Task
+from tremaux.search.tree.folds import Fold
+from tremaux.search.tree.python import Walker
+from tremaux.support.background import Background, check_cancelled, without_forks
+
+ENGINES = ("auto", "python", "native", "vector")
+WIDTHS = {"vector": (32, 64), "native": (64, 128, 256, 512, 1024)}
+PATIENCE = 0.08  # seconds that a class runs in Python before it is worth compiling
+WORTH_RACING = 0.1  # and as machine code before the other engine is
+WORTH_WAITING = 0.6  # and at either stage, before a search that has ended waits for the compiler
+WORTH_RACING_AGAIN = 2.0  # seconds of one search, if an earlier one of its class had a race
+MOST_DROPPED = 4  # compiles that a class may begin in vain
+TRIAL = 0.015  # seconds that an engine runs before it is judged
+LIGHT = 0.005  # seconds of copying a problem's tables, which any search can afford
+BEYOND_NATIVE = 2e8  # nodes a second that no scalar loop reaches, so that it need not be tried
+
+KERNELS = "tremaux.search.tree.compiled.loading"
+_OUTGROWN = "a choice is 64 or more, or the integers outgrow the lanes"
+_UNSUITED = (
+    "the choices do not ascend from 0, the state is large, the tree is very deep, "
+    "or a hook runs long or may raise"
+)
+
+
+@dataclass
+class _Experience:
+    """What this process has seen of one class of problems."""
+
+    interpreted: float = 0.0
+    compiled: float = 0.0
+    """Seconds of those searches that lanes could answer."""
+    winner: str | None = None
+    has_left_lanes: bool = False
+    refused: int = 0
+    """How often the compiler has refused it. It is asked half as soon after each time."""
+    dropped: int = 0
+    """How many compiles were cut short because their search had ended."""
+
+
+_experience: WeakKeyDictionary[type, _Experience] = WeakKeyDictionary()
+
+
+@dataclass
+class _Record:
+    """Recent work of one engine."""
+
+    nodes: float = 0.0
+    seconds: float = 0.0
+    total_seconds: float = 0.0
+
+    @property
+    def rate(self) -> float:
+        return self.nodes / self.seconds if self.seconds else 0.0
+
+
+def narrowest(
+    name: str, hooks: Hooks, fold: Fold[Any], least_bits: int, may_compile: bool = True
+) -> Engine | None:
+    """An engine of that name with at least `least_bits`. Raises `Unsupported` if none compiles."""
+    with without_forks():
+        from tremaux.search.tree.compiled import loading
+
+    engine = loading.engine(name, hooks, fold, least_bits, compiles=False)
+    if engine or not may_compile:
+        return engine
+    widths = WIDTHS.get(name, WIDTHS["native"])
+    refusal: Unsupported = TooWide(f"the integers need more than {widths[-1]} bits")
+    for bits in (bits for bits in widths if bits >= least_bits):
+        try:
+            if engine := loading.engine(name, hooks, fold, bits, compiles=True):
+                return engine
+        except TooWide as error:
+            refusal.where = error.where or refusal.where
+        except Doomed as error:
+            if bits >= 64:
+                raise
+            refusal = error  # for want of width, perhaps
+    raise refusal
+
+
+def insist(name: str, refusal: Unsupported) -> None:
+    """Tell the user who named an engine that it cannot run the search."""
+    if isinstance(refusal, Unproved):
+        warnings.warn(f"the search runs in Python: {refusal}", RuntimeWarning, stacklevel=1)
+    elif not isinstance(refusal, TooWide | Doomed):  # these could as well be met on the way
+        raise InputError(f"the {name} engine cannot run this search: {refusal}")
+
+
+class CopyTime:
+    """How long a kernel would take to copy a problem's tables, worked out no further than asked."""
+
+    def __init__(self, hooks: Hooks) -> None:
+        self._totals = accumulate(() if hooks.is_trusted else copy_times(hooks.problem))
+        self._least = 0.0
+
+    def exceeds(self, seconds: float) -> bool:
+        while self._least <= seconds and (total := next(self._totals, None)) is not None:
+            self._least = total
+        return self._least > seconds
+
+
+class Chooser:
+    """An engine that was named is awaited for up to half of `timeout`. Then Python starts."""
+
+    def __init__(
+        self,
+        hooks: Hooks,
+        fold: Fold[Any],
+        choice: str,
+        ordered: bool,
+        timeout: float | None = None,
+    ) -> None:
+        if choice not in ENGINES:
+            raise InputError(f"engine must be one of {', '.join(ENGINES)}, not {choice!r}")
+        self.hooks, self.fold, self.choice = hooks, fold, choice
+        self.python = PythonEngine(hooks, fold)
+        self.refusals: dict[str, Unsupported] = {}
+        """Why an engine is out of the running."""
+        self._ready: dict[str, Engine] = {}
+        self._least_bits = dict.fromkeys(WIDTHS, 0)
+        self._records: dict[Engine, _Record] = defaultdict(_Record)
+        self._lock = threading.RLock()
+        self._compiler: Background | None = None
+        self._seen = _experience.setdefault(type(hooks.problem), _Experience())
+        self._has_raced = ordered or choice != "auto"
+        is_plain = hooks.has_plain_integers and not self._seen.has_left_lanes
+        likelier = "vector" if is_plain else "native"
+        self._favourite = choice if choice in WIDTHS else self._seen.winner or likelier
+        if ordered or choice == "native":
+            self.refusals["vector"] = Unsupported(
+                "SIMD lanes keep no order, so they answer only count, tally and profile"
+            )
+        self._copy_time = CopyTime(hooks)
+        self._is_awaited = choice in WIDTHS
+        """Whether the engine that was named is yet to be compiled or refused."""
+        if choice in WIDTHS and choice not in self.refusals:
+            if timeout is None:
+                self.prepare(choice)
+            else:
+                self._compiler = Background(self._improve)
+                self._compiler.join(min(timeout / 2, threading.TIMEOUT_MAX))
+        elif choice == "auto" and KERNELS in sys.modules and not self._copy_time.exceeds(LIGHT):
+            self._reuse()
+        self._insist()
+
+    def _reuse(self) -> None:
+        """Take an engine that this process has compiled already, if there is none."""
+        for name in self._entrants():
+            if not self._ready:
+                self.prepare(name, may_compile=False)
+
+    def _refuse(self, name: str, refusal: Unsupported) -> None:
+        """The next search of this class is likely to meet the same, and need not try at once."""
+        with self._lock:
+            self.refusals[name] = refusal.with_traceback(None)
+            self._ready.pop(name, None)
+            if name == "native":
+                self._seen.interpreted, self._seen.refused = 0.0, self._seen.refused + 1
+            else:
+                self._seen.has_left_lanes = True
+
+    def _insist(self) -> None:
+        if self._is_awaited and self.choice in {*self.refusals, *self._ready}:
+            self._is_awaited = False
+            if refusal := self.refusals.get(self.choice):
+                insist(self.choice, refusal)
+
+    def prepare(self, name: str, may_compile: bool = True) -> None:
+        """Make the narrowest engine of that name ready, or note why there is none."""
+        try:
+            engine = narrowest(name, self.hooks, self.fold, self._least_bits[name], may_compile)
+        except Unsupported as refusal:
+            self._refuse(name, refusal)
+        else:
+            with self._lock:
+                self._ready |= {name: engine} if engine else {}
+
+    def forget(self) -> None:
+        """The problem's data has changed since the engines copied it."""
+        with self._lock:
+            self._ready.clear()
+
+    def give_up(self, name: str, reason: str) -> None:
+        self._refuse(name, Unsupported(reason))
+
+    def fastest(self) -> Engine:
+        """The engine that a long search would come to. It waits for compiles and races."""
+        if self._compiler:
+            self._compiler.join()
+        while self.choice != "python" and (self._missing() or not self._has_raced):
+            self._improve()
+        return self._leader() or self.python
+
+    @property
+    def is_compiled(self) -> bool:
+        return self.pick() is not self.python
+
+    @property
+    def stays_in_python(self) -> bool:
+        is_settled = self.choice == "python" or not (self.is_compiling or self._missing())
+        return is_settled and not self.is_compiled
+
+    def pick(self, may_compile: bool = True) -> Engine:
+        with self._lock:
+            if self.choice == "python":
+                return self.python
+            self._insist()
+            if may_compile and not self.is_compiling and self._is_due():
+                self._compiler = Background(self._improve)
+            leader = self._leader()
+            if leader and (self.choice != "auto" or self._records[leader].total_seconds < TRIAL):
+                return leader
+            entrants = [leader or self.python, self.python]
+            return max(entrants, key=lambda engine: self._records[engine].rate)
+
+    def record(self, engine: Engine, nodes: int, seconds: float) -> None:
+        with self._lock:
+            record = self._records[engine]
+            memory = 0.5 ** (seconds / 0.1)
+            record.nodes = record.nodes * memory + nodes
+            record.seconds = record.seconds * memory + seconds
+            record.total_seconds += seconds
+            if engine is self.python:
+                self._seen.interpreted += seconds
+            elif not self._has_raced:
+                self._seen.compiled += seconds
+
+    def doubted(self, engine: Engine, too_narrow: bool) -> None:
+        """Native code goes on after most doubts. Lanes cannot skip a node, so they stop."""
+        with self._lock:
+            name = engine.name
+            if self._ready.get(name) is not engine:
+                return
+            if too_narrow and engine.bits < WIDTHS[name][-1]:
+                self._least_bits[name] = engine.bits + 1
+                self._has_raced = self.choice != "auto" or "vector" in self.refusals
+                del self._ready[name]
+            elif name == "vector":
+                self._refuse(name, Unsupported(_OUTGROWN if too_narrow else _UNSUITED))
+            self._reuse()
+
+    def give_way(self) -> None:
+        """Let the compiler have the interpreter for a moment, if it is at work."""
+        if compiler := self._compiler:
+            compiler.join(0.006)
+
+    def close(self) -> None:
+        """Leave no thread behind, unless LLVM itself would hold up Ctrl-C or a timeout.
+
+        A compile is dropped, unless many short searches show that the next will need it.
+        """
+        if compiler := self._compiler:
+            is_stopped = isinstance(sys.exception(), KeyboardInterrupt | Timeout)
+            is_worth_it = self._spent > WORTH_WAITING and not self._copy_time.exceeds(WORTH_WAITING)
+            if is_worth_it and not is_stopped:
+                compiler.join()
+            self._seen.dropped += compiler.is_alive()
+            compiler.cancel(0.1 if is_stopped else None)
+
+    @property
+    def is_compiling(self) -> bool:
+        return self._compiler is not None and self._compiler.is_alive()
+
+    def _entrants(self) -> list[str]:
+        """The engines that are in the running, the favourite first."""
+        names = (name for name in WIDTHS if name not in self.refusals)
+        return sorted(names, key=lambda name: name != self._favourite)
+
+    def _leader(self) -> Engine | None:
+        return next((self._ready[name] for name in self._entrants() if name in self._ready), None)
+
+    def _missing(self) -> list[str]:
+        return [name for name in self._entrants()[:1] if name not in self._ready]
+
+    @property
+    def _spent(self) -> float:
+        """The seconds that all searches of this class have run at the present stage."""
+        return self._seen.interpreted if self._missing() else self._seen.compiled
+
+    def _is_due(self) -> bool:
+        busy = sum(record.total_seconds for record in self._records.values())
+        # Searches that keep dropping their compiles begin one only if they will wait for it.
+        may_begin = self._seen.dropped < MOST_DROPPED or self._spent > WORTH_WAITING
+        earned = self._spent if may_begin else min(self._spent, busy)
+        if self._missing():
+            if self.choice != "auto":
+                return True
+            # Tables are copied anew for each search, so only this one can pay for that.
+            patience = PATIENCE * 2 ** min(self._seen.refused, 4)
+            return max(earned, busy) > patience and not self._copy_time.exceeds(busy + LIGHT)
+        if self._has_raced:
+            return False
+        return busy > WORTH_RACING_AGAIN if self._seen.winner else earned > WORTH_RACING
+
+    def _improve(self) -> None:
+        """Compile the favourite, or else hold a race."""
+        if missing := self._missing():
+            self._compile(missing[0])
+            return
+        rates = self._race() if len(self._entrants()) > 1 else {}
+        with self._lock:
+            self._has_raced = True
+            self._favourite = max(rates, key=rates.__getitem__, default=self._favourite)
+            self._seen.winner = next(iter(self._entrants()), self._favourite)
+
+    def _race(self) -> dict[str, float]:
+        """The nodes a second of each entrant. One that proves too narrow runs again, wider."""
+        rates: dict[str, float] = {}
+        for name in self._entrants():
+            if rates.get("vector", 0) >= BEYOND_NATIVE:
+                break
+            while name not in rates and name not in self.refusals:
+                if engine := self._ready.get(name) or self._compile(name):
+                    rates |= self._raced(engine)
+        return rates
+
+    def _compile(self, name: str) -> Engine | None:
+        try:
+            self.prepare(name)
+        except Exception as error:  # a fault of the compiler's own must not stop a search
+            self._refuse(name, Unsupported(f"the compiler failed: {error!r}"))
+        return self._ready.get(name)
+
+    def _raced(self, engine: Engine) -> dict[str, float]:
+        """Its nodes a second from the root, or nothing if it dropped out. The work is not kept."""
+        nodes, began = 0, time.thread_time()
+        try:
+            walker = Walker(self.hooks, Subtrees())
+            walker.run_until(0.0)
+            tasks: list[Task] = [walker.position()] if walker.stack else []
+            while tasks and time.thread_time() - began < TRIAL:
+                check_cancelled()
+                outcome = engine.run(tasks.pop(), TRIAL / 4)
+                nodes, tasks = nodes + outcome.nodes, [] if outcome.error else outcome.rest
+        except Doubted as doubt:
+            self.doubted(engine, doubt.too_narrow)
+        except Exception:  # the search itself will meet it
+            tasks = []
+        if self._ready.get(engine.name) is not engine:
+            return {}
+        if engine.name == "vector" and not tasks:
+            return {engine.name: BEYOND_NATIVE}  # so small a tree is no test
+        return {engine.name: nodes / (time.thread_time() - began + 1e-6)}

@@ -1,0 +1,107 @@
+"""The compiled folds of an unbroken walk. No replay can find its states again, so they write out
+each solution whole: the length of its path, its choices, and its state."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from tremaux.compiler.frontend import data
+from tremaux.compiler.lowering.flow import Code
+from tremaux.compiler.refusal import Unsupported
+from tremaux.compiler.types.inference import IntType, Type
+from tremaux.compiler.types.values import I64, IR, Int, Tuple, Value
+from tremaux.problem import Solution
+from tremaux.search import encoding
+from tremaux.search.hooks import Hooks
+from tremaux.search.tree.compiled import listing
+from tremaux.search.tree.compiled.folds import CompiledFold, Stack, Words
+from tremaux.search.tree.compiled.hooks import CompiledHooks, ProblemUnit
+
+ROOM = 2**21  # words
+_DEPTH = IntType(0, 2**40)
+
+
+class _Writer:
+    def __init__(self, unit: ProblemUnit) -> None:
+        self.unit = unit
+        self.choice_type: Type | None = None
+
+    def write(self, code: Code, state: Value, stack: Stack, start: IR, limit: IR) -> IR:
+        """Returns the address at which the solution ends."""
+        code["end"] = encoding.write(code, Int(stack.depth(), _DEPTH.lo, _DEPTH.hi), start, limit)
+
+        def add(value: Value) -> None:
+            if not data.has_one_class(value.type):
+                raise Unsupported("a number in a solution may be of several classes")
+            code["end"] = encoding.write(code, value, code["end"], limit)
+
+        def add_choice(choice: Value, _: IR) -> None:
+            self.choice_type = choice.type
+            add(choice)
+
+        stack.each_level(add_choice)
+        add(state.items[0] if self.unit.is_path_form and isinstance(state, Tuple) else state)
+        end = code["end"]
+        del code.variables["end"]
+        return end
+
+    def read(self, octets: Iterator[int], hooks: Hooks) -> Solution:
+        word = self.unit.word
+        depth = encoding.read(octets, _DEPTH, word)
+        path = tuple([encoding.read(octets, self.choice_type, word) for _ in range(depth)])
+        return Solution.at(hooks.problem, path, encoding.read(octets, self.unit.states.type, word))
+
+
+class Capture(CompiledFold):
+    COUNT, LIMIT, WRITTEN, SOLUTIONS = range(4)
+
+    def __init__(self, unit: ProblemUnit) -> None:
+        super().__init__(unit)
+        self.writer = _Writer(unit)
+
+    def size(self, max_depth: int) -> int:
+        return self.SOLUTIONS + 2 * ROOM
+
+    def prepare(self, output: Words, fold: Any, task: Any) -> None:
+        output[self.COUNT], output[self.LIMIT], output[self.WRITTEN] = 0, fold.batch, 0
+
+    def read(self, output: Words, fold: Any, hooks: Hooks) -> list[Solution]:
+        octets = iter(output[self.SOLUTIONS :].cast("B"))
+        return [self.writer.read(octets, hooks) for _ in range(output[self.COUNT])]
+
+    def measure(self, hooks: CompiledHooks, state: Value) -> Value:
+        return state
+
+    def solution(self, code: Code, measured: Value, stack: Stack) -> None:
+        b, output = code.b, self.output
+        first = code.offset(output, I64(self.SOLUTIONS))
+        start = b.add(first, code.load(I64, output, self.WRITTEN))
+        end = self.writer.write(code, measured, stack, start, code.offset(first, I64(ROOM)))
+        count, written = b.add(code.load(I64, output, self.COUNT), I64(1)), b.sub(end, first)
+        code.store(count, output, self.COUNT)
+        code.store(written, output, self.WRITTEN)
+        is_full = b.icmp_signed(">=", count, code.load(I64, output, self.LIMIT))
+        with code.when(b.or_(is_full, b.icmp_signed(">", written, I64(ROOM // 8)))):
+            stack.pause()
+
+
+class CaptureBest(listing.Best):
+    """The best solution so far lies between its cost and its trail."""
+
+    TRAIL = listing.Best.TRAIL + 2 * ROOM
+
+    def __init__(self, unit: ProblemUnit) -> None:
+        super().__init__(unit)
+        self.writer = _Writer(unit)
+
+    def measure(self, hooks: CompiledHooks, state: Value) -> Value:
+        return Tuple((super().measure(hooks, state), state))
+
+    def solution(self, code: Code, measured: Any, stack: Stack) -> None:
+        cost, state = measured.items
+        with code.when(self.improves(code, cost)):
+            start = code.offset(self.output, I64(listing.Best.TRAIL))
+            self.writer.write(code, state, stack, start, code.offset(start, I64(ROOM)))
+            self.write_trail(code, stack)
+
+    def kept(self, output: Words, hooks: Hooks) -> Solution:
+        return self.writer.read(iter(output[listing.Best.TRAIL :].cast("B")), hooks)

@@ -1,0 +1,132 @@
+"""The first child of a row, as one scalar function: what SIMD lanes and GPU threads run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from tremaux.compiler.backend.emitter import TOP, DeadEnd, Doubt
+from tremaux.compiler.frontend import data
+from tremaux.compiler.lowering import inverses, operators
+from tremaux.compiler.lowering.flow import Code
+from tremaux.compiler.refusal import Doomed, Unsupported
+from tremaux.compiler.types import cursors, layout
+from tremaux.compiler.types.inference import BitsType, MaybeType, RangeType, Slot, TupleType, Type
+from tremaux.compiler.types.values import I64, IR, NONE, Maybe, Value
+from tremaux.search.hooks import Hooks
+from tremaux.search.tree.compiled import rows
+from tremaux.search.tree.compiled.blocks import RowFormat, own_parts
+from tremaux.search.tree.compiled.hooks import CompiledHooks, ProblemUnit
+
+Measure = Callable[[CompiledHooks, Value], Value]
+
+_INVERSE = "undo is proved to reverse step"
+
+
+@dataclass
+class Child:
+    """A scalar function of one row, and the values in it that describe its first child."""
+
+    code: Code
+    format: RowFormat
+    rest: list[IR]
+    row: list[IR]
+    """The child's row, without its sequences. The last leaf is zero if it has no candidates."""
+    kept: IR
+    solved: IR
+    measured: Value
+
+
+def first_child(unit: ProblemUnit, hooks: Hooks, measure: Measure, for_gpu: bool = False) -> Child:
+    """`measure` says what is wanted of a solution. Raises `Unsupported`."""
+    where = hooks.where("candidates" if unit.is_path_form else "step")
+    if for_gpu and ("undo" in unit.defined or not data.is_plain(unit.state_type)):
+        need = "a state of the problem's own, made of Python integers alone, and no `undo`"
+        raise Unsupported(f"its threads need {need}", where)
+    try:
+        return _Builder(unit, hooks, for_gpu).child(measure)
+    except DeadEnd:
+        raise Doomed("every step ends in an error") from None
+    except Unsupported as refusal:
+        refusal.where = refusal.where or where
+        raise
+
+
+def _changed(code: Code, skipped: int) -> set[Slot]:
+    """The sequences that are changed in place, by any but the first `skipped` accesses."""
+    accesses = list(code.regions.items())[skipped:]
+    written = {region.cell for access, region in accesses if access.opname == "store"}
+    return {cell for cell in written if cell.is_marked("stored")}
+
+
+class _Builder:
+    def __init__(self, unit: ProblemUnit, hooks: Hooks, for_gpu: bool) -> None:
+        assert unit.states.type
+        self.unit, self.hooks, self.for_gpu = unit, hooks, for_gpu
+        self.layout = rows.Layout(unit.states.type, hooks.root(), unit.word.bits)
+
+    def child(self, measure: Measure) -> Child:
+        unit, cursor_type = self.unit, self._cursor_type()
+        format_ = RowFormat(unit.word.bits, self.layout.part, cursor_type, unit.is_path_form)
+        hooks = self._function("child", cursor_type)
+        code = hooks.code
+        cursor_leaves = code.function.args[-layout.words(cursor_type, unit.word) :]
+        choice, rest = cursors.take(code, layout.rebuild(cursor_type, iter(cursor_leaves)))  # type: ignore[arg-type]
+        rest_leaves = layout.flatten(code, rest, cursor_type)
+        state = self._state(hooks.code)
+        unpacked = len(code.uses)
+        child = hooks.step(state, choice)
+        # Without `undo`, `step` changes only lists of its own. The other hooks may change any.
+        harmless = 0 if "undo" in unit.defined else len(code.regions)
+        kept = code.negate(hooks.rejects(child))
+        solved = operators.both(code, kept, lambda: hooks.is_solution(child))
+        measured = code.choose(solved, lambda: measure(hooks, child), lambda: NONE)
+        goes_on = kept if unit.extend_solutions else code.b.and_(kept, code.negate(solved))
+        below = code.choose(goes_on, lambda: hooks.candidates(child), lambda: NONE)
+        row = [
+            *rows.own_leaves(code, child),
+            *layout.flatten(code, below, MaybeType(cursor_type))[1:],
+        ]
+        if format_.has_sequences:
+            with code.when(code.negate(code.is_zero(row[-1]))):
+                rows.pack_sequences(code, child, _changed(code, harmless))
+        if "undo" in unit.defined and hooks.is_checked and _INVERSE not in unit.inference.memory:
+            self._check_undo(hooks, state, choice, unpacked)
+        if isinstance(measured, Maybe):
+            measured = measured.inner or NONE
+        code.b.ret(I64(0))
+        return Child(code, format_, rest_leaves, row, kept, solved, measured)
+
+    def _check_undo(self, hooks: CompiledHooks, state: Value, choice: Value, since: int) -> None:
+        """Each lane changes a copy, and so calls `undo` only to see that it would restore that."""
+        code, inference = hooks.code, self.unit.inference
+        done, assertions = len(code.updates), code.assertions
+        hooks.undo(state, choice)
+        changes = sum(way == "changed" and isinstance(x, Slot) for way, x in code.uses[since:])
+        is_plain = changes == len(code.updates) and assertions == code.assertions
+        is_settled = is_plain and not inference.changed
+        if is_settled and inverses.cancel(code, code.updates[:done], code.updates[done:]):
+            inference.memory[_INVERSE] = inference.changed = True
+        rows.require_restored(code, state)
+
+    def _cursor_type(self) -> BitsType | RangeType:
+        found = self.unit.cursors.type
+        if found is None:
+            hooks = self._function("probe")
+            found = hooks.candidates(self._state(hooks.code)).type
+        assert isinstance(found, BitsType | RangeType)
+        return found
+
+    def _function(self, name: str, *more: Type) -> CompiledHooks:
+        """A new function that takes the inputs, a state's own integers, and `more`."""
+        unit = self.unit
+        types = *own_parts(unit.state_type), *more
+        code = unit.function(name, I64, *layout.leaf_types(TupleType(types), unit.word))
+        code.doubts = {doubt: code.function.append_basic_block() for doubt in Doubt}
+        code[TOP], code.runs_on_lanes, code.is_straight = I64(0), True, self.for_gpu
+        code.packings, unit.inputs.address = self.layout.packings, code.function.args[0]
+        return CompiledHooks(unit, code, self.hooks)
+
+    def _state(self, code: Code) -> Value:
+        state = rows.unpack(code, self.unit.state_type, iter(code.function.args[1:]))
+        if "undo" not in self.unit.defined and not data.is_plain(self.unit.state_type):
+            code.fresh = code.allocate(I64(0))
+        return state

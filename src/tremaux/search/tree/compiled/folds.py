@@ -1,0 +1,115 @@
+"""The compiled twins of the folds. Each keeps its result in the kernel's output words."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Protocol
+
+from llvmlite import ir
+
+from tremaux.compiler.lowering.flow import Code, Label
+from tremaux.compiler.types import integers, layout
+from tremaux.compiler.types.values import I1, I64, IR, NONE, Value
+from tremaux.search.hooks import Hooks
+from tremaux.search.tree.compiled.hooks import CompiledHooks, ProblemUnit
+
+if TYPE_CHECKING:
+    from tremaux.compiler.lanes.widening import Widening
+
+Words = Any
+"""A memoryview of 64-bit words. They are zero at first, and `read` leaves zero what must be."""
+
+
+class Stack(Protocol):
+    """What a fold may ask of a walk, about the node being visited."""
+
+    def depth(self) -> IR: ...
+
+    def each_level(self, body: Callable[[Value, IR], object]) -> None:
+        """Emit `body(choice, its index)` for each choice on the path."""
+
+    def pause(self) -> None:
+        """End the slice after this node, or on lanes after this round."""
+
+
+class CompiledFold(ABC):
+    def __init__(self, unit: ProblemUnit) -> None:
+        self.unit = unit
+        self.total_words = max(unit.word.bits, 64) // 64 + 1
+        """A word more than a weight, so that no slice can overflow a sum of them."""
+
+    @property
+    def total(self) -> ir.IntType:
+        return ir.IntType(64 * self.total_words)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "output": None, "lanes": None}  # these belong to the IR
+
+    @abstractmethod
+    def size(self, max_depth: int) -> int:
+        """How many words of output it needs."""
+
+    def prepare(self, output: Words, fold: Any, task: Any) -> None:  # noqa: B027 (optional)
+        """Before a slice, in Python. Raises `Misfit`."""
+
+    @abstractmethod
+    def read(self, output: Words, fold: Any, hooks: Hooks) -> Any:
+        """After a slice, in Python: its result."""
+
+    def begin(self, code: Code, output: IR, lanes: "Widening | None" = None) -> None:
+        """Emit what comes before the walk."""
+        self.output, self.lanes = output, lanes
+
+    def end(self, code: Code) -> None:  # noqa: B027 (optional)
+        """Emit what comes after it."""
+
+    def step(self, code: Code, stack: Stack) -> None:  # noqa: B027 (optional)
+        """Take note of a state, which may yet be rejected. Not called on lanes."""
+
+    def nodes(self, code: Code, count: IR, stack: Stack) -> None:  # noqa: B027 (optional)
+        """Take note of `count` nodes that were not rejected."""
+
+    def prunes(self, hooks: CompiledHooks, state: Value, stack: Stack) -> IR:
+        """Whether to leave out the children of `state`."""
+        return I1(0)
+
+    def drops(self, code: Code, candidates: IR, stack: Stack) -> IR:
+        """The same, once it is known that there are so many of them."""
+        return I1(0)
+
+    def measure(self, hooks: CompiledHooks, state: Value) -> Value:
+        """What the fold needs to know of a solution. On lanes, only this part calls hooks."""
+        return NONE
+
+    @abstractmethod
+    def solution(self, code: Code, measured: Value, stack: Stack) -> None:
+        """Take note of a solution."""
+
+    def solutions(self, code: Code, solved: IR, measured: Value, stack: Stack) -> None:
+        """Take note of the lanes in `solved`. `measured` is a scalar value that lanes have run."""
+        lanes, b = self.lanes, code.b
+        assert lanes
+        vectors = [lanes[leaf] for leaf in layout.flatten(code, measured, measured.type)]
+        code["solved"] = lanes.bits(solved)
+
+        def take_one(done: Label) -> None:
+            left = code["solved"]
+            done.jump_if(code.is_zero(left))
+            lane = code.intrinsic("cttz", left, I1(1))
+            code["solved"] = b.and_(left, b.sub(left, I64(1)))
+            leaves = [b.extract_element(vector, lane) for vector in vectors]
+            self.solution(code, layout.rebuild(measured.type, iter(leaves)), stack)
+
+        code.loop(take_one)
+        del code.variables["solved"]
+
+    def add_weight(self, code: Code, address: IR, index: int, weight: Any) -> None:
+        more = integers.low_bits(code, weight, self.total.width)
+        code.store(code.b.add(code.load(self.total, address, index), more), address, index)
+
+    def read_total(self, output: Words, index: int) -> int:
+        words = output[index : index + self.total_words]
+        return int.from_bytes(words.tobytes(), "little", signed=True)
+
+
+def clear(output: Words, start: int, end: int) -> None:
+    output[start:end] = memoryview(bytes(8 * (end - start))).cast("q")
