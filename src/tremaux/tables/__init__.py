@@ -1,4 +1,4 @@
-"""CSV files and lists of numbers, as spreadsheets and people save them.
+"""Spreadsheets, CSV files and lists of numbers, as people save them. Read `table.py` first.
 
 >>> table = parse("March\\n\\nInvoice;Amount\\nA-1;1.234,50 €\\nA-2;(20,00 €)\\n")
 >>> table.names
@@ -11,10 +11,15 @@
 What cannot be read, or could be read in two ways, is an `InputError` that names the line. Such a
 message may tell the user to pass `--decimal point` or `--decimal comma`, so a command that reads
 tables offers that flag, with the choices in `DECIMALS`, and passes it on as `decimal`.
+Likewise it offers `--sheet NAME`, and passes it to `read` as `sheet`.
+
+`read` takes a file of any of these kinds. A reader that accepts other text too, such as JSON, asks
+`is_workbook` before it reads the file as text.
 """
 
 from tremaux.tables.layout import Row
 from tremaux.tables.numerals import DECIMALS, number
 from tremaux.tables.table import Table, parse, read
+from tremaux.tables.workbook import is_workbook
 
-__all__ = ["DECIMALS", "Row", "Table", "number", "parse", "read"]
+__all__ = ["DECIMALS", "Row", "Table", "is_workbook", "number", "parse", "read"]

@@ -11,6 +11,9 @@ from typing import NamedTuple
 from tremaux.errors import InputError
 from tremaux.tables.numerals import numeral
 
+LARGEST = 2**26
+MOST_LINES = 1_100_000  # a little more than a spreadsheet holds
+MOST_CELLS = 16_000_000
 SAMPLE = 200
 """The layout is told from this many rows."""
 SPACES, WHOLE_LINES = " ", ""

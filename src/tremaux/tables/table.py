@@ -10,8 +10,8 @@ from os import PathLike
 
 from tremaux.errors import InputError
 from tremaux.support.phrases import some
-from tremaux.tables import layout
-from tremaux.tables.layout import Row
+from tremaux.tables import layout, workbook
+from tremaux.tables.layout import LARGEST, MOST_CELLS, MOST_LINES, Row
 from tremaux.tables.numerals import (
     Numeral,
     Spelling,
@@ -23,9 +23,6 @@ from tremaux.tables.numerals import (
 )
 from tremaux.textfile import read_text
 
-LARGEST = 2**26
-MOST_LINES = 1_100_000  # a little more than a spreadsheet holds
-MOST_CELLS = 16_000_000
 _CELLS = itemgetter(1)
 
 
@@ -41,7 +38,7 @@ class Table:
     """The data: no titles, header or empty rows."""
     separator: str
     decimal: str | None = None
-    """The decimal mark, if the user named it."""
+    """The decimal mark, if the user named it or the file is a spreadsheet."""
     titles: tuple[Row, ...] = ()
     """The rows above the data, with the header."""
 
@@ -161,9 +158,24 @@ def _without_unit(name: str) -> str:
     return _plain(re.split(r"[(\[]", name)[0])
 
 
-def read(path: str | PathLike[str], *, decimal: str | None = None, columns: int = 1) -> Table:
-    """The table in a file of at most 64 MiB, or on stdin for `-`. See `parse`."""
+def read(
+    path: str | PathLike[str],
+    *,
+    decimal: str | None = None,
+    columns: int = 1,
+    sheet: str | None = None,
+) -> Table:
+    """The table in a text file or a spreadsheet of at most 64 MiB, or on stdin for `-`.
+
+    `sheet` names the sheet of a workbook that has numbers on several. For the rest, see `parse`.
+    """
     source = "stdin" if str(path) == "-" else str(path)
+    if workbook.is_workbook(path):
+        check_decimal(decimal)
+        rows, decimal = workbook.read_rows(path, sheet, decimal)
+        return _with_header(rows, source, "\t", decimal)
+    if sheet is not None:
+        raise InputError(f"{source} is not a spreadsheet, so it has no sheet {sheet!r}")
     return parse(read_text(path, LARGEST), source, decimal=decimal, columns=columns)
 
 
@@ -188,6 +200,10 @@ def parse(
         rows = list(layout.split(re.sub(r'\A"?sep=."?\n', "\n", text), separator))
     except InputError as error:
         raise InputError(f"{source}, {error}") from None
+    return _with_header(rows, source, separator, decimal)
+
+
+def _with_header(rows: list[Row], source: str, separator: str, decimal: str | None) -> Table:
     header, start = layout.find_header(rows)
     names = header.cells if header else ()
     data = [row for row in rows[start:] if row.cells != names]  # each page may repeat the header
