@@ -79,6 +79,20 @@ def test_score(run, game):
     assert json.loads(ran.out)["result"] == "B+81"
 
 
+def test_score_follows_the_record(run, game):
+    game.write_text("(;SZ[5]RU[Korean]AB[ca:ce]AW[da:de];W[ab];B[];W[]TB[aa:be]TW[ea:ee])")
+    flags = [], ["--rules", "aga"], ["--dead", ""], ["--move", 1]
+    assert [run("go", "score", game, *f).lines[0] for f in flags] == ["B+6", "B+5", "W+5", "W+5"]
+
+
+def test_an_illegal_move_is_shown_but_not_scored(run, game):
+    game.write_text("(;SZ[2];B[aa];W[aa];B[zz];W[bb])")
+    ran = run("go", "show", game, "--json")
+    assert ran.status == 0 and "move 2, W A2, is illegal" in ran.err
+    assert [json.loads(ran.out)[key] for key in ("rows", "illegal")] == [["O.", ".O"], [2, 3]]
+    assert run("go", "score", game).status == 2
+
+
 def test_ladder(run, game):
     ran = run("go", "ladder", game, "D4")
     assert ran.status == 0 and ran.out.startswith("D4 is captured: B D5, W E4, B F4")

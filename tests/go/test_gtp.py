@@ -13,9 +13,9 @@ from tremaux.go.gtp import LONGEST_LINE
 GNUGO = shutil.which("gnugo", path=f"{os.environ.get('PATH', '')}{os.pathsep}/usr/games")
 
 
-def talk(*lines):
+def talk(*lines, rules=None):
     requests = io.BytesIO("\n".join(lines).encode())
-    return [response.rstrip() for response in Player(seed=0).serve(requests)]
+    return [response.rstrip() for response in Player(rules, seed=0).serve(requests)]
 
 
 def test_the_required_commands():
@@ -58,6 +58,14 @@ def test_handicap_undo_and_loadsgf(tmp_path):
     assert talk(f"loadsgf {file} 2", "list_stones b", "list_stones w") == ["= white", "= A5", "="]
 
 
+def test_loadsgf_keeps_the_chosen_rules_and_the_dead_stones(tmp_path):
+    (file := tmp_path / "game.sgf").write_text("(;SZ[5:1]RU[Japanese]AB[ca]AW[aa];B[]TB[aa])")
+    lines = f"loadsgf {file}", "final_score", "final_status_list dead", "final_status_list alive"
+    assert talk(*lines)[1:] == ["= B+5", "= A1", "= C1"]
+    file.write_text("(;SZ[5:1]RU[Japanese]AB[ca])")
+    assert [talk(*lines, rules=rules)[1] for rules in (None, "Chinese")] == ["= B+4", "= B+5"]
+
+
 def test_genmove_fills_no_eye():
     stones = [f"play b {point}" for point in ("A2", "B1", "B2", "B3", "C2")]
     assert talk("boardsize 3", *stones, "genmove b", "genmove w")[-2:] == ["= pass", "= pass"]
@@ -70,7 +78,7 @@ def engine(*command):
 
         def ask(line):
             print(line, file=process.stdin, flush=True)
-            response = "".join(iter(lambda: process.stdout.readline().rstrip("\n"), ""))
+            response = " ".join(iter(lambda: process.stdout.readline().rstrip("\n"), ""))
             assert response.startswith("="), (line, response)
             return response[1:].upper().split()
 

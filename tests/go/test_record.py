@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tremaux import InputError
-from tremaux.go import Board, IllegalMove, Rules, parse_sgf, read_sgf, tree_of, write_sgf
+from tremaux.go import Board, IllegalMove, Rules, parse_sgf, read_sgf, replay, tree_of, write_sgf
 
 GAMES = Path("/usr/share/goban")
 RICH = r"""(;FF[4]SZ[9]AP[a\:b:1]PB[Å \] \\]C[two
@@ -123,6 +123,72 @@ def test_a_name_cut_inside_a_character_spoils_nothing_else():
     record = one(b"(;CA[UTF-8]PB[%s]PW[%s];B[aa])" % ("古力".encode()[:-1], "常昊".encode()))
     assert (record.black[0], record.white, moves(record)) == ("古", "常昊", "BA19")
     assert record.notes == ["some bytes are not utf-8, and were replaced"]
+
+
+def test_each_game_of_a_collection_has_its_own_charset():
+    names = {"GB2312": "聂卫平", "UTF-8": "바둑판", "Shift_JIS": "代表", "Big5": "許皓鋐"}
+    names |= {"ISO-8859-1": "José", "ISO-2022-JP": "井山", "KOI8-R": "Иван", None: "一力遼"}
+    chance = random.Random(0)
+    for _ in range(100):
+        chosen = chance.choices(list(names), k=4)
+        games = [
+            f"(;PB[{names[charset]}]C[:) (;_;)]{f'CA[{charset}]' * bool(charset)};B[aa]"
+            f"(;W[bb]C[{names[charset]}])(;W[cc]C[{names[charset]}]))".encode(charset or "utf-8")
+            for charset in chosen
+        ]
+        records = parse_sgf(chance.choice([b"", b"\r\n"]).join(games))
+        for record, charset in zip(records, chosen, strict=True):
+            comments = [node["C"] for node in record.tree.children[0].children]
+            assert [record.black, *comments] == [names[charset]] * 3
+            assert (moves(record), record.notes) == ("BA19 WB18", [])
+
+
+def test_a_note_on_the_charset_goes_to_its_own_game():
+    data = "(;CA[UTF-8]PB[é])".encode() + "(;PB[聂卫平]PW[马晓春])".encode("gbk")
+    first, second = parse_sgf(data)
+    assert (first.black, first.notes, second.black) == ("é", [], "聂卫平")
+    assert "there is no CA" in second.notes[0]
+
+
+def test_white_space_in_text():
+    assert one(b"(;C[a\tb\\\tc\r\nd\\\r\ne])").tree["C"] == "a b c\nde"
+
+
+@pytest.mark.parametrize("komi", [150, 2.75, -3.75, 375, 50, 1e-7, 1e17])
+def test_any_komi_is_read_back(komi):
+    assert one(write_sgf(Board(9, komi))).komi == komi
+
+
+@pytest.mark.parametrize("move", ["W[bb]KO[]", "KO[]W[bb]"])
+def test_ko_forces_a_move(move):
+    record = one(f"(;SZ[4:3]AB[ba][ab][bc]AW[ca][bb][db][cc];B[cb];{move};B[aa])")
+    board = record.board()
+    assert (board.rows(), board.captures) == (["XXO.", "XO.O", ".XO."], {"B": 1, "W": 1})
+    assert "move 2 is marked KO" in record.notes[0]
+    assert one(write_sgf(board)).board().rows() == board.rows()
+    with pytest.raises(IllegalMove, match="move 3"):
+        one(record.source.replace("B[aa]", "B[ba]")).board()
+
+
+def test_forced_moves_end_as_in_sgfmill_and_can_be_undone():
+    boards, chance = pytest.importorskip("sgfmill.boards"), random.Random(0)
+    for _ in range(30):
+        ours, theirs, seen = Board(4, strict=False), boards.Board(4), []
+        for _ in range(40):
+            colour, row, column = chance.choice("BW"), chance.randrange(4), chance.randrange(4)
+            seen.append((ours.rows(), ours.captures, ours.forced, list(ours.chains)))
+            ours.force(colour, (row, column))
+            theirs.board[row][column] = None
+            theirs.play(row, column, colour.lower())
+            symbols = {"b": "X", "w": "O", None: "."}
+            assert ours.rows() == ["".join(map(symbols.get, line)) for line in theirs.board]
+        record = one(write_sgf(ours))
+        replayed = replay(record)
+        assert (replayed.boards == 1).sum() == sum("".join(s[0]).count("X") for s in seen)
+        assert (replayed.finals == -1).sum() == len(ours.stones("W"))
+        while seen:
+            ours.undo()
+            assert (ours.rows(), ours.captures, ours.forced, ours.chains) == seen.pop()
 
 
 def test_setup_anywhere():

@@ -17,6 +17,8 @@ from tremaux.go.rules import (
     Move,
     Rules,
     colour_of,
+    rule_set_named,
+    rules_of,
 )
 from tremaux.problem import bits
 from tremaux.support.painters import paint
@@ -37,9 +39,10 @@ for the first time, if one did."""
 class Board:
     """A game of Go: the stones, whose turn it is, and every earlier position.
 
-    `ko` is "positional" or "situational" superko, or "simple". `suicide` lets a group of two
-    stones or more take itself. With `strict=False`, as records and GTP need, either colour may
-    move at any time, even after two passes.
+    `rules` names a rule set, which decides what is legal and how the game is scored. `ko` and
+    `suicide` override it: `ko` is "positional" or "situational" superko, or "simple", and `suicide`
+    lets a group of two stones or more take itself. With `strict=False`, as records and GTP need,
+    either colour may move at any time, even after two passes.
 
     >>> board = Board(3)
     >>> for colour, point in ("B", "A2"), ("W", "A1"), ("B", "B1"):
@@ -58,10 +61,14 @@ class Board:
         size: Size = 19,
         komi: float = 7.5,
         *,
-        ko: str = "positional",
-        suicide: bool = False,
+        rules: str | None = None,
+        ko: str | None = None,
+        suicide: bool | None = None,
         strict: bool = True,
     ) -> None:
+        self.rule_set = rule_set_named(rules)
+        usual = rules_of(self.rule_set)
+        ko, suicide = usual.ko if ko is None else ko, usual.suicide if suicide is None else suicide
         if ko not in KO_RULES:
             raise InputError(f"ko must be one of {', '.join(KO_RULES)}, not {ko!r}")
         if not isinstance(komi, SupportsFloat) or not math.isfinite(komi):
@@ -74,6 +81,9 @@ class Board:
         """The chain at each index. Read only."""
         self.position: Position = (1 << self.grid.area) - 1, 0
         self.history: list[Change] = []
+        self.handicap_stones = 0
+        self.forced: tuple[IllegalMove, ...] = ()
+        """The illegal moves that `force` has played."""
         self._passes = 0
         self._setups = 0
         self._faced: dict[str, set[Position]] = {BLACK: {self.position}, WHITE: set()}
@@ -122,15 +132,17 @@ class Board:
             chain = chains[neighbor]
             if chain is None:
                 continue
-            if chain[0] == colour:
-                if not chain[1] & stones:
-                    stones |= chain[1]
-                    halo |= chain[2]
-                    members += chain[3]
+            its_colour, its_stones, its_halo, its_members = chain
+            # A chain may touch the new stone on several sides, and must count only once.
+            if its_colour == colour:
+                if not its_stones & stones:
+                    stones |= its_stones
+                    halo |= its_halo
+                    members += its_members
                     replaced += (chain,)
-            elif not chain[2] & empty and not chain[1] & taken:
-                taken |= chain[1]
-                removed += chain[3]
+            elif not its_halo & empty and not its_stones & taken:  # it has no liberty left
+                taken |= its_stones
+                removed += its_members
                 replaced += (chain,)
         if not taken and not halo & empty:
             if not self.rules.suicide or len(members) == 1:
@@ -152,6 +164,32 @@ class Board:
         self.history.append((colour, index, before, self.turn, replaced, first_faced_by))
         self.position, self.turn = after, opponent
 
+    def force(self, colour: str, point: Point) -> None:
+        """Play a move even if it is illegal, and then list it in `forced`. O(points).
+
+        As SGF prescribes, the stone replaces any that is there, captures, and is then itself taken
+        if its group has no liberty. A move off the board counts as a pass.
+        """
+        try:
+            return self.play(colour, point)
+        except IllegalMove as illegal:
+            self.forced += (illegal.with_traceback(None),)
+        colour, index = colour_of(colour), self.grid.find(point)
+        if index is None or index == PASS:
+            self._record(colour, self.position, OPPONENT[colour], ())
+            self._passes += 1
+            return None
+        colours, replaced = self._colours(), self._distinct_chains()
+        colours[index] = colour
+        self._find_chains(colours)
+        for loser, points in (OPPONENT[colour], self.grid.neighbors[index]), (colour, (index,)):
+            empty = _position_of(colours)[0]
+            for chain in filter(None, [self.chains[at] for at in points]):
+                its_colour, _, halo, members = chain
+                for member in members if its_colour == loser and not halo & empty else ():
+                    colours[member] = self.chains[member] = None
+        return self._record(colour, _position_of(colours), OPPONENT[colour], replaced, index)
+
     def undo(self) -> None:
         """Take back the last move or setup. O(stones that it joined or captured)."""
         if not self.history:
@@ -162,6 +200,8 @@ class Board:
         if colour is None:
             self.chains[:] = [None] * self.grid.area
             self._setups -= 1
+            if not self.history:
+                self.handicap_stones = 0
         elif index == PASS:
             self._passes -= 1
         else:
@@ -170,6 +210,8 @@ class Board:
             for member in chain[3]:
                 self.chains[member] = chain
         self.position, self.turn = before, turn
+        if self.forced and self.forced[-1].number > self.move_count:
+            self.forced = self.forced[:-1]
 
     def setup(
         self,
@@ -179,17 +221,12 @@ class Board:
         turn: str | None = None,
     ) -> None:
         """Put down or lift stones, whatever was there, and capture nothing. O(points)."""
-        colours = [chain and chain[0] for chain in self.chains]
+        colours = self._colours()
         for colour, points in (None, empty), (BLACK, black), (WHITE, white):
             for point in [points] if isinstance(points, str) else points:
                 colours[self.grid.index(point)] = colour
         turn = self.turn if turn is None else colour_of(turn)
-        replaced = tuple(c for index, c in enumerate(self.chains) if c and c[3][0] == index)
-        after = (
-            mask_of(index for index, colour in enumerate(colours) if colour is None),
-            mask_of(index for index, colour in enumerate(colours) if colour == BLACK),
-        )
-        self._record(None, after, turn, replaced)
+        self._record(None, _position_of(colours), turn, self._distinct_chains())
         self._setups += 1
         self._find_chains(colours)
 
@@ -202,6 +239,7 @@ class Board:
         if len(set(names)) < len(names) or not 2 <= len(names) < self.grid.area:
             raise InputError("a handicap is two or more different points, and not the whole board")
         self.setup(black=names, turn=WHITE)
+        self.handicap_stones = len(names)
         return names
 
     def is_legal(self, colour: str, point: Point) -> bool:
@@ -245,7 +283,8 @@ class Board:
         for colour, index, before, *_ in reversed(self.history):
             if colour and index != PASS:
                 captor = OPPONENT[colour] if after[0] >> index & 1 else colour
-                counts[captor] += after[0].bit_count() - before[0].bit_count() + 1
+                filled = before[0] >> index & 1  # a forced move may replace a stone
+                counts[captor] += after[0].bit_count() - before[0].bit_count() + filled
             after = before
         return counts
 
@@ -292,13 +331,24 @@ class Board:
             raise IllegalMove("off the board", Move(colour, str(point)), self.move_count + 1)
         return colour, index
 
+    def _colours(self) -> list[str | None]:
+        return [chain and chain[0] for chain in self.chains]
+
+    def _distinct_chains(self) -> tuple[Chain, ...]:
+        return tuple(c for index, c in enumerate(self.chains) if c and c[3][0] == index)
+
     def _record(
-        self, colour: str | None, after: Position, turn: str, replaced: tuple[Chain, ...]
+        self,
+        colour: str | None,
+        after: Position,
+        turn: str,
+        replaced: tuple[Chain, ...],
+        index: int = PASS,
     ) -> None:
-        """Enter a pass or a setup in the history."""
+        """Enter a pass, a setup or a forced move in the history."""
         first_faced_by = None if after in self._faced[turn] else turn
         self._faced[turn].add(after)
-        self.history.append((colour, PASS, self.position, self.turn, replaced, first_faced_by))
+        self.history.append((colour, index, self.position, self.turn, replaced, first_faced_by))
         self.position, self.turn = after, turn
 
     def _check_repetition(self, colour: str, index: int, after: Position) -> None:
@@ -324,3 +374,10 @@ class Board:
                 chain = colour, mask_of(members), halo, members
                 for member in members:
                     self.chains[member] = chain
+
+
+def _position_of(colours: list[str | None]) -> Position:
+    return (
+        mask_of(index for index, colour in enumerate(colours) if colour is None),
+        mask_of(index for index, colour in enumerate(colours) if colour == BLACK),
+    )

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator
 from typing import BinaryIO
 
 from tremaux.errors import InputError
-from tremaux.go.board import Board
+from tremaux.go.board import Board, Position
 from tremaux.go.grid import Size
 from tremaux.go.records.record import read_sgf
-from tremaux.go.rules import BLACK, WHITE, IllegalMove, Rules, colour_of, named_rules
-from tremaux.go.scoring import score
+from tremaux.go.rules import BLACK, WHITE, IllegalMove, colour_of, rule_set_named
+from tremaux.go.scoring import Score, score
 
 LONGEST_LINE = 2**16
 _CONTROLS = re.compile(r"[\0-\x08\x0a-\x1f\x7f]")
@@ -31,7 +31,9 @@ class Player:
     """
 
     def __init__(self, rules: str | None = None, seed: int | None = None) -> None:
-        self.rules = named_rules(rules) if rules else Rules()
+        self.rule_set = rule_set_named(rules)
+        self._marked: tuple[Position, list[str]] | None = None
+        """The position that `loadsgf` last gave, and the stones that its record marks as dead."""
         self.board = self._new_board(19, 7.5)
         self.has_quit = False
         self._random = random.Random(seed)
@@ -151,19 +153,23 @@ class Player:
             if path == "-":  # that would swallow the commands
                 raise Failure("cannot load file")
             record = read_sgf(path)[0]
-            self.board = record.board(int(min(before, record.move_count)))
+            record.rule_set = self.rule_set or record.rule_set
+            played = int(min(before, record.move_count))
+            self.board, dead = record.board(played), record.dead(played)
+            self._marked = self.board.position, dead
         except (InputError, OSError):
             raise Failure("cannot load file") from None
         return "black" if self.board.turn == BLACK else "white"
 
     def do_final_score(self) -> str:
-        return str(score(self.board))
+        return str(self._score())
 
     def do_final_status_list(self, status: str) -> str:
         if status not in ("alive", "seki", "dead"):
             raise Failure("syntax error")
-        stones = self.board.stones(BLACK) + self.board.stones(WHITE)
-        return " ".join(stones) if status == "alive" else ""
+        stones, dead = self.board.stones(BLACK) + self.board.stones(WHITE), self._score().dead
+        alive = [stone for stone in stones if stone not in dead]
+        return " ".join({"alive": alive, "dead": dead, "seki": ()}[status])
 
     def do_showboard(self) -> str:
         return f"\n{self.board}"
@@ -185,7 +191,11 @@ class Player:
         colour_of(colour), _number(seconds), _integer(stones)
 
     def _new_board(self, size: Size, komi: float) -> Board:
-        return Board(size, komi, ko=self.rules.ko, suicide=self.rules.suicide, strict=False)
+        return Board(size, komi, rules=self.rule_set, strict=False)
+
+    def _score(self) -> Score:
+        position, dead = self._marked or (None, [])
+        return score(self.board, dead if position == self.board.position else ())
 
     def _is_sensible(self, colour: str, point: str) -> bool:
         if self.board.is_eye(colour, point) or not self.board.is_legal(colour, point):

@@ -40,6 +40,10 @@ RULE_SETS = {
     # only what is illegal in every case is refused.
     "Ing": Rules("simple", suicide=True),
 }
+BY_TERRITORY = ("Japanese", "Korean")
+"""These count territory and prisoners. All the others count area."""
+FREE_HANDICAP_STONES = {"Chinese": 0, "AGA": 1, "BGA": 1, "French": 1}
+"""Under these, White gets a point for each handicap stone beyond so many."""
 _SPELLINGS = {
     "Chinese": "chinese|china|cn|中国|中國",
     "Japanese": "japanese|japan|jp|jpn|日本",
@@ -54,20 +58,25 @@ _SPELLINGS = {
 }
 
 
-def rule_set(name: str) -> Rules | None:
-    """The rules that a record means by `name`, or None if they are unknown."""
+def find_rule_set(name: str) -> str | None:
+    """The key of `RULE_SETS` that `name` is a spelling of, or None."""
     for known, spellings in _SPELLINGS.items():
         if re.match(f"(?:{spellings})(?![a-z])", name.strip().lower()):
-            return RULE_SETS[known]
+            return known
     return None
 
 
-def named_rules(name: str) -> Rules:
-    """Like `rule_set`, but an unknown name is an `InputError`."""
-    rules = rule_set(name)
-    if rules is None:
-        raise InputError(f"no rule set is called {name!r}; there are {', '.join(RULE_SETS)}")
-    return rules
+def rule_set_named(name: str | None) -> str | None:
+    """Like `find_rule_set`, but an unknown name is an `InputError`. No name gives None."""
+    if not name or name in RULE_SETS:
+        return name or None
+    if known := find_rule_set(name):
+        return known
+    raise InputError(f"no rule set is called {name!r}; there are {', '.join(RULE_SETS)}")
+
+
+def rules_of(rule_set: str | None) -> Rules:
+    return RULE_SETS[rule_set] if rule_set else Rules()
 
 
 def colour_of(word: str) -> str:

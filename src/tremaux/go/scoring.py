@@ -1,30 +1,41 @@
-"""Area scoring: a player's stones, and the empty points that reach only those."""
+"""Score a game, by area or by territory.
 
-from collections.abc import Iterable
+A player's *territory* is the empty points that reach only their stones. Area scoring adds their
+stones to it, and territory scoring adds their prisoners.
+"""
+
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from tremaux import graph
 from tremaux.go.board import Board
-from tremaux.go.grid import Point
+from tremaux.go.grid import Grid, Point
 from tremaux.go.groups import chain_at
-from tremaux.go.rules import BLACK, WHITE
+from tremaux.go.rules import BLACK, BY_TERRITORY, FREE_HANDICAP_STONES, OPPONENT, WHITE
+
+LARGEST_SINGLE_EYE = 2
+"""An empty region of more points can be divided into two eyes."""
 
 
 @dataclass(frozen=True)
 class Score:
     black: int
-    """Black's stones and territory."""
+    """Black's territory, and either stones or prisoners."""
     white: int
-    """White's, without the komi."""
+    """White's, without the komi and the compensation."""
     komi: float
     territory: dict[str, str]
     """The colour that owns each empty point or dead stone. Neutral points are left out."""
     dead: tuple[str, ...]
+    method: str = "area"
+    """Or "territory"."""
+    compensation: int = 0
+    """The points that White gets for Black's handicap stones."""
 
     @property
     def margin(self) -> float:
         """By how much Black leads."""
-        return round(self.black - self.white - self.komi, 9)
+        return round(self.black - self.white - self.komi - self.compensation, 9)
 
     @property
     def winner(self) -> str | None:
@@ -36,7 +47,9 @@ class Score:
 
 
 def score(board: Board, dead: Iterable[Point] = ()) -> Score:
-    """The area score. Every stone counts as alive, unless `dead` names one of its group. O(points).
+    """The score under the board's rule set, or by area if it has none. O(points + moves).
+
+    Every stone counts as alive, unless `dead` names one of its group.
 
     >>> board = Board.from_diagram(". X O . O \\n . X O . .", komi=0.5)
     >>> print(score(board), score(board, dead=["C1", "E2"]))
@@ -46,14 +59,67 @@ def score(board: Board, dead: Iterable[Point] = ()) -> Score:
     named = [dead] if isinstance(dead, str) else dead
     lifted = {index for point in named for index in chain_at(board, point)[3]}
     colours = [c[0] if c and i not in lifted else None for i, c in enumerate(board.chains)]
-    empty = [index for index, colour in enumerate(colours) if colour is None]
-    territory: dict[str, str] = {}
-    for region in graph.components(
-        empty, lambda index: [n for n in grid.neighbors[index] if colours[n] is None]
-    ):
+    owners = _owners(grid, colours)
+    method = "territory" if board.rule_set in BY_TERRITORY else "area"
+    if method == "territory":
+        for index in list(_eyes_in_seki(grid, colours, owners)):
+            del owners[index]
+        points = board.captures
+        for index in lifted:
+            points[OPPONENT[chain_at(board, grid.names[index])[0]]] += 1
+    else:
+        points = {colour: colours.count(colour) for colour in (BLACK, WHITE)}
+    for owner in owners.values():
+        points[owner] += 1
+    free = FREE_HANDICAP_STONES.get(board.rule_set or "", board.handicap_stones)
+    return Score(
+        black=points[BLACK],
+        white=points[WHITE],
+        komi=board.komi,
+        territory={grid.names[index]: owner for index, owner in owners.items()},
+        dead=tuple(grid.names[index] for index in sorted(lifted)),
+        method=method,
+        compensation=max(board.handicap_stones - free, 0),
+    )
+
+
+def _regions(grid: Grid, points: Iterable[int]) -> Iterator[list[int]]:
+    """The connected parts of some points."""
+    inside = dict.fromkeys(points)
+    parts = graph.components(inside, lambda at: [n for n in grid.neighbors[at] if n in inside])
+    return map(list, parts)
+
+
+def _owners(grid: Grid, colours: list[str | None]) -> dict[int, str]:
+    """The colour that surrounds each empty point, if only one does."""
+    owners: dict[int, str] = {}
+    for region in _regions(grid, (i for i, colour in enumerate(colours) if colour is None)):
         reached = {colour for i in region for n in grid.neighbors[i] if (colour := colours[n])}
         if len(reached) == 1:
-            territory |= dict.fromkeys((grid.names[index] for index in region), reached.pop())
-    owners = [*colours, *territory.values()]
-    dead_names = tuple(grid.names[index] for index in sorted(lifted))
-    return Score(owners.count(BLACK), owners.count(WHITE), board.komi, territory, dead_names)
+            owners |= dict.fromkeys(region, reached.pop())
+    return owners
+
+
+def _eyes_in_seki(grid: Grid, colours: list[str | None], owners: dict[int, str]) -> Iterator[int]:
+    """The eyes that Japanese and Korean rules do not count.
+
+    Stones that are shut in with a single small eye and a neutral point cannot make a second eye.
+    If they are alive all the same, it is in seki.
+    """
+    for opponent in BLACK, WHITE:
+        rest = (i for i, colour in enumerate(colours) if opponent not in (colour, owners.get(i)))
+        for enclosure in _regions(grid, rest):
+            owned = [i for i in enclosure if i in owners]
+            eye = [i for i in owned if not _is_false_eye(grid, colours, i, opponent)]
+            has_neutral_point = any(colours[i] is None and i not in owners for i in enclosure)
+            is_single = len(eye) <= LARGEST_SINGLE_EYE and len(list(_regions(grid, eye))) == 1
+            if has_neutral_point and is_single:
+                yield from owned
+
+
+def _is_false_eye(grid: Grid, colours: list[str | None], index: int, opponent: str) -> bool:
+    """Whether it is a lone point, with the opponent on two of its diagonals, or one at the edge."""
+    row, column = divmod(index, grid.width)
+    diagonals = [grid.indices.get((row + r, column + c)) for r in (-1, 1) for c in (-1, 1)]
+    cuts = sum(at is not None and colours[at] == opponent for at in diagonals)
+    return all(colours[n] for n in grid.neighbors[index]) and cuts + (None in diagonals) >= 2

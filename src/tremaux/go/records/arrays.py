@@ -15,6 +15,7 @@ from tremaux.go.records.mainline import NO_POINT
 from tremaux.go.records.record import Record
 from tremaux.go.records.replaying import WORTH_COMPILING, Referee
 from tremaux.go.rules import BLACK, WHITE, IllegalMove
+from tremaux.problem import bits
 
 Source = Record | str | os.PathLike[str]
 
@@ -66,13 +67,27 @@ def replay(
                     raise InputError(f"{_named(records, number)}: {move}. To go on, truncate")
                 illegal[number] = move
                 record = records[number] = _before(record, move.number)
-            taken = referee.replay(record, True, address + used * grid.area, boards)[1]
+            if record.forced:  # the kernel knows only legal moves
+                taken = _replay_on_board(record, positions[used:], boards)
+            else:
+                taken = referee.replay(record, True, address + used * grid.area, boards)[1]
         lengths.append(record.move_count)
         used += lengths[-1] if boards else 0
         finals[number] = positions[used]
         captures.append((taken[BLACK], taken[WHITE]))
     starts, counts = np.cumsum(lengths, dtype=np.int64), np.array(captures, np.int32)
     return Replayed(positions[:used], *_moves(records, grid), starts, finals, counts, illegal)
+
+
+def _replay_on_board(record: Record, positions: NDArray[np.int8], every: bool) -> dict[str, int]:
+    """Write the position before each move, if `every`, then the last. Returns the captures."""
+    board = record.board()
+    earlier = [before for colour, _, before, *_ in board.history if colour and every]
+    for number, (empty, black) in enumerate([*earlier, board.position]):
+        points = positions[number].reshape(-1)
+        points[:] = -1
+        points[list(bits(empty))], points[list(bits(black))] = 0, 1
+    return board.captures
 
 
 def _records(sources: Iterable[Source]) -> list[Record]:

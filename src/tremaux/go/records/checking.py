@@ -8,9 +8,10 @@ from typing import Any, TypedDict
 
 from tremaux import textfile
 from tremaux.errors import InputError
+from tremaux.go.records.charsets import Notes
 from tremaux.go.records.record import LARGEST_FILE, Record, games, read_sgf, text_of
 from tremaux.go.records.replaying import Referee
-from tremaux.go.rules import BLACK, WHITE, named_rules
+from tremaux.go.rules import BLACK, WHITE, rule_set_named
 from tremaux.running import Progress, Settings, stream
 from tremaux.running.job import Job, Slice
 
@@ -100,10 +101,10 @@ class CheckJob(Job[Task, list[Report]]):
 
     def __init__(self, paths: Paths, rules: str | None = None) -> None:
         self.files = list(sgf_files(paths))
-        self.rules = named_rules(rules) if rules else None
+        self.rule_set = rule_set_named(rules)
         self.stdin = textfile.read_bytes("-", LARGEST_FILE) if "-" in self.files else b""
         self.referee = Referee(TYPICAL_STEPS * len(self.files))
-        self._last_read: tuple[str, tuple[str, str | None]] | None = None
+        self._last_read: tuple[str, tuple[str, Notes]] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "files": [], "_last_read": None}
@@ -164,7 +165,7 @@ class CheckJob(Job[Task, list[Report]]):
             report: Report = unknown | {"file": file, "game": number, "notes": []}
             report["error"] = str(game)
             return report
-        game.rules = self.rules or game.rules
+        game.rule_set = self.rule_set or game.rule_set
         captures, illegal = self.referee.judge(game)
         return {
             "file": file,

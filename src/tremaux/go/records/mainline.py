@@ -12,6 +12,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from tremaux.errors import InputError
 from tremaux.go.records import sgf
 
 MOST_STEPS = 100_000
@@ -148,13 +149,22 @@ def _take(line: MainLine, name: str, value: str) -> None:
             line.add(name + letters)
         else:
             line.error = f"{name}[{quoted(value)}] is not a move"
-    elif name in _SETUPS and (letters := _letters(value)):
-        if re.fullmatch("[a-z]{2}(:[a-z]{2})?", letters):
-            line.add(_rectangle(_SETUPS[name], letters[:2], letters[-2:]))
-        else:
-            line.error = f"{name}[{quoted(value)}] is not a point"
+    elif name in _SETUPS:
+        try:
+            line.add(point_steps(name, value, _SETUPS[name]))
+        except InputError as error:
+            line.error = str(error)
     elif name == "PL":
         line.turn = value.strip().upper()[:1], line.length
+
+
+def point_steps(name: str, value: str, symbol: str) -> str:
+    """A step for each point of a value: one point, a rectangle such as `aa:cd`, or nothing."""
+    if not (letters := _letters(value)):
+        return ""
+    if not re.fullmatch("[a-z]{2}(:[a-z]{2})?", letters):
+        raise InputError(f"{name}[{quoted(value)}] is not a point")
+    return _rectangle(symbol, letters[:2], letters[-2:])
 
 
 def quoted(value: str) -> str:

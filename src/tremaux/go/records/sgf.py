@@ -23,6 +23,8 @@ GAME_START = re.compile(r"\( \s*+ (?: ; \s*+ [;()] | ;? \s*+ [A-Za-z]++ \s*+ \[ 
 
 _TOKEN = re.compile(rf"\s*+ (?:{TOKENS})", FLAGS)
 _ESCAPE = re.compile(r"\\(?:\r\n|\n\r|[\r\n]|(.))", re.DOTALL)
+_LINE_BREAK = re.compile(r"\r\n?|\n\r")
+_SPACES = str.maketrans("\t\v\f", "   ")
 _NODES_IN_A_LINE = 10
 
 
@@ -30,7 +32,8 @@ class Node:
     """A node of a game tree. The first of its `children` continues the main line.
 
     `properties` has each value as the file spells it, with its escapes, since what they mean
-    depends on the property. `node[name]` reads or sets a value as plain text.
+    depends on the property. `node[name]` reads or sets a value as plain text, in which a tab is a
+    space and a line ends in `\\n`.
 
     >>> root = parse("(;C[a \\\\] b];B[aa](;W[bb])(;W[cc]))")
     >>> root["C"], [child["W"] for child in root.children[0].children]
@@ -47,7 +50,7 @@ class Node:
         return name in self.properties
 
     def __getitem__(self, name: str) -> str:
-        return unescape(self.properties[name][0])
+        return _LINE_BREAK.sub("\n", unescape(self.properties[name][0])).translate(_SPACES)
 
     def __setitem__(self, name: str, text: str) -> None:
         self.properties[name] = [re.sub(r"[\\\]]", r"\\\g<0>", text)]
@@ -56,6 +59,12 @@ class Node:
         """A new last child."""
         self.children.append(Node())
         return self.children[-1]
+
+    def main_line(self) -> Iterator["Node"]:
+        """This node, its first child, and so on."""
+        yield (node := self)
+        while node.children:
+            yield (node := node.children[0])
 
     def walk(self) -> Iterator["Node"]:
         """This node and all below it, in the order of the file."""

@@ -1,12 +1,14 @@
 """Write records and boards as SGF."""
 
+import functools
 from collections.abc import Iterable
+from decimal import Decimal
 
 from tremaux.go.board import Board, Position
 from tremaux.go.grid import Grid
 from tremaux.go.records import sgf
-from tremaux.go.records.record import Record, letters_of
-from tremaux.go.rules import RULE_SETS, WHITE
+from tremaux.go.records.record import WRITER, Record, letters_of
+from tremaux.go.rules import RULE_SETS, Rules, rules_of
 from tremaux.problem import bits
 
 Game = Record | Board | sgf.Node
@@ -18,10 +20,10 @@ def write_sgf(games: Game | Iterable[Game]) -> bytes:
     A record keeps all its variations, properties and values; only `CA` changes. A board gives its
     setup stones and moves.
 
-    >>> board = Board(9)
+    >>> board = Board(9, rules="Chinese")
     >>> board.play("B", "E5")
     >>> print(write_sgf(board).decode())
-    (;FF[4]GM[1]SZ[9]KM[7.5]RU[Chinese]
+    (;FF[4]GM[1]AP[Tremaux:...]SZ[9]KM[7.5]RU[Chinese]
     ;B[ee])
     """
     return sgf.write(map(tree_of, [games] if isinstance(games, Game) else games)).encode()
@@ -32,6 +34,7 @@ def tree_of(game: Game) -> sgf.Node:
     if not isinstance(game, Board):
         return game.tree if isinstance(game, Record) else game
     root = node = _root(game)
+    forced, played = {illegal.number for illegal in game.forced}, 0
     situations = [*((change[2], change[3]) for change in game.history), (game.position, game.turn)]
     for (colour, index, before, *_), (after, turn) in zip(
         game.history, situations[1:], strict=True
@@ -40,24 +43,37 @@ def tree_of(game: Game) -> sgf.Node:
             node = node.add()
         if colour:
             node[colour] = letters_of(game.grid, index)
+            if (played := played + 1) in forced:
+                node["KO"] = ""
         else:
             node.properties |= _setup(game.grid, before, after)
             node["PL"] = turn
-    stones = len(root.properties.get("AB", ()))
-    if stones > 1 and root["PL"] == WHITE and "AW" not in root:
-        root["HA"] = str(stones)
     return root
 
 
 def _root(board: Board) -> sgf.Node:
     root = sgf.Node()
-    root["FF"], root["GM"] = "4", "1"
+    root["FF"], root["GM"], root["AP"] = "4", "1", _application()
     root["SZ"] = (
         str(board.width) if board.width == board.height else f"{board.width}:{board.height}"
     )
-    root["KM"] = repr(board.komi)
-    root["RU"] = next(name for name, rules in RULE_SETS.items() if rules == board.rules)
+    root["KM"] = f"{Decimal(repr(board.komi)):f}"
+    if board.handicap_stones:
+        root["HA"] = str(board.handicap_stones)
+    if board.rule_set and board.rules == rules_of(board.rule_set):
+        root["RU"] = board.rule_set
+    elif board.rules != Rules():  # the moves must be legal when they are read back
+        root["RU"] = next(name for name, rules in RULE_SETS.items() if rules == board.rules)
+    elif not board.handicap_stones:  # Chinese rules would give White points for them
+        root["RU"] = "Chinese"
     return root
+
+
+@functools.cache
+def _application() -> str:
+    from importlib.metadata import version
+
+    return f"{WRITER}:{version('tremaux')}"
 
 
 def _setup(grid: Grid, before: Position, after: Position) -> dict[str, list[str]]:

@@ -24,7 +24,7 @@ from tremaux.errors import InputError
 from tremaux.support.phrases import counted, printable
 
 if TYPE_CHECKING:
-    from tremaux.go import Board, Record
+    from tremaux.go import Board, Record, Score
 
 
 def position_flags(command: Command) -> Command:
@@ -42,16 +42,24 @@ def position_flags(command: Command) -> Command:
 @click.option("--trace", is_flag=True, help="List the group's search with its stack or queue.")
 @output_flags
 def show(point: str | None, method: str | None, trace: bool, output: Output, **source: Any) -> None:
-    """Draw a position. FILE is a record, or a diagram as this command prints it."""
+    """Draw a position. FILE is a record, or a diagram as this command prints it.
+
+    An illegal move of a record is played all the same, with a note.
+    """
     from tremaux import go
     from tremaux.go import diagram
+    from tremaux.go.records.mainline import MOST_NOTES
 
     if (trace or method) and not point:
         raise click.UsageError(f"--{'trace' if trace else 'method'} goes with --group")
     method = method or "dfs"
-    board, record = _position(output, **source)
+    board, record = _position(output, **source, force=True)
+    for illegal in board.forced[:MOST_NOTES]:
+        if record and illegal.number not in record.forced:
+            note(printable(f"{record.file}: note: {illegal}. It is played all the same"))
     fields: dict[str, Any] = {"size": board.size, "move": board.move_count, "turn": board.turn}
     fields |= {"captures": _by_name(board.captures), "rows": board.rows()}
+    fields["illegal"] = [illegal.number for illegal in board.forced]
     text, group = str(board), go.group(board, point, method) if point else None
     if group and point:
         liberties = sorted(group.liberties, key=board.grid.index)
@@ -79,26 +87,48 @@ def show(point: str | None, method: str | None, trace: bool, output: Output, **s
 @click.option("--komi", type=float, help="Default: the record's, or 7.5 for a diagram.")
 @output_flags
 def score(dead: tuple[str, ...], komi: float | None, output: Output, **source: Any) -> None:
-    """Score by area. Stones left on the board count as alive, unless --dead names them."""
+    """Score a game under its rules: by territory if Japanese or Korean, else by area.
+
+    Stones count as alive, unless --dead names them or, without it, the record's TB and TW do.
+    """
     from tremaux import go
 
     board, record = _position(output, **source)
     board.komi = board.komi if komi is None else go.Board(1, komi).komi
-    result = go.score(board, re.findall(r"[^\s,;]+", " ".join(dead)))
-    lines = [
-        str(result),
-        f"By area: Black {result.black}, White {result.white} and komi {result.komi:g}.",
-        "Stones left on the board count as alive, unless --dead names them.",
-    ]
-    if result.dead:
-        lines.append(f"Dead: {' '.join(result.dead)}")
+    marked = record.dead(source["move"]) if record and not dead else []
+    result = go.score(board, marked or re.findall(r"[^\s,;]+", " ".join(dead)))
+    remarks = _remarks(board, result, bool(marked))
     if record and record.result:
-        lines.append(printable(f"The record's own result is {record.result}."))
-    fields = {name: getattr(result, name) for name in ("black", "white", "komi", "winner", "dead")}
-    output.show("\n".join(lines), {"result": str(result), **fields})
-    if output.json:
-        note(lines[2])
+        remarks.append(printable(f"The record's own result is {record.result}."))
+    points = f"Black {result.black}, White {result.white} and komi {result.komi:g}"
+    if result.compensation:
+        points += f", and {result.compensation} for the handicap"
+    rules = f" ({board.rule_set} rules)" if board.rule_set else ""
+    names = "black", "white", "komi", "compensation", "method", "winner", "dead"
+    output.show(
+        "\n".join([str(result), f"By {result.method}{rules}: {points}.", *remarks]),
+        {"result": str(result), "rules": board.rule_set} | {n: getattr(result, n) for n in names},
+    )
+    for remark in remarks if output.json else ():
+        note(remark)
     output.draw(lambda: go.picture(board, score=result))
+
+
+def _remarks(board: "Board", result: "Score", is_marked: bool) -> list[str]:
+    """What a score rests on."""
+    from tremaux import go
+
+    remarks = []
+    if not is_marked:
+        remarks.append("Stones left on the board count as alive, unless --dead names them.")
+    if result.dead:
+        remarks.append(f"Dead{', as the record marks' * is_marked}: {' '.join(result.dead)}")
+    if not board.rule_set and board.move_count:
+        japanese = board.copy()
+        japanese.rule_set = "Japanese"
+        other = go.score(japanese, result.dead)
+        remarks.append(f"No rules are named. With --rules Japanese it is {other}.")
+    return remarks
 
 
 @click.command()
@@ -171,13 +201,18 @@ def playouts(
 
 
 def _position(
-    output: Output, path: Path, move: int | None, game: int | None, rules: str | None
+    output: Output,
+    path: Path,
+    move: int | None,
+    game: int | None,
+    rules: str | None,
+    force: bool = False,
 ) -> "tuple[Board, Record | None]":
     from tremaux.go import IllegalMove, read_position
 
     protect([path], output.file, output.picture)
     try:
-        board, record = read_position(path, move, game, rules)
+        board, record = read_position(path, move, game, rules, force=force)
     except IllegalMove as illegal:
         raise InputError(
             f"{path}: {illegal}. The position before it is --move {illegal.number - 1}"
