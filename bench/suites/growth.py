@@ -79,7 +79,8 @@ def predictions(series, fits):
     ]
     error = statistics.median(abs(guess.value / truth - 1) for guess, truth in pairs)
     yield Row("`predict` at 4 times the largest size, median error", 100 * error, "%", 15, True)
-    yield percent("its interval holds the truth", [g.low <= truth <= g.high for g, truth in pairs])
+    held = [g.low <= truth <= g.high for g, truth in pairs if g.low > 0]
+    yield percent("its interval holds the truth", held, detail=" that give one")
 
 
 @contextlib.contextmanager

@@ -29,8 +29,16 @@ def test_the_exit_status(run, times, flags, status):
 def test_at_most_says_when_it_cannot_tell(run, tmp_path):
     path = tmp_path / "sort.csv"
     path.write_text("n,seconds\n" + "".join(f"{2**k},{k * 2**k}\n" for k in range(10, 20)))
-    assert run("growth", path, "--at-most", "n").lines[-1].startswith("At most n: cannot tell")
+    ran = run("growth", path, "--at-most", "n")
+    assert ran.status == 2 and ran.lines[-1].startswith("At most n: cannot tell")
+    assert json.loads(run("growth", path, "--at-most", "n", "--json").out)["passed"] is False
     assert run("growth", path, "--at-most", "n log n").lines[-1] == "At most n log n: yes."
+
+
+def test_a_base_counts(run, times, tmp_path):
+    times.write_text("n,ms\n" + "".join(f"{n},{3**n}\n" for n in range(4, 14)))
+    assert [run("growth", times, "--at-most", b).status for b in ("3^n", "c^n", "1^n")] == [0, 0, 2]
+    assert run("growth", times, "--at-most", "2^n", "--report", tmp_path / "a.xlsx").status == 1
 
 
 def test_json_and_files(run, times, tmp_path):
@@ -40,6 +48,7 @@ def test_json_and_files(run, times, tmp_path):
     assert record["best"] == "n^2"
     assert record["predictions"][0]["value"] == pytest.approx(100, rel=0.05)
     assert picture.read_bytes()[1:4] == b"PNG" and report.read_bytes()[:2] == b"PK"
+    assert int.from_bytes(picture.read_bytes()[16:20]) == 1920
 
 
 def test_several_series(run, tmp_path):

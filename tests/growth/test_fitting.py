@@ -6,6 +6,7 @@ import pytest
 
 from bench.growth_cases import LOGS, synthetic
 from tremaux import InputError, growth
+from tremaux.growth.reporting import wording
 
 WIDE = [2**k for k in range(5, 19)]
 
@@ -25,7 +26,8 @@ def test_classes_and_predictions_on_faulty_series():
     assert sum(f.best == s.name and f.fits for s, f in pairs) >= 48
     guesses = [(f.predict(4 * s.sizes[-1]), s.truth(4 * s.sizes[-1])) for s, f in pairs]
     assert statistics.median(abs(guess.value / truth - 1) for guess, truth in guesses) < 0.15
-    assert sum(guess.low <= truth <= guess.high for guess, truth in guesses) >= 45
+    held = [guess.low <= truth <= guess.high for guess, truth in guesses if guess.low > 0]
+    assert len(held) >= 38 and statistics.fmean(held) >= 0.9
 
 
 @pytest.mark.parametrize("name", growth.CLASSES)
@@ -56,6 +58,51 @@ def test_the_base_of_an_exponential_and_a_prediction_past_floats():
     assert fit.curve.shape == pytest.approx(1.618, abs=0.01)
     assert fit.predict(10**6).value == math.inf
     assert not fit.is_at_most("n^4")
+
+
+@pytest.mark.parametrize(
+    ("time", "is_within"),
+    [
+        (lambda n: n**3, True),
+        (lambda n: 1.618**n, True),
+        (lambda n: 30 + 2**n, True),
+        (lambda n: n * 2**n, False),
+        (lambda n: 2.2**n, False),
+        (lambda n: 3**n, False),
+        (math.factorial, False),
+    ],
+)
+def test_a_bound_with_a_base(time, is_within):
+    for seed in range(3):
+        fit = noisy(range(4, 20), time, seed=seed)
+        assert fit.is_at_most("O(2**n)") == is_within and not (is_within and fit.doubts("2^n"))
+
+
+def test_a_base_is_expected_or_in_doubt():
+    fit = noisy(range(4, 14), lambda n: 3**n)
+    assert [fit.allows(name) for name in ("2^n", "e^n", "3^n", "4^n")] == [0, 0, 1, 0]
+    assert "c^n" in noisy([10, 11, 12], lambda n: 2.2**n).doubts("2^n")
+
+
+QUEENS_NODES = [17, 54, 153, 552, 2057, 8394, 35539, 166926, 856189, 4674890, 27358553]
+BELL = [15, 52, 203, 877, 4140, 21147, 115975, 678570, 4213597, 27644437, 190899322]
+CATALAN = [math.comb(2 * n, n) // (n + 1) for n in range(4, 15)]
+
+
+@pytest.mark.parametrize("nodes", [QUEENS_NODES, BELL, CATALAN])
+def test_a_prediction_holds_for_a_search(nodes):
+    for top in 9, 10, 11:
+        fit = noisy(range(4, top + 1), lambda n: n * nodes[n - 4], seed=top)
+        for n in range(top + 1, top + 4):
+            guess = fit.predict(n)
+            assert guess.low < n * nodes[n - 4] < guess.high < 30 * guess.low
+        assert "no interval" in wording.prediction(30, fit.predict(30))
+
+
+def test_an_erratic_search_gets_no_interval():
+    nodes_to_first = [9, 6, 32, 10, 114, 42, 103, 53, 262, 112, 1900, 1360, 10053, 5375, 41300]
+    fit = growth.fit(range(4, 19), [n * n * k for n, k in enumerate(nodes_to_first, 4)])
+    assert (fit.predict(20).low, fit.predict(20).high) == (0, math.inf)
 
 
 @pytest.mark.parametrize("jump", [1.25, 1.5, 2])

@@ -1,11 +1,11 @@
 """Measure how run time grows, name its O-class, and explain where the two differ."""
 
 from tremaux.growth.classes import CLASSES
-from tremaux.growth.files import read_timings
 from tremaux.growth.fitting import Fit, fit
 from tremaux.growth.measuring.checks import Undecided, assert_grows
 from tremaux.growth.measuring.functions import measure
 from tremaux.growth.measuring.programs import measure_command
+from tremaux.growth.reading.files import read_timings
 from tremaux.growth.reporting.diagnosis import Finding
 from tremaux.growth.reporting.plot import picture
 from tremaux.growth.reporting.wording import record, report

@@ -57,22 +57,44 @@ _SPELLINGS = {
     "n³": "n^3",
     "n⁴": "n^4",
     "nn": "n^2",
-    "2^n": "c^n",
     "n^0.5": "sqrt n",
 }
 
 
-def class_named(text: str) -> str:
-    """The member of `CLASSES` that `text` means.
+_EXPONENTIAL = re.compile(r"([0-9]{1,9}(?:\.[0-9]{1,9})?|e)\^n")
 
-    >>> class_named("O(N*log(N))"), class_named("n**2"), class_named("linear")
-    ('n log n', 'n^2', 'n')
+
+def bound_named(text: str) -> str:
+    """The member of `CLASSES` that `text` means, or an exponential with a base, such as "2^n".
+
+    >>> bound_named("O(N*log(N))"), bound_named("n**2"), bound_named("O(2**n)")
+    ('n log n', 'n^2', '2^n')
     """
     bare = re.sub(r"^[oθ]\s*\(", "", str(text).strip().lower()).replace("**", "^")
-    bare = re.sub(r"log2|lg|ln", "log", re.sub(r"[\s()*·]", "", bare))
+    bare = re.sub(r"log2|lg|ln", "log", re.sub(r"[\s()*·]", "", bare)).replace("ⁿ", "^n")
+    if (base_of(bare) or 0) > 1:
+        return bare
     if bare not in _SPELLINGS:
-        raise InputError(f"{text!r} is not a class of growth. They are: {', '.join(CLASSES)}")
+        known = f"{', '.join(CLASSES)}, and c^n with a base above 1, such as 2^n"
+        raise InputError(f"{text!r} is not a class of growth. They are: {known}")
     return _SPELLINGS[bare]
+
+
+def class_named(text: str) -> str:
+    """The member of `CLASSES` that `text` means, or belongs to."""
+    return "c^n" if base_of(bound := bound_named(text)) else bound
+
+
+def base_of(bound: str) -> float | None:
+    """The 2 of "2^n"."""
+    match = _EXPONENTIAL.fullmatch(bound)
+    return match and (math.e if match[1] == "e" else float(match[1]))
+
+
+def log_growth(bound: str, sizes: Floats) -> Floats:
+    """The logarithm of what `bound_named` gave, at each size."""
+    base = base_of(bound)
+    return sizes * math.log(base) if base else GROWTHS[bound].log(sizes)
 
 
 def rank(name: str) -> int:

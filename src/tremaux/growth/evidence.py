@@ -9,8 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tremaux.errors import InputError
-from tremaux.growth import regression, series
-from tremaux.growth.classes import CLASSES, GROWTHS, POWER, Floats, class_named, rank
+from tremaux.growth import regression, series, steep
+from tremaux.growth.classes import (
+    CLASSES,
+    GROWTHS,
+    POWER,
+    Floats,
+    base_of,
+    bound_named,
+    class_named,
+    log_growth,
+    rank,
+)
 from tremaux.growth.curve import SHAPE, Curve
 from tremaux.growth.series import Series
 from tremaux.support.interval import Interval
@@ -26,6 +36,11 @@ SLOWEST_MEMORY = 20
 """How many times slower than a cache memory can be."""
 DRIFT = 0.04
 """How far a machine strays from a curve for each doubling beyond the sizes measured."""
+NEAR_BASE, FAR_BASE, BASE_EXCESS = math.log(1.02), math.log(1.08), math.log(1.6)
+"""A base is another's if it is nearer than the first, and is not if farther than the second. In
+between, it is not if the two powers drift apart by the third over the sizes."""
+WIDEST_PREDICTION = 1000
+"""A steep prediction whose ends are so many times apart is no better than a guess."""
 _QUANTILES = np.array([NormalDist().inv_cdf((i + 0.5) / 201) for i in range(201)])
 
 
@@ -142,7 +157,10 @@ class Evidence:
         return regression.ordinary(self.errors, self.curve.noise)[0] < 0.5
 
     def predict(self, n: float) -> Interval:
-        """The time at size `n`, in the unit of the timings. Every class that may hold has a say."""
+        """The time at size `n`, in the unit of the timings. Every class that may hold has a say.
+
+        If the timings cannot bound it, the interval is from 0 to infinity.
+        """
         if not 1 <= n <= series.LARGEST:
             raise InputError(f"a size must be from 1 to {series.LARGEST:g}, not {n!r}")
         if self.series.is_all_zero:
@@ -153,8 +171,31 @@ class Evidence:
         for curve in curves:
             log, variance = curve.log_time(float(n))
             guesses.append((log[0], variance[0] + curve.noise**2 + doublings * DRIFT**2))
+        logs = self._mixed(curves, guesses)
+        if n > sizes[-1] and self._is_steep:
+            logs = self._with_any_rise(logs, n)
         with np.errstate(over="ignore"):
-            return Interval(*np.exp(astuple(self._mixed(curves, guesses))).tolist())
+            return Interval(*np.exp(astuple(logs)).tolist())
+
+    @property
+    def _is_steep(self) -> bool:
+        """Whether this may be a search. Over a few small sizes, one can look like a high power."""
+        sizes = self.series.sizes
+        if self.fits and GROWTHS[self.best].exponent is None:
+            return True
+        return bool(sizes[-1] < 100 and self._power.value > 3 and (self.others or not self.fits))
+
+    def _with_any_rise(self, logs: Interval, n: float) -> Interval:
+        """Widen the log of a prediction to allow for growth that is neither c^n nor n!."""
+        sizes, times, *_ = self.series
+        value, spread = steep.log_time(sizes, times, n)
+        low, high = value - steep.REACH * spread, value + steep.REACH * spread
+        # The classes' own prediction stands, unless the timings speak against it.
+        value = logs.value if low < logs.value < high else _nearest(logs.value, value, spread)
+        low, high = min(low, logs.low), max(high, logs.high)
+        if high - low > math.log(WIDEST_PREDICTION):
+            return Interval(value, -math.inf, math.inf)
+        return Interval(value, low, high)
 
     def _mixed(self, curves: list[Curve], guesses: list[tuple[float, float]]) -> Interval:
         """The median and bounds of each curve's normal guess, weighted by its probability."""
@@ -180,12 +221,34 @@ class Evidence:
         return None
 
     def allows(self, expected: str) -> bool:
-        """Whether the data is consistent with exactly this class."""
-        return self.fits and class_named(expected) in (self.best, *self.others)
+        """Whether the data is consistent with exactly this class, and with any base it names."""
+        if not (self.fits and class_named(expected) in (self.best, *self.others)):
+            return False
+        if base := base_of(bound_named(expected)):
+            low, high = self._beyond_base(base)
+            return low < 1 and high > -1
+        return True
+
+    def _beyond_base(self, base: float) -> tuple[float, float]:
+        """The least and the most by which the log of the fitted base may exceed that of `base`.
+
+        The unit is the smallest difference that counts.
+        """
+        sizes, curves = self.series.sizes, _probable(self._curves_of("c^n"))
+        shapes = [(curve.parameters[SHAPE], curve.covariance[SHAPE, SHAPE]) for curve in curves]
+        logs = self._mixed(curves, shapes)
+        unit = min(max(BASE_EXCESS / np.ptp(sizes), NEAR_BASE), FAR_BASE)
+        low, high = ((end / sizes[-1] - math.log(base)) / unit for end in (logs.low, logs.high))
+        return float(low), float(high)
 
     def is_at_most(self, bound: str) -> bool:
-        """Whether the data is consistent with this class or a slower-growing one."""
-        bound = class_named(bound)
+        """Whether the data is consistent with this class or a slower-growing one.
+
+        That is no proof of the bound, unless it also has no `doubts`.
+        """
+        base, bound = base_of(bound_named(bound)), class_named(bound)
+        if base and self.fits and self.best in ("c^n", "n!"):
+            return self.is_at_most(bound) and self._beyond_base(base)[0] < 1
         if any(self.allows(name) for name in CLASSES[: rank(bound) + 1]):
             return True
         growth, sizes = GROWTHS[bound], self.series.sizes
@@ -198,8 +261,12 @@ class Evidence:
         return bool(sizes[-1] >= WIDE_RANGE * sizes[0] and self.excess(bound) < allowed)
 
     def doubts(self, bound: str) -> tuple[str, ...]:
-        """The classes above `bound` that the data cannot rule out."""
+        """The classes above `bound` that the data cannot rule out. Above 2^n, c^n is one."""
         above = CLASSES[rank(class_named(bound)) + 1 :]
+        if (base := base_of(bound_named(bound))) and self._beyond_base(base)[1] > 1:
+            above = ("c^n", *above)
+            if not self.fits:  # a high power of n, which so far grows faster than the bound
+                return ("c^n",)
         if self.best == "1":  # c^n fits any flat series, with c = 1
             above = tuple(name for name in above if name != "c^n")
         return tuple(name for name in above if name in (self.best, *self.others))
@@ -207,8 +274,12 @@ class Evidence:
     def excess(self, bound: str) -> float:
         """How many times the time outgrows a class, from where it was least in comparison."""
         sizes = self.series.sizes
-        each = self.curve.log_time(sizes)[0] - GROWTHS[class_named(bound)].log(sizes)
+        each = self.curve.log_time(sizes)[0] - log_growth(bound_named(bound), sizes)
         return math.exp(min(each[-1] - each.min(), 700))
+
+
+def _nearest(target: float, centre: float, reach: float) -> float:
+    return min(max(target, centre - reach), centre + reach)
 
 
 def _probable(curves: list[Curve]) -> list[Curve]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from tremaux.growth import regression, series
-from tremaux.growth.classes import class_named
+from tremaux.growth.classes import bound_named
 from tremaux.growth.evidence import Evidence
 from tremaux.growth.reporting import diagnosis, plot, wording
 from tremaux.growth.reporting.diagnosis import Finding
@@ -14,7 +14,7 @@ class Fit(Evidence):
 
     def explain(self, expected: str | None = None) -> list[Finding]:
         """Where the timings leave the class, why, and what to change."""
-        return diagnosis.findings(self, expected and class_named(expected))
+        return diagnosis.findings(self, expected and bound_named(expected))
 
     def __str__(self) -> str:
         return wording.report(self)

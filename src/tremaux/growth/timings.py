@@ -16,4 +16,5 @@ class Timings:
     """How often every size was visited, if Tremaux did the measuring."""
     notes: tuple[str, ...] = ()
     is_short: bool = False
-    """Whether the budget ended the sizes before a higher term could outweigh the lower ones."""
+    """Whether sizes that matter are missing: a run failed, or the budget ended too soon for a
+    higher term to outweigh the lower ones."""

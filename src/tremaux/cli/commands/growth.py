@@ -1,7 +1,7 @@
 import contextlib
 import os
 import re
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +11,7 @@ from tremaux.cli.flags import FILE, decimal_flag, output_flags
 from tremaux.cli.loading import load, load_module, named, split
 from tremaux.cli.output import Output
 from tremaux.cli.refusals import protect
-from tremaux.cli.status import not_found, note, running_user_code
+from tremaux.cli.status import Status, note, running_user_code
 from tremaux.errors import InputError
 from tremaux.support.extras import need
 from tremaux.support.phrases import some
@@ -24,7 +24,7 @@ _APPLIES_TO = {
     "a function": {"input", "sizes", "budget", "memory"},
     "--command": {"setup", "sizes", "budget", "memory"},
     "planets": {"engine", "sizes", "budget", "memory"},
-    "a file of timings": {"size_column", "time_column", "decimal", "series"},
+    "a file of timings": {"size_column", "time_column", "decimal", "sheet", "series"},
 }
 
 
@@ -53,9 +53,10 @@ class Asked:
 @click.option("--size-column", metavar="NAME", help="The file's column or parameter of sizes.")
 @click.option("--time-column", metavar="NAME", help="The file's column of times.")
 @click.option("--series", metavar="NAME", help="One of the file's series. Default: each.")
+@click.option("--sheet", metavar="NAME", help="The sheet to read, where a workbook has several.")
 @decimal_flag
 @click.option("--expect", metavar="CLASS", help="Exit with 1 if the data rules this class out.")
-@click.option("--at-most", metavar="CLASS", help="Exit with 1 if it grows faster than this.")
+@click.option("--at-most", metavar="CLASS", help="Exit with 1 if it grows faster, 2 if unsure.")
 @click.option(
     "--predict", type=click.FloatRange(1, 1e100), multiple=True, metavar="N", help="Time at size N."
 )
@@ -74,14 +75,14 @@ def command(
     """Measure how run time grows, name its O-class, and explain the gap.
 
     FUNCTION gets what the file's `make_input(n)` returns, or else n. A CLASS is one of
-    1, log n, sqrt n, n, n log n, n^2, n^3, n^4, c^n, n!.
+    1, log n, sqrt n, n, n log n, n^2, n^3, n^4, c^n, n!; or an exponential such as 2^n.
     """
     from tremaux.growth import classes
     from tremaux.growth.reporting import workbook
 
     if (target is None) == (program is None):
         raise click.UsageError("give FILE.py:FUNCTION, a file of timings, `planets` or --command")
-    expect, at_most = (name and classes.class_named(name) for name in (expect, at_most))
+    expect, at_most = (name and classes.bound_named(name) for name in (expect, at_most))
     protect([target, split(target or "")[0]], output.file, output.picture, report)
     if report:
         workbook.check_target(report)
@@ -91,9 +92,11 @@ def command(
     if len(found) > 1 and (report or output.picture):
         raise InputError(f"choose the series to draw with --series: {_listed(found)}")
     asked = Asked(expect, at_most, predict, report, output)
+    for remark in dict.fromkeys(text for timings in found.values() for text in timings.notes):
+        note(remark)
     passed = [_answer(name, timings, asked, len(found) > 1) for name, timings in found.items()]
     if not all(passed):
-        not_found()
+        raise click.exceptions.Exit(Status.NOT_FOUND if False in passed else Status.BAD_INPUT)
 
 
 def _timings(
@@ -169,11 +172,14 @@ def _file(
     size_column: str | None = None,
     time_column: str | None = None,
     decimal: str | None = None,
+    sheet: str | None = None,
     series: str | None = None,
 ) -> "dict[str, Timings]":
     from tremaux import growth
 
-    read = growth.read_timings(path, size=size_column, time=time_column, decimal=decimal)
+    read = growth.read_timings(
+        path, size=size_column, time=time_column, decimal=decimal, sheet=sheet
+    )
     found = {name or path: timings for name, timings in read.items()}
     if series is None:
         return found
@@ -187,10 +193,10 @@ def _listed(found: "dict[str, Timings]") -> str:
     return some(list(map(repr, found)), 20)
 
 
-def _answer(name: str, timings: "Timings", asked: Asked, is_one_of_many: bool) -> bool:
-    """Print and draw one series; return whether it passed the checks."""
+def _answer(name: str, timings: "Timings", asked: Asked, is_one_of_many: bool) -> bool | None:
+    """Print and draw one series; return whether it passed the checks, or None if that is open."""
     from tremaux import growth
-    from tremaux.growth.reporting import units, wording
+    from tremaux.growth.reporting import wording
 
     try:
         fit = growth.fit(timings.sizes, timings.seconds)
@@ -198,15 +204,14 @@ def _answer(name: str, timings: "Timings", asked: Asked, is_one_of_many: bool) -
         raise InputError(f"{name!r}: {error}") from None
     expected = asked.expect or ("n^2" if name == "planets" else None)
     is_within = not asked.at_most or fit.is_at_most(asked.at_most)
-    passed = is_within and (not asked.expect or fit.allows(asked.expect))
+    passed: bool | None = is_within and (not asked.expect or fit.allows(asked.expect))
     expected = expected or (None if is_within else asked.at_most)
     lines = [f"{name!r}"] if is_one_of_many else []
     lines += [growth.report(fit, expected), ""]
     record = {**growth.record(fit, expected), "name": name, "passed": passed}
     record |= {"sizes": timings.sizes, "seconds": timings.seconds, "predictions": []}
     for n in asked.predict:
-        value, low, high = map(units.duration, astuple(predicted := fit.predict(n)))
-        lines.append(f"At n = {units.size(n)}: {value} ({low} to {high})")
+        lines.append(wording.prediction(n, predicted := fit.predict(n)))
         record["predictions"].append({"n": n, **asdict(predicted)})
     if timings.peak_bytes:
         memory = growth.fit(timings.sizes, timings.peak_bytes)
@@ -215,10 +220,13 @@ def _answer(name: str, timings: "Timings", asked: Asked, is_one_of_many: bool) -
         record["memory"] = {**growth.record(memory), "findings": [], "bytes": timings.peak_bytes}
     if asked.at_most:
         record["doubts"] = doubts = fit.doubts(asked.at_most) if is_within else ()
-        answer = f"cannot tell: {wording.doubt(fit, asked.at_most)}" if doubts else "yes."
-        lines.append(f"At most {asked.at_most}: {answer if is_within else 'no.'}")
-    for remark in timings.notes:
-        note(remark)
+        doubt = wording.doubt(fit, asked.at_most) if doubts else None
+        if is_within and timings.is_short:
+            doubt = doubt or "a run failed, or the budget ran out before the sizes were large."
+        answer = "no." if not is_within else f"cannot tell: {doubt}" if doubt else "yes."
+        lines.append(f"At most {asked.at_most}: {answer}")
+        if doubt and passed:
+            passed, record["passed"] = None, False
     asked.output.show("\n".join(lines).rstrip() + "\n" * is_one_of_many, record)
     asked.output.draw(lambda: growth.picture(fit, expected))
     if asked.report:

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from tremaux.growth.classes import TIMES_LOG, class_named
+from tremaux.growth.classes import TIMES_LOG, base_of, bound_named
 from tremaux.growth.fitting import Fit, fit
 from tremaux.growth.measuring.caches import LEVEL, STEEP, Caches
 from tremaux.growth.measuring.functions import measure
@@ -48,7 +48,7 @@ def assert_grows(
     two attempts agree. If the last leaves it open, the result is an `Undecided` warning.
     """
     __tracebackhide__ = True  # pytest then shows the caller's line
-    bound, listed = class_named(at_most), None if sizes is None else list(sizes)
+    bound, listed = bound_named(at_most), None if sizes is None else list(sizes)
     check_budget(budget)
     caches, signs = Caches(function, make_input or int, clock), []
     for share in SHARES:
@@ -78,7 +78,7 @@ def _sign(found: Fit, bound: str, caches: Caches, seconds: float) -> _Sign:
     is_within = found.is_at_most(bound)
     if bound == "n" and caches.has_log_factor(found):
         is_within = False
-    elif caches.may_explain(found, bound):
+    elif not base_of(bound) and caches.may_explain(found, bound):
         rise = caches.further_rise(found, bound, seconds)
         if rise and rise < LEVEL:
             return _Sign.LEVELS_OFF

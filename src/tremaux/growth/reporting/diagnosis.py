@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tremaux.growth.classes import GROWTHS, rank
+from tremaux.growth.classes import GROWTHS, base_of, class_named, log_growth, rank
 from tremaux.growth.curve import JUMP, LOWER, OVERHEAD
 from tremaux.growth.evidence import Evidence
 from tremaux.growth.reporting.units import duration, size
@@ -38,10 +38,15 @@ def _class(fit: Evidence, expected: str | None) -> Iterator[Finding]:
     measured = _factor(np.diff(fit.curve.log_time(ends)[0])[0])
     text = f"From n = {size(ends[0])} to {size(ends[1])} the time grows {measured} times"
     if expected != "c^n":
-        due = _factor(np.diff(GROWTHS[expected].log(ends))[0])
+        due = _factor(np.diff(log_growth(expected, ends))[0])
         text += f", where {expected} would grow {due} times"
-    exponent = GROWTHS[expected].exponent or (math.inf if rank(expected) > 1 else 0)
-    if rank(fit.best) > rank(expected) if fit.fits else fit.exponent.value > exponent:
+    name = class_named(expected)
+    exponent = GROWTHS[name].exponent or (math.inf if rank(name) > 1 else 0)
+    if base_of(expected) and not fit.is_at_most(expected):
+        remedy = (
+            "Look for a call too many in the recursion, or work in each call that grows with n."
+        )
+    elif rank(fit.best) > rank(name) if fit.fits else fit.exponent.value > exponent:
         remedy = "Look for a hidden loop: `in`, `insert` or a slice of a list, or a repeated call."
     else:
         remedy = "The input may not be the worst case, or the sizes too small to show that term."

@@ -1,6 +1,7 @@
 """The picture of a fit."""
 
 import io
+import re
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,13 @@ from tremaux.growth.reporting.units import duration, size
 from tremaux.support.extras import need
 
 COLOURS = (drawing.ACCENT, "#1d4ed8", "#047857", "#7e22ce")
+SLIDE = 1920, 1080
+"""The size in pixels. The figure is drawn smaller and scaled up, so that its text is large."""
 
 
 def picture(fit: Evidence, expected: str | None = None) -> str:
     """SVG: the measurements and the nearest curves, above what each curve leaves unexplained."""
-    figure = need("matplotlib.figure", "growth").Figure(figsize=(8, 7), layout="constrained")
+    figure = need("matplotlib.figure", "growth").Figure(figsize=(8.8, 4.95), layout="constrained")
     above, below = figure.subplots(2, sharex=True, height_ratios=(5, 2))
     sizes, times, *_ = fit.series
     for i, curve in enumerate(fit.compared(expected)):
@@ -30,13 +33,15 @@ def picture(fit: Evidence, expected: str | None = None) -> str:
     above.set_ylim(times.min() / 2, times.max() * 2)
     above.legend(loc="upper left")
     reach = min(max(30, 130 * np.abs(np.expm1(np.minimum(fit.errors, 1))).max()), 100)
-    below.set(xlabel="n", ylabel="measured against fitted", ylim=(-reach, reach))
+    below.set(xlabel="n", ylim=(-reach, reach))
+    below.set_title("measured against fitted", fontsize="medium")
     below.axhline(0, color=drawing.INK, linewidth=0.8)
     _label_axes(above, below, is_wide=sizes[-1] > 20 * sizes[0])
     text = io.StringIO()
     figure.savefig(text, format="svg", metadata={"Date": None})
     document = "<svg" + text.getvalue().partition("<svg")[2]
-    return document.replace('pt"', '"', 2)  # resvg takes a width and height only in pixels
+    pixels = 'width="{}" height="{}"'.format(*SLIDE)
+    return re.sub(r'width="[^"]*" height="[^"]*"', pixels, document, count=1)
 
 
 def _draw_curve(

@@ -1,14 +1,16 @@
 """A fit as text, and as plain data."""
 
+import math
 from dataclasses import asdict, astuple
 from typing import Any
 
 import numpy as np
 
-from tremaux.growth.classes import GROWTHS, TIMES_LOG, class_named
+from tremaux.growth.classes import GROWTHS, TIMES_LOG, base_of, bound_named
 from tremaux.growth.evidence import Evidence
 from tremaux.growth.reporting.diagnosis import findings
 from tremaux.growth.reporting.units import duration, size
+from tremaux.support.interval import Interval
 
 
 def headline(fit: Evidence) -> str:
@@ -23,10 +25,11 @@ def headline(fit: Evidence) -> str:
 
 
 def verdict(fit: Evidence, expected: str) -> str:
-    name = class_named(expected)
+    name = bound_named(expected)
     if not fit.allows(name):
         return f"Expected {name}: ruled out."
-    return f"Expected {name}: {'confirmed' if name == fit.best and not fit.others else 'possible'}."
+    is_sure = not fit.others and not fit.doubts(name)
+    return f"Expected {name}: {'confirmed' if is_sure else 'possible'}."
 
 
 def doubt(fit: Evidence, bound: str) -> str:
@@ -36,6 +39,7 @@ def doubt(fit: Evidence, bound: str) -> str:
         return "it does so at some sizes, as data that leaves a cache can. Measure larger sizes."
     if faster == (TIMES_LOG.get(bound),):
         return log_doubt(bound)
+    faster = tuple("a larger base" if name == "c^n" and base_of(bound) else name for name in faster)
     return f"{' or '.join(faster)} is not ruled out. Measure larger sizes."
 
 
@@ -44,6 +48,14 @@ def log_doubt(bound: str) -> str:
         f"caches can bend a series as much as a factor of log n. Allow {TIMES_LOG[bound]}, "
         "or count operations in place of seconds."
     )
+
+
+def prediction(n: float, predicted: Interval) -> str:
+    value, low, high = map(duration, astuple(predicted))
+    if predicted.low == 0 and predicted.high == math.inf:
+        guess = f"perhaps {value}, but " if predicted.value < math.inf else ""
+        return f"At n = {size(n)}: {guess}these timings give no interval. Measure nearer that size."
+    return f"At n = {size(n)}: {value} ({low} to {high})"
 
 
 def report(fit: Evidence, expected: str | None = None) -> str:
@@ -55,7 +67,7 @@ def report(fit: Evidence, expected: str | None = None) -> str:
         lines.append(verdict(fit, expected))
     if not fit.series.is_all_zero:
         lines += ["", *_table(fit)]
-    if found := findings(fit, expected and class_named(expected)):
+    if found := findings(fit, expected and bound_named(expected)):
         lines += ["", *(f"- {finding}" for finding in found)]
     return "\n".join(lines)
 
@@ -81,6 +93,6 @@ def record(fit: Evidence, expected: str | None = None) -> dict[str, Any]:
         "exponent": asdict(fit.exponent) if has_exponent else None,
         "base": fit.curve.shape if is_exponential else None,
         "findings": [
-            finding._asdict() for finding in findings(fit, expected and class_named(expected))
+            finding._asdict() for finding in findings(fit, expected and bound_named(expected))
         ],
     }

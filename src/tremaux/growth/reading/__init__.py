@@ -1,0 +1,1 @@
+"""Read timings that were made elsewhere. Start with `files.py`."""
