@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from crawl.sites import links
+from crawl.sites import links, redirect
 
 from tremaux import InputError
 from tremaux.crawl import crawl
@@ -87,10 +87,28 @@ def test_another_file_is_refused_and_kept(folder, tmp_path):
     refused("damaged")
     store.Store(saved, "crawl", 1).save({"visits": 3})
     refused("damaged")
-    store.Store(saved, "crawl", 2).save({})
+    store.Store(saved, "crawl", 3).save({})
     refused("later Tremaux")
     saved.write_text("my notes")
     refused("not a checkpoint")
+
+
+def test_redirected_anchors_and_stray_links_are_kept(serve, folder, tmp_path):
+    site = serve({"/": links("old"), "/old": redirect("new#gone"), "/new": ""})
+    for n, start in enumerate([site.url, folder({"index.html": links("../up.html")})]):
+        first, again = (crawl(start, broken=True, checkpoint=tmp_path / str(n)) for _ in "12")
+        assert len(first.finish().broken()) == 1
+        assert all(page.restored for page in again) and again.site.broken() == first.site.broken()
+
+
+def test_format_1_of_a_folder_gains_its_stray_links(folder, tmp_path):
+    root, saved = folder({"index.html": links("../up.html")}), tmp_path / "saved"
+    expected = crawl(root, broken=True, checkpoint=saved).finish().broken()
+    content = store.read(saved)[2]
+    del content["identity"]["base_url"]
+    content["visits"] = [[row[0], *row[2:-1]] for row in content["visits"]]
+    store.Store(saved, "crawl", 1).save(content)
+    assert crawl(root, broken=True, checkpoint=saved).finish().broken() == expected != []
 
 
 def test_format_1_still_resumes(tmp_path):

@@ -1,6 +1,7 @@
 """The rules for addresses, secrets and limits. 127.0.0.2 plays the internet."""
 
 import base64
+import gzip
 import itertools
 import shutil
 import ssl
@@ -151,6 +152,37 @@ def test_secrets_follow_an_upgrade_to_https_and_no_downgrade():
 def test_errors_quote_no_secret(run, start, header):
     ran = run("crawl", start, "--header", header)
     assert ran.status == 2 and "CRET" not in ran.err
+
+
+@pytest.mark.parametrize(
+    "coding, pack",
+    [
+        ("X-GZIP", gzip.compress),
+        ("gzip", lambda body: gzip.compress(body[:5]) + gzip.compress(body[5:])),
+        ("deflate", zlib.compress),
+        ("deflate", lambda body: zlib.compress(body, wbits=-15)),
+        ("deflate, gzip", lambda body: gzip.compress(zlib.compress(body))),
+        ("identity", bytes),
+    ],
+)
+def test_compressed_pages(serve, coding, pack):
+    body = links("a").encode() * 50
+    assert (
+        next(crawl(serve({"/": (200, {"Content-Encoding": coding}, pack(body))}).url)).body == body
+    )
+
+
+def test_a_body_that_cannot_be_decompressed_matters_only_if_it_is_read(serve):
+    site = serve(
+        {
+            "/": links("script", "page", "half"),
+            "/script": (200, {"Content-Encoding": "br", "Content-Type": "text/javascript"}, "?"),
+            "/page": (200, {"Content-Encoding": "br"}, "?"),
+            "/half": (200, {"Content-Encoding": "gzip"}, gzip.compress(b"<p>text")[:-9]),
+        }
+    )
+    found = crawl(site.url, broken=True).finish()
+    assert (site.short(found.missed()), site.short(found.broken())) == (["/page"], ["/half"])
 
 
 def bomb():

@@ -81,7 +81,7 @@ def test_a_remote_page_cannot_lead_to_a_file(folder, serve):
         }
     )
     folder({"index.html": links(site.url)})
-    for start in (root, site.url):
+    for start in (root / "index.html", site.url):
         found = crawl(start, span_hosts=True, broken=True, external=True).finish()
         assert site.url + "/base" in found.pages and orphan not in found.visits
 

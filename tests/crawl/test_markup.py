@@ -32,6 +32,14 @@ def page(serve):
         ("<frameset><frame src=f></frameset>", ["/d/f"]),
         ("<!-- <a href=c> --><script>'<a href=s>'</script><template><a href=t></template>", []),
         (links("javascript:f()", "tel:1", "data:text/html,a", "file:///a.html"), []),
+        ((200, {"Refresh": "0; url=next"}, "<base href=/b/>"), ["/d/next"]),
+        ((200, {"Refresh": "5"}, ""), []),
+        (
+            typed("text/html; charset=latin1", b"<a href=\xe9?\xe9&#x8868;>"),
+            ["/d/%C3%A9?%E9%26%2334920%3B"],
+        ),
+        (typed("text/html; charset=sjis", "<a href=?表>".encode("sjis")), ["/d/p?%95\\"]),
+        ("<a href=?é>".encode("utf-16"), ["/d/p?%C3%A9"]),
         (typed("application/xhtml+xml", '<script src="s"/><a href="a">a</a>'), ["/d/a"]),
     ],
 )
@@ -71,6 +79,9 @@ def test_visible_text(page, html, expected):
         "<p>café".encode(),
         "<meta charset=macintosh><p>café".encode("mac-roman"),
         typed("text/html; charset=ISO-8859-1", "<meta charset=utf-8><p>café".encode("latin-1")),
+        typed("application/xhtml+xml", b"<?xml version='1.0' encoding='macintosh'?><p>caf\x8e</p>"),
+        '<?xml version="1.0" encoding="macintosh"?><meta charset=utf-8><p>café'.encode(),
+        '<?xml version="1.0" encoding="UTF-16"?><p>café'.encode(),
         typed("TEXT/HTML; charset=nonsense", "<p>café".encode()),
     ],
 )

@@ -20,6 +20,15 @@ PAGES = {"/": links("a", "b", "c"), "/a": "a", "/b": "b", "/c": "c"}
         ("User-agent: *\nDisallow: /a", ["/", "/b", "/c"]),
         ("\N{BYTE ORDER MARK}User-agent: *\r\nDisallow: /a\r\n", ["/", "/b", "/c"]),
         ("User-agent: *\nDisallow: /\nUser-agent: tremaux\nDisallow: /*b$", ["/", "/a", "/c"]),
+        ("User-agent: Tremaux/0.1\nDisallow: /a", ["/", "/b", "/c"]),
+        ("User-agent: Tre\nAllow: /\nUser-agent: *\nDisallow: /a", ["/", "/b", "/c"]),
+        ("User-agent: Tremaux-News\nDisallow: /", list(PAGES)),
+        ("User-agent: *\nCrawl-delay: 0\nUser-agent: x\nDisallow: /a", ["/", "/b", "/c"]),
+        ("User-agent: x\nCrawl-delay: 999\nUser-agent: *\nDisallow: /a", ["/", "/b", "/c"]),
+        ("User-agent: *\rDisallow: /\rUser-agent: tremaux", list(PAGES)),
+        ("User-agent: *\nDisallow:\nUser-agent: x\nDisallow: /", list(PAGES)),
+        ("User-agent: *\n# \x0cDisallow: /", list(PAGES)),
+        pytest.param("User-agent: *\n" + "#" * 511_974 + "\nDisallow: /x\n", list(PAGES), id="cut"),
         (redirect("/rules"), ["/", "/a", "/b"]),
         (redirect("/robots.txt"), list(PAGES)),
         ((403, {}, "User-agent: *\nDisallow: /"), list(PAGES)),
@@ -93,6 +102,15 @@ def test_a_busy_host_is_given_time(serve, monkeypatch, status, retry_after):
     assert site.short(crawl(site.url, concurrency=1)) == list(PAGES)
     busy, following = site.requests[2:4]
     assert busy.path == "/a" and following.time - busy.time >= 0.2
+
+
+def test_a_date_with_no_zone_is_in_utc(monkeypatch):
+    with monkeypatch.context() as tokyo:
+        tokyo.setenv("TZ", "JST-9")
+        time.tzset()
+        wait = politeness._seconds(time.asctime(time.gmtime(time.time() + 100)))
+    time.tzset()
+    assert 90 < wait <= 100
 
 
 def test_a_host_that_is_always_busy_is_given_up(serve, monkeypatch):

@@ -62,6 +62,35 @@ def test_anchors(serve):
     assert dead(site) == dict.fromkeys(lost, ("anchor", ["/"]))
 
 
+def test_the_last_anchor_in_a_chain_of_redirects_counts(serve):
+    site = serve(
+        {
+            "/": links("good#x", "bad", "bad#a", "chain", "cleared#x", "kept#a"),
+            "/good": redirect("p#a"),
+            "/bad": redirect("kept#gone"),
+            "/chain": redirect("good#gone"),
+            "/cleared": redirect("p#"),
+            "/kept": redirect("p"),
+            "/p": "<p id=a>",
+        }
+    )
+    assert dead(site) == {"/bad": ("anchor", ["/"])}
+
+
+def test_images_in_sets_and_links_in_drawings(serve):
+    sheet = """/* image-set("no") */ a {content: "image-set('no')";
+        background: -webkit-image-set(url(1), '2' type("image/png") 2x); font: "no"}"""
+    site = serve(
+        {
+            "/": "<link rel=stylesheet href=s><style>a {b: IMAGE-SET('3' 1x)}</style>"
+            "<p style='b: image-set(\"4\")'>"
+            "<svg><a xlink:href=5 /><a href=6 xlink:href=no /></svg>",
+            "/s": typed("text/css", sheet.encode("utf-16")),
+        }
+    )
+    assert sorted(dead(site)) == [f"/{n}" for n in range(1, 7)]
+
+
 def test_the_links_of_the_last_pages_are_checked_but_not_followed(serve):
     site = serve({"/": links("a#no", "gone"), "/a": links("deeper")})
     assert list(dead(site, depth=0)) == ["/gone", "/a#no"]
@@ -144,6 +173,6 @@ def test_graphviz_reads_the_dot_file(awkward, tmp_path):
 def test_a_real_site():
     site = crawl(PYTHON_DOCS, broken=True).finish()
     missing, *anchors = sorted(site.broken(), key=lambda dead: dead.kind == "anchor")
-    assert len(site.pages) == 526
+    assert len(site.pages) == 530  # nothing links to four of them
     assert missing.url.endswith("whatsnew/changelog.html") and len(missing.pages) == 17
     assert [dead.kind for dead in anchors] == ["anchor"] * 2

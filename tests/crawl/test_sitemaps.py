@@ -27,7 +27,21 @@ def test_indexes_gzip_and_text(serve):
     found = crawl(site.url, sitemap=True).finish()
     assert site.short(found.pages) == ["/", "/a?b&c", "/d", "/linked", "/deep"]
     assert [site.short([dead.url, *dead.pages]) for dead in found.broken()] == [["/gone", "/1.gz"]]
-    assert not other.requests and len(found.notes) == 2
+    assert not other.requests and len(found.notes) == 1
+    assert "3.xml was not read: 404" in found.cut_short[0]
+
+
+@pytest.mark.parametrize(
+    "feed",
+    [
+        "<rss><channel><link>/no</link><item><link>/a</link></item></channel></rss>",
+        '<feed xmlns="http://www.w3.org/2005/Atom"><link href="/no"/>'
+        '<entry><link rel="edit" href="/no"/><link href="/a"/></entry></feed>',
+        '<r:RDF xmlns:r="r" xmlns="http://purl.org/rss/1.0/"><item><link>/a</link></item></r:RDF>',
+    ],
+)
+def test_feeds(feed):
+    assert sitemaps.parse(feed.encode()) == (["/a"], [])
 
 
 def test_no_sitemap(serve):

@@ -108,7 +108,7 @@ def test_redirect_loops_and_redirects_out_of_scope(serve):
 def test_it_stays_below_the_folder(serve):
     out = ("/", "../x", "/docs2/", "..%2fx", "%2e%2e/x", "a%2F..%2F..%2Fx", "mailto:a@b.test")
     site = serve({"/docs/a": links(*out, "b", "sub/c"), "/docs/b": "b", "/docs/sub/c": "c"})
-    crawl(site.url + "/docs/a", broken=True).finish()
+    crawl(site.url + "/docs/a").finish()
     assert sorted(site.paths) == ["/docs/a", "/docs/b", "/docs/sub/c"]
 
 

@@ -8,19 +8,30 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
+from tremaux.crawl import urls
 from tremaux.crawl.records import Visit
 from tremaux.crawl.settings import Settings
 from tremaux.crawl.start import Start
 from tremaux.errors import InputError
 from tremaux.support.store import Store
 
-KIND, FORMAT = "crawl", 1
+KIND, FORMAT = "crawl", 2
 INTERVAL = 1.0
 SHARE = 0.05  # of the time may go to saving, which keeps a long crawl linear
 
-_PLAIN = ("status", "redirect", "private", "cut", "is_page", "digest", "title", "anchors")
+_PLAIN = (
+    "fragment",
+    "status",
+    "redirect",
+    "private",
+    "cut",
+    "is_page",
+    "digest",
+    "title",
+    "anchors",
+)
 _TEXTS = ("matches", "malformed")
-_URLS = ("links", "assets", "fragments")
+_URLS = ("links", "assets", "fragments", "strays")
 
 
 class Checkpoint:
@@ -30,6 +41,7 @@ class Checkpoint:
         self._identity = {
             "start": start.url,
             "root": start.folder.url if start.folder else None,
+            "base_url": settings.base_url,
             "grep": [pattern.pattern, int(pattern.flags)] if pattern else None,
             "broken": settings.broken,
             "span_hosts": settings.span_hosts,
@@ -41,6 +53,8 @@ class Checkpoint:
         if (content := self.store.load()) is None:
             return {}
         try:
+            if "base_url" not in content["identity"]:
+                _upgrade(content)
             identity, table = content["identity"], content["urls"]
             different = [key for key, value in self._identity.items() if identity[key] != value]
             visits = {table[row[0]]: _visit(row[1:], table) for row in content["visits"]}
@@ -66,6 +80,17 @@ class Checkpoint:
         )
         now = time.monotonic()
         self.due = now + max(INTERVAL, (now - began) / SHARE)
+
+
+def _upgrade(content: dict[str, Any]) -> None:
+    """From format 1, which has no `base_url`, and rows without `fragment` and `strays`."""
+    content["identity"]["base_url"] = None
+    table, root = content["urls"], content["identity"]["root"]
+    outside = {i for i, url in enumerate(table) if root and not url.startswith((root, *urls.WEB))}
+    for row in content["visits"]:
+        links, assets, _ = row[-3:]
+        row.insert(1, "")
+        row.append([number for number in links + assets if number in outside])
 
 
 def _row(visit: Visit, table: dict[str, int]) -> list[Any]:

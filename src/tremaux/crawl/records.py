@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 MAX_REDIRECTS = 20  # as in browsers
 PRIVATE = "a public site may not lead to a private address"
+OFF_THE_WEB = "a redirect that leaves the web"
 
 
 class Want(enum.Enum):
@@ -35,6 +36,8 @@ class Outcome:
     """It came from this machine or its network, so its links may lead there too."""
     cut: bool = False
     """The body went on past a limit."""
+    fragment: str = ""
+    """The `#anchor` of the redirect, if it has one. It replaces that of the link."""
 
 
 @dataclass(slots=True)
@@ -43,6 +46,8 @@ class Reply(Outcome):
     """"html", "xhtml" or "css" if such a body was read."""
     body: bytes = b""
     charset: str | None = None
+    refresh: str = ""
+    """The Refresh header."""
 
 
 @dataclass(slots=True)
@@ -58,5 +63,7 @@ class Visit(Outcome):
     assets: tuple[str, ...] = ()
     fragments: tuple[str, ...] = ()
     """The links that name an anchor, in full."""
+    strays: tuple[str, ...] = ()
+    """The links and assets of a file that lead out of its site without naming a host."""
     anchors: str | None = None
     """One a line; None if they are not known."""

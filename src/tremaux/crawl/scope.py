@@ -39,8 +39,10 @@ class Scope:
 
     def holds(self, url: str) -> bool:
         if url.startswith(self._prefixes):
+            if "%" not in url or self._start.folder:  # which guards its own root
+                return True
             # A server may decode %2F before it resolves the dots.
-            return "%" not in url or "/../" not in unquote(urls.path(url)).replace("\\", "/") + "/"
+            return "/../" not in unquote(urls.path(url)).replace("\\", "/") + "/"
         is_elsewhere = url.startswith(urls.WEB) and urls.host(url) != self.host
         return is_elsewhere and self._settings.span_hosts
 
@@ -54,10 +56,16 @@ class Scope:
             return False
         return not included or any(pattern.search(url) for pattern in included)
 
+    def reads(self, url: str) -> bool:
+        """Whether to read the body at `url`. A check needs the whole host's anchors and styles."""
+        if self.holds(url):
+            return True
+        return self._settings.broken and url.startswith(urls.WEB) and urls.host(url) == self.host
+
     def checks(self, url: str) -> bool:
         """Whether a link to `url` may be tried."""
         is_external = self._settings.external and url.startswith(urls.WEB)
-        return (is_external or self.holds(url)) and not self.excludes(url)
+        return (is_external or self.reads(url)) and not self.excludes(url)
 
 
 def direction(url: str, link: str) -> int:

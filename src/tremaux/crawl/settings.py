@@ -41,6 +41,7 @@ class Options(TypedDict, total=False):
     span_hosts: bool
     sitemap: bool
     root: Path | None
+    base_url: str | None
     headers: Mapping[str, str]
     robots: bool
     delay: float | None
@@ -63,7 +64,7 @@ class Settings:
     grep: Pattern | None = None
     """Put the lines of visible text that match in each page's `matches`."""
     broken: bool = False
-    """Check every link, asset and anchor of the pages."""
+    """Check every link, asset and anchor of the pages. A folder's pages need not be linked."""
     external: bool = False
     """With `broken`, also those that leave the site."""
     depth: int | None = None
@@ -83,6 +84,8 @@ class Settings:
     """Also start from the pages in the site's sitemaps, or from every HTML file of a folder."""
     root: Path | None = None
     """The top folder of a local site, if the start lies deeper."""
+    base_url: str | None = None
+    """The URL or the path at which that folder is served."""
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     """Sent to the start's origin, and nowhere else."""
     robots: bool = True

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from tremaux import graph
 from tremaux.crawl import export, urls
-from tremaux.crawl.records import MAX_REDIRECTS, Visit
+from tremaux.crawl.records import MAX_REDIRECTS, OFF_THE_WEB, Visit
 from tremaux.crawl.scope import Scope
 
 LOOP = "a redirect loop"
+STRAY = "outside the site (see --base-url and --root)"
 _MOST_REASONS = 10
 
 
@@ -95,9 +96,18 @@ class Site:
         lost = self._lost_anchors()
         found: dict[str, Broken] = {}
         for holder, visit in self.holders():
-            faults = {url: ("asset", dead[url]) for url in visit.assets if url in dead}
-            faults |= {url: ("link", dead[url]) for url in visit.links if url in dead}
-            faults |= {url: ("anchor", "no such anchor") for url in visit.fragments if url in lost}
+            strays = set(filter(self._is_stray, visit.strays))
+            faults = {
+                url: (kind, STRAY if url in strays else dead[url])
+                for kind, held in (
+                    ("link", visit.strays),
+                    ("asset", visit.assets),
+                    ("link", visit.links),
+                )
+                for url in held
+                if url in dead or url in strays
+            }
+            faults |= {u: ("anchor", lost[u]) for u in visit.fragments + visit.links if u in lost}
             faults |= dict.fromkeys(visit.malformed, ("link", "a malformed URL"))
             for url, (kind, reason) in faults.items():
                 found.setdefault(url, Broken(url, kind, reason, [])).pages.append(holder)
@@ -113,10 +123,21 @@ class Site:
                 skipped[url] = f"a redirect to {visit.redirect}, which was not followed"
         return skipped
 
+    def missed(self) -> dict[str, str]:
+        """The URLs that a check set out to try and could not, each with the reason.
+
+        A check is complete if there are none, and if it was not `cut_short`.
+        """
+        reasons = ((url, visit.skipped) for url, visit in self.visits.items())
+        return {url: reason for url, reason in reasons if reason not in ("", OFF_THE_WEB)}
+
     def unchecked(self) -> set[str]:
         """The links and assets that were not requested, such as those that leave the site."""
-        held = chain.from_iterable(visit.links + visit.assets for _, visit in self.holders())
-        return {url for url in held if url not in self.visits}
+        held = {visit.redirect for visit in self.visits.values() if visit.redirect}
+        for _, visit in self.holders():
+            strays = set(filter(self._is_stray, visit.strays))
+            held |= {*visit.links, *visit.assets} - strays
+        return held - self.visits.keys()
 
     def save_graph(self, path: str | os.PathLike[str]) -> None:
         """As GraphML, DOT or JSON, by the file's suffix."""
@@ -147,14 +168,36 @@ class Site:
             return None
         return error if end == url else f"{error}, after a redirect to {end}"
 
-    def _lost_anchors(self) -> set[str]:
+    def _is_stray(self, url: str) -> bool:
+        """False for one of a visit's `strays` that is excluded, or that its server was asked."""
+        return not (self.scope.excludes(url) or (url.startswith(urls.WEB) and url in self.visits))
+
+    def _lost_anchors(self) -> dict[str, str]:
+        """The links that end at an anchor which is not there, each with the reason."""
+        links = set(chain.from_iterable(visit.fragments for _, visit in self.holders()))
+        links.update(url for url, visit in self.visits.items() if visit.redirect)
         wanted = defaultdict(list)
-        for url in set(chain.from_iterable(visit.fragments for _, visit in self.holders())):
-            wanted[self.destination(url.partition("#")[0])].append(url)
-        lost: set[str] = set()
-        for target, links in wanted.items():
-            visit = self.visits.get(target or "")
+        for link in links:
+            url, has_fragment, _ = link.partition("#")
+            if end := self.destination(url):
+                imposed = self._imposed_fragment(url, end)
+                if imposed and not has_fragment:
+                    reason = f"no such anchor, after a redirect to {end}{imposed}"
+                    wanted[end].append((link, imposed, reason))
+                elif has_fragment and not imposed:
+                    wanted[end].append((link, link, "no such anchor"))
+        lost: dict[str, str] = {}
+        for end, cases in wanted.items():
+            visit = self.visits.get(end)
             if visit and visit.anchors is not None:
                 anchors = set(visit.anchors.split("\n"))
-                lost.update(url for url in links if not urls.is_anchored(url, anchors))
+                lost |= {link: why for link, to, why in cases if not urls.is_anchored(to, anchors)}
         return lost
+
+    def _imposed_fragment(self, url: str, end: str) -> str:
+        """The last `#anchor` among the redirects from `url` to `end`."""
+        fragment = ""
+        while url != end:
+            visit = self.visits[url]
+            url, fragment = visit.redirect, visit.fragment or fragment
+        return fragment

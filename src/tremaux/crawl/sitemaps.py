@@ -1,10 +1,10 @@
 """The pages that a site lists, by the protocol of sitemaps.org."""
 
-import zlib
 from collections import deque
 from xml.etree import ElementTree
 
 from tremaux.crawl import urls
+from tremaux.crawl.fetching import compression
 from tremaux.crawl.fetching.fetcher import Fetcher
 from tremaux.crawl.site import Site
 from tremaux.errors import InputError
@@ -33,7 +33,8 @@ def read_all(site: Site, fetcher: Fetcher, most: int) -> dict[str, list[str]]:
             pages, sitemaps = _read(url, site, fetcher)
         except InputError as error:
             if url in named or url not in usual:
-                site.notes.append(f"the sitemap {url} was not read: {error}")
+                report = site.notes.append if site.scope.excludes(url) else site.cut
+                report(f"the sitemap {url} was not read: {error}")
             continue
         listed[url] = pages
         waiting.extend(new for new in dict.fromkeys(sitemaps) if new not in seen)
@@ -51,6 +52,8 @@ def _read(url: str, site: Site, fetcher: Fetcher) -> tuple[list[str], list[str]]
     reply = fetcher.download(url, LARGEST)
     if reply.error or reply.skipped:
         raise InputError(reply.error or reply.skipped)
+    if reply.cut:
+        raise InputError("it is too large")
     written = ([], [reply.redirect]) if reply.redirect else parse(reply.body)
     pages, sitemaps = (_resolved(url, each) for each in written)
     if reply.private:
@@ -59,23 +62,33 @@ def _read(url: str, site: Site, fetcher: Fetcher) -> tuple[list[str], list[str]]
 
 
 def parse(body: bytes) -> tuple[list[str], list[str]]:
-    """The pages and the further sitemaps in XML or plain text, gzipped or not."""
+    """The pages and the further sitemaps in XML, RSS, Atom or plain text, gzipped or not."""
     try:
-        if body.startswith(b"\x1f\x8b"):
-            body = zlib.decompressobj(wbits=31).decompress(body, LARGEST)
+        if body.startswith(compression.GZIP):
+            body = compression.decompressed(body, LARGEST)
+        if len(body) > LARGEST:
+            raise ValueError
         body = body.removeprefix(b"\xef\xbb\xbf").lstrip()
         if body.startswith(b"http"):
             return body.decode(errors="replace").split(), []
         top = ElementTree.fromstring(body)
-    except (zlib.error, ElementTree.ParseError, LookupError, ValueError):
+    except (ElementTree.ParseError, LookupError, ValueError):
         raise InputError("it is neither XML nor a list of URLs, or it is too large") from None
-    if not top.tag.endswith(("urlset", "sitemapindex")):
-        raise InputError("it is not a sitemap")
-    return _locations(top, "url"), _locations(top, "sitemap")
+    match top.tag.rpartition("}")[2]:
+        case "urlset" | "sitemapindex":
+            return _texts(top, "{*}url/{*}loc"), _texts(top, "{*}sitemap/{*}loc")
+        case "rss":
+            return _texts(top, "channel/item/link"), []
+        case "RDF":
+            return _texts(top, "{*}item/{*}link"), []
+        case "feed":
+            links = top.iterfind("{*}entry/{*}link[@href]")
+            return [e.attrib["href"] for e in links if e.get("rel", "alternate") == "alternate"], []
+    raise InputError("it is not a sitemap")
 
 
-def _locations(top: ElementTree.Element, tag: str) -> list[str]:
-    return [loc.text for loc in top.iterfind(f"{{*}}{tag}/{{*}}loc") if loc.text]
+def _texts(top: ElementTree.Element, path: str) -> list[str]:
+    return [element.text for element in top.iterfind(path) if element.text]
 
 
 def _resolved(base: str, written: list[str]) -> list[str]:

@@ -8,7 +8,7 @@ from tremaux.support.phrases import counted, some
 SHOWN = 5
 
 
-def summary(site: Site) -> Iterator[str]:
+def summary(site: Site, is_check: bool) -> Iterator[str]:
     yield counted(len(site.pages), "page")
     yield from _section(
         "most linked pages", [f"{n:,}  {url}" for url, n in site.most_linked(SHOWN)]
@@ -16,7 +16,14 @@ def summary(site: Site) -> Iterator[str]:
     yield from _section("most linked hosts", [f"{n:,}  {host}" for host, n in site.hosts(SHOWN)])
     traps = [f"{counted(len(trap), 'page')}: {some(trap, 3)}" for trap in site.traps()]
     yield from _section("traps, with no link back to the rest of the site", traps)
-    yield from _section("skipped", [f"{url}: {why}" for url, why in site.skipped().items()])
+    listed = site.missed() if is_check else {}  # by `missed`, in full
+    skipped = [f"{url}: {why}" for url, why in site.skipped().items() if url not in listed]
+    yield from _section("skipped", skipped)
+
+
+def missed(site: Site) -> list[str]:
+    lines = [f"  {url}: {why}" for url, why in site.missed().items()]
+    return ["could not be checked (--exclude leaves a URL out):", *lines] if lines else []
 
 
 def failures(site: Site) -> Iterator[str]:
@@ -26,9 +33,13 @@ def failures(site: Site) -> Iterator[str]:
 
 
 def verdict(site: Site, broken: list[Broken]) -> str:
-    text = f"{len(broken):,} broken" if broken else "nothing is broken"
-    if site.cut_short:
-        text += " in the part that was crawled"
+    if site.cut_short or site.missed():
+        text = f"the check is incomplete: {len(broken):,} broken in the part that was checked"
+    else:
+        text = f"{len(broken):,} broken" if broken else "nothing is broken"
+    pages = (url for url, visit in site.visits.items() if visit.is_page and url not in site.pages)
+    if unread := sum(map(site.scope.holds, pages)):
+        text += f"; not checked: the links on {counted(unread, 'page')} beyond the crawl"
     if unchecked := site.unchecked():
         text += f"; not checked: {counted(len(unchecked), 'URL')} outside the crawl"
     return text

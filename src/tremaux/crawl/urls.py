@@ -1,13 +1,23 @@
-"""URLs, read as a browser reads them. All but `join` take URLs that `join` has returned."""
+"""URLs, read as a browser reads them. Most functions take URLs that `join` has returned."""
 
-import functools
 import re
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 import ada_url
 
 WEB = ("http://", "https://")
 LONGEST = 8000  # what RFC 9110 asks every server to take
+
+# The encodings of the web that Python has under another name. The last four write URLs in UTF-8.
+_CODECS = {
+    "Shift_JIS": "cp932",
+    "EUC-KR": "cp949",
+    "Big5": "big5hkscs",
+    "windows-874": "cp874",
+    "ISO-8859-8-I": "iso8859-8",
+    "x-mac-cyrillic": "mac-cyrillic",
+    **dict.fromkeys(("UTF-16LE", "UTF-16BE", "replacement", "x-user-defined"), "utf-8"),
+}
 
 
 def join(base: str, link: str) -> str | None:
@@ -23,8 +33,20 @@ def join(base: str, link: str) -> str | None:
     return without_credentials(url) if "@" in url else url
 
 
-join_cached = functools.lru_cache(2**14)(join)
-"""For the short links that the pages of a folder share."""
+def with_query_in(encoding: str, link: str) -> str:
+    """`link` as it is written, but with its query escaped in the encoding of its page.
+
+    >>> with_query_in("windows-1252", "é?q=é#é")
+    'é?q=%E9#é'
+    """
+
+    def escaped(letters: re.Match[str]) -> str:
+        encoded = letters[0].encode(_CODECS.get(encoding, encoding), "xmlcharrefreplace")
+        return quote(encoded, safe="!$()*,/:?@[\\]^`{|}")
+
+    rest, hash_mark, fragment = link.partition("#")
+    name, question_mark, query = rest.partition("?")
+    return name + question_mark + re.sub("[^\0-\x7f]+", escaped, query) + hash_mark + fragment
 
 
 def without_credentials(text: str) -> str:

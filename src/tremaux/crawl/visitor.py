@@ -26,7 +26,7 @@ class Visitor:
 
     def __init__(self, start: Start, settings: Settings, site: Site) -> None:
         self._start, self._settings, self._site = start, settings, site
-        self.reader = Reader(settings, start.folder.url if start.folder else None)
+        self.reader = Reader(settings, start.mount)
         self.fetcher = Fetcher(start, settings, self)
         self.stop = threading.Event()
         self._checkpoint: Checkpoint | None = None
@@ -89,7 +89,7 @@ class Visitor:
             self._save("unfinished")
 
     def want(self, url: str) -> Want:
-        if self._site.pages and not self._site.scope.holds(url):  # the start may lead anywhere
+        if self._site.pages and not self._site.scope.reads(url):  # the start may lead anywhere
             return Want.STATUS
         return Want.PAGE_OR_STYLE if self._settings.broken else Want.PAGE
 

@@ -42,6 +42,7 @@ class Walk:
     def __init__(self, start: Start, settings: Settings) -> None:
         self._start, self._settings = start, settings
         self.site = Site(start.url, Scope(start, settings))
+        self.site.notes += start.notes
         self.visitor = Visitor(start, settings, self.site)
         is_finite = start.folder and not settings.span_hosts
         self._max_pages = settings.max_pages or (math.inf if is_finite else MAX_PAGES)
@@ -56,17 +57,35 @@ class Walk:
         with self.visitor.working():
             yield self._first_page()
             self._add_listed_pages()
-            while self._frames:
-                frame = self._frames[0]
-                if (url := next(frame.links, None)) is None:
-                    self._frames.popleft()
-                elif self._admitted.get(url) and self._is_news(url, frame.depth):
-                    if self._is_full():
-                        break
-                    if page := self._follow(url, frame):
-                        yield page
+            yield from self._follow_all()
             if self._settings.broken:
+                yield from self._unlinked_pages()
                 self._check_links()
+
+    def _follow_all(self) -> Iterator[Page]:
+        while self._frames:
+            frame = self._frames[0]
+            if (url := next(frame.links, None)) is None:
+                self._frames.popleft()
+            elif self._admitted.get(url) and self._is_news(url, frame.depth):
+                if self._is_full():
+                    break
+                if page := self._follow(url, frame):
+                    yield page
+
+    def _unlinked_pages(self) -> Iterator[Page]:
+        """The rest of a folder. They come last, so that the linked pages keep their depths."""
+        folder = self._start.folder
+        if not (folder and folder.is_whole) or self._settings.depth is not None:
+            return
+        files = folder.pages(self.site.cut)
+        self._add_starts(files)
+        yield from self._follow_all()
+        failed = {url for url in files if url in self.site.visits and self.site.visits[url].error}
+        for _, visit in self.site.holders() if failed else ():
+            failed.difference_update(visit.links, visit.assets)  # those are reported as broken
+        for url in sorted(failed):
+            self.site.cut(f"{url} cannot be read: {self.site.visits[url].error}")
 
     def _first_page(self) -> Page:
         url = self._start.url
@@ -91,7 +110,7 @@ class Walk:
     def _add_listed_pages(self) -> None:
         if folder := self._start.folder:
             if self._settings.sitemap or not folder.has_entrance:
-                self._add_starts(folder.pages())
+                self._add_starts(folder.pages(self.site.cut))
         elif self._settings.sitemap:
             from tremaux.crawl import sitemaps
 

@@ -18,7 +18,7 @@ from tremaux.cli.flags import (
 )
 from tremaux.cli.output import Output, as_json
 from tremaux.cli.refusals import protect
-from tremaux.cli.status import not_found, note
+from tremaux.cli.status import Status, note
 from tremaux.errors import Timeout
 
 if TYPE_CHECKING:
@@ -63,6 +63,7 @@ class ProgressLine:
 @click.option("--span-hosts", is_flag=True, help="Follow links to other hosts.")
 @click.option("--sitemap", is_flag=True, help="Also visit the pages that the sitemaps list.")
 @click.option("--root", metavar="FOLDER", help="The top of a local site. Default: the start's.")
+@click.option("--base-url", metavar="URL", help="Where a local site is served: a URL or a path.")
 @click.option("--header", multiple=True, metavar="'NAME: VALUE'", help="For the start's origin.")
 @click.option("--robots/--no-robots", default=True, help="Obey robots.txt. Default: obey.")
 @click.option("--delay", type=float, metavar="SECONDS", help="Between requests to one host.")
@@ -77,6 +78,7 @@ def command(start: str, graph: Path | None, output: Output, quiet: bool, **flags
 
     START is a URL, an HTML file or a folder. The crawl stays on its host and below its folder.
     Exit status 1 means that --grep found nothing, or that --broken found something.
+    Status 2 means bad input, or that --broken could not check everything.
     """
     from tremaux.crawl import crawl, export
 
@@ -104,11 +106,11 @@ def command(start: str, graph: Path | None, output: Output, quiet: bool, **flags
             raise
         finally:
             line.clear()
-    is_sound = _conclude(pages.site, output, graph, is_check, quiet)
+    status = _conclude(pages.site, output, graph, is_check, quiet)
     if is_search and not printed:
-        not_found("no match")
-    if not is_sound:
-        not_found()
+        note("no match")
+        status = status or Status.NOT_FOUND
+    raise click.exceptions.Exit(status)
 
 
 def _options(
@@ -150,8 +152,8 @@ def _lines(page: "Page", is_search: bool, json: bool) -> Iterable[str]:
 
 def _conclude(
     site: "Site", output: Output, graph: Path | None, is_check: bool, quiet: bool
-) -> bool:
-    """Print all that comes after the pages. False if the check has failed."""
+) -> Status:
+    """Print all that comes after the pages, and say how the check went, if there was one."""
     from tremaux.crawl import summary
 
     broken = site.broken() if is_check else []
@@ -161,9 +163,13 @@ def _conclude(
             output.lines([as_json(dead._asdict())] if output.json else summary.report(dead))
     if graph:
         site.save_graph(graph)
-    notes = [] if quiet else list(summary.summary(site))
+    notes = [] if quiet else list(summary.summary(site, is_check))
+    if is_check:
+        notes += summary.missed(site)
     if not quiet:
         notes += [summary.verdict(site, broken)] if is_check else summary.failures(site)
     for text in notes + summary.warnings(site):
         note(text)
-    return not broken
+    if is_check and (site.cut_short or (site.missed() and not broken)):
+        return Status.BAD_INPUT
+    return Status.NOT_FOUND if broken else Status.DONE

@@ -15,16 +15,21 @@ import yarl
 from aiohttp.abc import AbstractResolver, ResolveResult
 
 from tremaux.crawl import urls
-from tremaux.crawl.fetching import addresses
+from tremaux.crawl.fetching import addresses, compression
 from tremaux.crawl.fetching.addresses import Place
-from tremaux.crawl.fetching.politeness import BUSY, NAME, REMOTE_DELAY, Pace, Robots
-from tremaux.crawl.records import MAX_REDIRECTS, PRIVATE, Reply, Want
+from tremaux.crawl.fetching.politeness import BUSY, REMOTE_DELAY, Pace
+from tremaux.crawl.fetching.robots import NAME, Robots
+from tremaux.crawl.records import MAX_REDIRECTS, OFF_THE_WEB, PRIVATE, Reply, Want
 from tremaux.crawl.settings import Settings
 from tremaux.crawl.start import Start
 
 RETRIES = 3
 LARGEST_ROBOTS = 500 * 2**10  # RFC 9309
-_HEADERS = {"user-agent": f"{NAME} (site crawler)", "accept": "text/html,*/*;q=0.8"}
+_HEADERS = {
+    "user-agent": f"{NAME} (site crawler)",
+    "accept": "text/html,*/*;q=0.8",
+    "accept-encoding": "gzip, deflate",
+}
 _REDIRECTS = (301, 302, 303, 307, 308)
 _KINDS = {"text/html": "html", "application/xhtml+xml": "xhtml", "text/css": "css"}
 _PHRASES = {status.value: status.phrase for status in http.HTTPStatus}
@@ -43,6 +48,7 @@ class Client(AbstractResolver):
             connector=aiohttp.TCPConnector(resolver=self, limit=0, keepalive_timeout=5),
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(total=settings.request_timeout),
+            auto_decompress=False,  # or a body that is not even wanted could fail its request
             read_bufsize=2**18,
             max_field_size=2**16,  # a Content-Security-Policy can pass the usual 8 KB
         )
@@ -187,24 +193,40 @@ async def _read(url: str, response: aiohttp.ClientResponse, want: Want, limit: i
     kind = _KINDS.get(response.content_type, "") if is_typed else "html"
     if not want.reads(kind):
         return Reply(status)
+    codings = response.headers.getall("content-encoding", ())
+    applied = ",".join(codings).lower().replace(",", " ").split()
+    if unreadable := [name for name in applied if name in compression.UNREADABLE]:
+        return Reply(status, skipped=f"it came compressed by {unreadable[0]}, unasked")
     chunks, size = [], 0
     while size <= limit and (chunk := await response.content.readany()):
-        chunks.append(chunk[: limit - size])
+        chunks.append(chunk)
         size += len(chunk)
-    body = b"".join(chunks)
+    body, cut = b"".join(chunks), size > limit
+    for name in applied:
+        if name in compression.CODINGS:  # a browser, too, ignores a name that it does not know
+            body = compression.decompressed(body, limit, is_whole=not cut)
+            cut = cut or len(body) > limit
     if not is_typed and not body[:1024].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
         kind = ""
-    return Reply(status, kind=kind, body=body, charset=response.charset, cut=size > limit)
+    refresh = _in_ascii(response.headers.get("refresh", ""))
+    return Reply(
+        status, kind=kind, body=body[:limit], charset=response.charset, refresh=refresh, cut=cut
+    )
 
 
 def _redirect(status: int, url: str, location: str) -> Reply:
-    ascii_only = quote(location, safe=bytes(range(128)), errors="surrogateescape")
-    target = urls.join(url, ascii_only)
+    target = urls.join(url, _in_ascii(location))
     if target is None:
         return Reply(status, error="a redirect to a malformed URL")
     if not target.startswith(urls.WEB):
-        return Reply(status, skipped="a redirect that leaves the web")
-    return Reply(status, redirect=target.partition("#")[0])
+        return Reply(status, skipped=OFF_THE_WEB)
+    target, mark, fragment = target.partition("#")
+    return Reply(status, redirect=target, fragment=mark + fragment)
+
+
+def _in_ascii(header: str) -> str:
+    """Other bytes are escaped as they came, since a header has no known encoding."""
+    return header and quote(header, safe=bytes(range(128)), errors="surrogateescape")
 
 
 def _cause(error: Exception) -> str:

@@ -3,6 +3,7 @@
 import functools
 import os
 import stat
+from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import quote, unquote_to_bytes
 
@@ -23,24 +24,34 @@ class Folder:
         self._real_folder = functools.lru_cache(1024)(os.path.realpath)
 
     @property
+    def is_whole(self) -> bool:
+        """Whether the start is a folder, and not one file."""
+        return os.path.isdir(self._start)
+
+    @property
     def has_entrance(self) -> bool:
-        return not os.path.isdir(self._start) or _index(self._start) is not None
+        return not self.is_whole or _index(self._start) is not None
 
     def first_page(self) -> str:
         if self.has_entrance:
             return self._url(_index(self._start) or self._start)
-        if pages := self.pages():
-            return pages[0]
+        for url in self.pages(lambda reason: None):
+            if self.get(url, Want.STATUS).status == 200:
+                return url
         raise InputError(f"{self._start} has no HTML files")
 
-    def pages(self) -> list[str]:
+    def pages(self, complain: Callable[[str], None]) -> list[str]:
         """Every HTML file in and below the start's folder, but for those in hidden folders."""
-        top = self._start if os.path.isdir(self._start) else os.path.dirname(self._start)
+
+        def unlisted(error: OSError) -> None:
+            complain(f"{error.filename} cannot be listed: {error.strerror}")
+
+        top = self._start if self.is_whole else os.path.dirname(self._start)
         found = []
-        for parent, folders, names in os.walk(top):
+        for parent, folders, names in os.walk(top, onerror=unlisted):
             folders[:] = sorted(name for name in folders if not name.startswith("."))
-            paths = [os.path.join(parent, n) for n in sorted(names) if _kind(n).endswith("html")]
-            found += [self._url(path) for path in paths if self._holds(os.path.realpath(path))]
+            pages = sorted(name for name in names if _kind(name).endswith("html"))
+            found += [self._url(os.path.join(parent, name)) for name in pages]
         return found
 
     def get(self, url: str, want: Want) -> Reply:
@@ -56,6 +67,8 @@ class Folder:
         return reply
 
     def _get(self, url: str, path: str, want: Want) -> Reply:
+        if ".." in path and not self._holds(os.path.normpath(path)):  # written as ..%2F
+            raise FileNotFoundError
         parent, name = os.path.split(path)
         path = os.path.normpath(os.path.join(self._real_folder(parent), name))
         real = os.path.realpath(path) if os.path.islink(path) else path

@@ -1,55 +1,17 @@
-"""What a host may expect of a crawler: robots.txt, a steady pace, and patience."""
+"""What a host may expect of a crawler: a steady pace, and patience."""
 
 import asyncio
 import email.utils
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
-from typing import Any
+from datetime import UTC
 
-from tremaux.crawl.records import Reply
-from tremaux.support.extras import need
-
-NAME = "Tremaux"
 REMOTE_DELAY = 0.1
-LONGEST_CRAWL_DELAY = 300.0
 LONGEST_WAIT = 30.0
 PATIENCE = 300.0  # with a host that says nothing but that it is busy
 LONGEST_SLOWDOWN = 2.0
 BUSY = (429, 503)
-
-
-@dataclass
-class Robots:
-    """The robots.txt of one origin, by RFC 9309."""
-
-    rules: Any = None
-    refusal: Reply | None = None
-    """The reply to every request, if none may be made."""
-    delay: float = 0.0
-    sitemaps: list[str] = field(default_factory=list)
-
-    @classmethod
-    def read(cls, reply: Reply) -> "Robots":
-        if reply.error and not reply.status:
-            return cls(refusal=Reply(error=f"{reply.error}, when asked for robots.txt"))
-        if reply.status >= 500 or reply.status in BUSY or reply.skipped:
-            cause = reply.error or reply.skipped
-            return cls(refusal=Reply(skipped=f"robots.txt is unreachable ({cause})"))
-        if not reply.body:
-            return cls()
-        parser = need("protego", "crawl").Protego
-        rules = parser.parse(reply.body.decode("utf-8-sig", errors="replace"))
-        delay = rules.crawl_delay(NAME) or 0.0
-        if delay > LONGEST_CRAWL_DELAY:
-            return cls(refusal=Reply(skipped=f"robots.txt has a Crawl-delay of {delay:g} s"))
-        return cls(rules, None, delay, list(rules.sitemaps))
-
-    def objection(self, url: str) -> Reply | None:
-        if self.rules and not self.rules.can_fetch(url, NAME):
-            return Reply(skipped="robots.txt forbids it")
-        return self.refusal
 
 
 class Pace:
@@ -96,12 +58,13 @@ class Pace:
 
 
 def _seconds(retry_after: str | None) -> float | None:
-    """The header is a number of seconds or a date."""
+    """The header is a number of seconds or a date, which is in UTC even if it names no zone."""
     if retry_after is None:
         return None
     try:
         if retry_after.isdigit():
             return float(retry_after)
-        return email.utils.parsedate_to_datetime(retry_after).timestamp() - time.time()
+        date = email.utils.parsedate_to_datetime(retry_after)
+        return date.replace(tzinfo=date.tzinfo or UTC).timestamp() - time.time()
     except (ValueError, OverflowError):
         return None

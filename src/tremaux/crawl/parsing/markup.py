@@ -1,4 +1,4 @@
-"""HTML and CSS as a browser reads them. No other module knows the parser."""
+"""HTML as a browser reads it."""
 
 import re
 import time
@@ -7,6 +7,7 @@ from typing import Any
 
 import turbohtml
 
+from tremaux.crawl.parsing import styles
 from tremaux.crawl.records import Reply
 
 PARSE_SECONDS = 3.0
@@ -16,7 +17,7 @@ _CHUNK = 2**14
 _LINKS = {"a": "href", "area": "href", "frame": "src", "iframe": "src"}
 _ASSET_ATTRIBUTES = frozenset(
     (None, "src", "srcset", "imagesrcset", "href", "xlink:href", "data", "poster", "style")
-) | {"background"}
+) | {"background", "cite"}
 _HINTS = re.compile("preconnect|dns-prefetch|pingback|profile", re.IGNORECASE)  # not for a GET
 _UNSEEN = (
     *("script", "style", "title", "iframe", "noembed", "noframes", "datalist", "rp"),
@@ -30,6 +31,8 @@ _BLOCKS = (
     *("search", "listing", "xmp"),
     *("center", "fieldset", "legend", "form", "option", "button", "textarea", "dialog", "text"),
 )
+_RARE = ("area", "frame", "iframe", "template", "base", "meta", "title", "style", "svg")
+_XML_ENCODING = re.compile(rb"""<\?xml\s[^>]*?encoding\s*=\s*["'](?!(?i:utf-16))([-\w.]+)""")
 _SELF_CLOSED = re.compile(rb"<(script|style|title|textarea|iframe)\b([^<>]*)/>")
 
 
@@ -40,12 +43,10 @@ class Document:
         body = (
             _SELF_CLOSED.sub(rb"<\1\2></\1>", reply.body) if reply.kind == "xhtml" else reply.body
         )
-        self._tree = _parse(body, reply.charset)
+        self._tree = _parse(body, _charset(reply))
         # Each pass over the tree costs, so one finds all the elements that most pages lack.
         self._rare: dict[str, list[turbohtml.Element]] = {}
-        for element in self._tree.iter_elements(
-            ("area", "frame", "iframe", "template", "base", "meta", "title")
-        ):
+        for element in self._tree.iter_elements(_RARE):
             self._rare.setdefault(element.tag, []).append(element)
         for template in self._rare.get("template", ()):
             if template.attr("shadowrootmode") is None:
@@ -61,6 +62,16 @@ class Document:
     def base(self) -> str:
         return self._first("base", "href")
 
+    @property
+    def encoding(self) -> str:
+        return self._tree.encoding or "UTF-8"
+
+    @property
+    def canonical(self) -> str:
+        """The URL that the page gives as its own."""
+        link = self._tree.select_one("link[rel~=canonical i][href]")
+        return "" if link is None else link.attr("href") or ""
+
     def refresh(self) -> str | None:
         """Where a `<meta http-equiv=refresh>` leads."""
         for meta in self._rare.get("meta", ()):
@@ -70,21 +81,24 @@ class Document:
 
     def links(self) -> list[str]:
         """In the order of the document."""
-        if self._rare.keys().isdisjoint(_LINKS):
+        has_svg_links = any(svg.find("a") is not None for svg in self._rare.get("svg", ()))
+        if self._rare.keys().isdisjoint(_LINKS) and not has_svg_links:
             found = self._strings("//a/@href")
         else:
-            named = (e.attr(_LINKS[e.tag]) for e in self._tree.iter_elements(tuple(_LINKS)))
+            named = map(_target, self._tree.iter_elements(tuple(_LINKS)))
             found = [link for link in named if link is not None]
         return found if (refresh := self.refresh()) is None else [refresh, *found]
 
     def assets(self) -> list[str]:
-        return [
+        found = [
             url
             for element, attribute, url in self._tree.links()
             if element.tag not in _LINKS or attribute == "style"
             if attribute in _ASSET_ATTRIBUTES and element.tag != "base"
             if not (element.tag == "link" and _HINTS.search(element.attr("rel") or ""))
         ]
+        css = [style.text for style in self._rare.get("style", ())] + self._strings("//@style")
+        return found + [url for text in css for url in styles.image_set_assets(text)]
 
     def anchors(self) -> set[str]:
         return {*self._strings("//@id"), *self._strings("//a/@name")}
@@ -121,7 +135,7 @@ def affordable(reply: Reply) -> int:
     """How many bytes parse in `PARSE_SECONDS`: endless nesting takes the parser quadratic time."""
     body = reply.body
     if len(body) > 3 * _ALWAYS_AFFORDABLE and body.count(b"<") > _ALWAYS_AFFORDABLE:
-        encoding = _parse(body[:1024], reply.charset).encoding or "utf-8"
+        encoding = _parse(body[:1024], _charset(reply)).encoding or "utf-8"
         trial = turbohtml.IncrementalParser(encoding=encoding, positions=False)
         deadline = time.thread_time() + PARSE_SECONDS
         for offset in range(0, len(body), _CHUNK):
@@ -131,11 +145,25 @@ def affordable(reply: Reply) -> int:
     return len(body)
 
 
-def style_assets(reply: Reply) -> list[str]:
-    """What a style sheet imports and shows."""
-    css = re.sub(r"@namespace[^;]*", "", reply.body.decode(errors="replace"))
-    sheet = turbohtml.Element("style", children=[turbohtml.Text(css)])
-    return [link.url for link in sheet.links()]
+def refresh_target(header: str) -> str | None:
+    """Where a Refresh header leads. It is written like the `<meta>` that stands for it."""
+    links = turbohtml.Element("meta", {"http-equiv": "refresh", "content": header}).links()
+    return links[0].url if links else None
+
+
+def _target(element: turbohtml.Element) -> str | None:
+    link = element.attr(_LINKS[element.tag])
+    if link is None and element.namespace is turbohtml.Namespace.SVG:
+        return element.attr("xlink:href")
+    return link
+
+
+def _charset(reply: Reply) -> str | None:
+    """The header's, or else the XML declaration's. In HTML, a `<meta>` outranks the latter."""
+    if reply.charset or not (declared := _XML_ENCODING.match(reply.body, 0, 1024)):
+        return reply.charset
+    has_meta = reply.kind == "html" and b"charset" in reply.body[:1024].lower()
+    return None if has_meta else declared[1].decode()
 
 
 def _parse(body: bytes, charset: str | None) -> turbohtml.Document:

@@ -1,23 +1,28 @@
 """Turn a reply into a visit: parse it, resolve its links and search its text."""
 
+import functools
 import re
 import zlib
 from collections.abc import Iterable
 
 from tremaux.crawl import urls
-from tremaux.crawl.parsing import markup
+from tremaux.crawl.parsing import markup, styles
+from tremaux.crawl.parsing.mount import NO_HOST, Mount
 from tremaux.crawl.records import Reply, Visit
 from tremaux.crawl.settings import Settings
 from tremaux.support.phrases import printable
 
 _LONGEST_TITLE = 300
 _LONGEST_CACHED = 500
+_is_plain = re.compile("[-.:=A-Za-z0-9_]+").fullmatch  # a fragment that needs no escapes
 _MOST_RESOLVED = 2**26  # characters for one page: a long base multiplies each of its links
 
 
 class Reader:
-    def __init__(self, settings: Settings, root: str | None) -> None:
-        self._settings, self._root = settings, root
+    def __init__(self, settings: Settings, mount: Mount | None) -> None:
+        self._settings, self._mount = settings, mount
+        self._join = mount.join if mount else urls.join
+        self._join_cached = functools.lru_cache(2**14)(self._join_if_shared)
         self._hint = _longest_word(settings.pattern) if settings.pattern else None
         self.known: dict[str, str] = {}
         """Every URL so far, so that a thousand links to one share a string."""
@@ -28,8 +33,10 @@ class Reader:
         visit = Visit(
             reply.status, reply.error, reply.skipped, reply.redirect, reply.private, reply.cut
         )
+        visit.fragment = reply.fragment
         if reply.kind == "css":
-            visit.assets = self._targets(self._resolve(url, markup.style_assets(reply), visit))
+            written = styles.sheet_assets(reply.body)
+            visit.assets = self._targets(self._resolve(url, self._base(url), written, visit))
         elif reply.kind:
             self._read_page(url, reply, visit)
         return visit
@@ -46,62 +53,94 @@ class Reader:
         visit.is_page, visit.digest = True, zlib.crc32(reply.body)
         visit.title = printable(document.title[:_LONGEST_TITLE])
         base = self._base(url, document.base)
-        written = document.links()
+        written, refresh = document.links(), document.refresh()
+        if reply.refresh and (refresh := markup.refresh_target(reply.refresh) or refresh):
+            written.insert(0, urls.join(url, refresh) or refresh)  # a header knows of no <base>
         if not self._settings.broken:
             written = [link[: link.find("#") + 1] or link for link in written]
-        links = self._resolve(base, written, visit)
+        links = self._resolve(url, base, _as_sent(written, document), visit)
         visit.links = self._targets(links, but=url)
         if self._settings.broken:
-            embedded = (asset for asset in document.assets() if asset[:1] not in "#")
-            visit.assets = self._targets(self._resolve(base, embedded, visit), but=url)
-            self._read_anchors(url, document, links, visit)
+            embedded = [asset for asset in document.assets() if asset[:1] not in "#"]
+            assets = self._resolve(url, base, _as_sent(embedded, document), visit)
+            visit.assets = self._targets(assets, but=url)
+            anchors = document.anchors()
+            if not visit.cut and refresh is None:
+                visit.anchors = "\n".join(anchors)
+            visit.fragments = self._fragments(url, links, anchors)
         if pattern := self._settings.pattern:
             lines = document.lines(self._hint)
             visit.matches = tuple(map(printable, filter(pattern.search, lines)))
 
-    def _read_anchors(
-        self, url: str, document: markup.Document, links: list[str], visit: Visit
-    ) -> None:
-        anchors, here = document.anchors(), url + "#"
-        if not visit.cut and document.refresh() is None:
-            visit.anchors = "\n".join(anchors)
-        visit.fragments = self.shared(
+    def _fragments(self, url: str, links: list[str], anchors: set[str]) -> tuple[str, ...]:
+        """The links that name an anchor, but for those that find theirs on this page."""
+        here = url + "#"
+        return self.shared(
             link
             for link in dict.fromkeys(links)
             if "#" in link and not (link.startswith(here) and urls.is_anchored(link, anchors))
         )
 
-    def _base(self, url: str, written: str) -> str:
-        found = self._resolve(url, [written], Visit()) if written else []
-        return found[0].partition("#")[0] if found else url
+    def _base(self, url: str, written: str = "") -> str:
+        """What the links at `url` are relative to, given its `<base>`."""
+        base = None
+        if self._mount and not url.startswith(urls.WEB):
+            url = self._mount.served(url)
+            if written and (base := self._join(url, written)):
+                base = self._mount.served(base)
+        elif written:
+            base = urls.join(url, written)
+        return base.partition("#")[0] if base and base.startswith(urls.WEB) else url
 
     def _targets(self, links: list[str], but: str = "") -> tuple[str, ...]:
         targets = dict.fromkeys([link.partition("#")[0] for link in links])
         targets.pop(but, None)
         return self.shared(targets)
 
-    def _resolve(self, base: str, written: Iterable[str], visit: Visit) -> list[str]:
-        """The links that can be fetched. Those that are malformed are noted in `visit`."""
-        root = None if base.startswith(urls.WEB) else self._root
-        schemes = (*urls.WEB, "file://") if root else urls.WEB
-        folder = urls.folder(base)
-        found, malformed = [], []
+    def _resolve(self, page: str, base: str, written: Iterable[str], visit: Visit) -> list[str]:
+        """The links that can be fetched. Those that are malformed or stray are noted in `visit`."""
+        folder, found = urls.folder(base), []
         distinct, most = list(dict.fromkeys(written)), _MOST_RESOLVED // len(base)
         visit.cut |= len(distinct) > most
+        mount = None if page.startswith(urls.WEB) else self._mount  # the web leads to no file
+        malformed, strays, room = [], [], _LONGEST_CACHED - len(folder)
+        stems: dict[str, str] = {}  # many links differ only in their anchors
         for link in distinct[:most]:
-            if root and (bare := link.strip().replace("\\", "/")).startswith("/"):
-                url = _from_root(root, bare)
-            elif len(folder) + len(link) <= _LONGEST_CACHED and _needs_only_folder(link):
-                url = urls.join_cached(folder, link)
-            else:
-                url = urls.join(base, link)
+            stem, fragment = link, ""
+            if "#" in link and _is_plain(anchor := link.partition("#")[2]):
+                stem, fragment = link[: -len(anchor)], anchor
+                if stem in stems:
+                    found.append(stems[stem] + fragment)
+                    continue
+            url = self._join_cached(folder, stem) if len(stem) <= room else ""
+            if url == "":
+                url = self._join(base, stem)
             if url is None:
                 malformed.append(printable(urls.without_credentials(link.strip())))
-            elif url.startswith(schemes):
-                found.append(url)
-        if malformed:
+                continue
+            if mount and (file := mount.local(url)):
+                url = file
+            elif mount and mount.is_stray(link, url):
+                url = (urls.join(page, stem) or url) if url.startswith(NO_HOST) else url
+                strays.append(url)
+            elif not url.startswith(urls.WEB):
+                continue
+            stems[stem] = url
+            found.append(url + fragment)
+        if malformed or strays:
             visit.malformed += tuple(malformed)
+            visit.strays += self._targets(strays)
         return found
+
+    def _join_if_shared(self, folder: str, link: str) -> str | None:
+        """Where `link` leads from every page of `folder`; "" if that depends on the page."""
+        return self._join(folder, link) if _needs_only_folder(link) else ""
+
+
+def _as_sent(written: list[str], document: markup.Document) -> list[str]:
+    if (encoding := document.encoding) == "UTF-8":
+        return written
+    return [link if link.isascii() else urls.with_query_in(encoding, link) for link in written]
 
 
 def _longest_word(pattern: re.Pattern[str]) -> re.Pattern[str] | None:
@@ -117,10 +156,3 @@ def _needs_only_folder(link: str) -> bool:
     """Unlike `?a`, `#a` and `http:?a`, which keep the name of the page."""
     is_path = (link[:1].isalnum() or link.startswith((".", "/", "_"))) and ":" not in link
     return is_path or link.startswith(urls.WEB)
-
-
-def _from_root(root: str, link: str) -> str | None:
-    """In a local site `/a` lies below the root, and `//a` is on the web."""
-    served = "https://root.invalid/"
-    url = urls.join(served, link)
-    return root + url.removeprefix(served) if url and url.startswith(served) else url
