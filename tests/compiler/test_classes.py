@@ -50,6 +50,12 @@ def plain(define, text):
 
 
 MODELLED = [
+    (ITEM + "@dataclass(frozen=True, init=False)\nclass W(V):\n    y: int = 5", "W(a).y"),
+    (PAIR + "V.__new__.__defaults__ = (7,)", "V(a).y"),
+    (PAIR + "V._replace = lambda self, x: V(x % 2, 0)", "V(a, b)._replace(x=c).x"),
+    (ITEM.replace("V:", "V(typing.Generic[typing.TypeVar('T')]):"), "V(a).x"),
+    ("class S(typing.Protocol): ...\n" + ITEM.replace("V:", "V(S):"), "V(a).x"),
+    ("f, g = lambda x: x if x > 1 else 7, lambda x: x and 2", "f(a) + g(b)"),
     (PAIR + "    def __rmul__(self, k): return V(self.x * k, k)", "(3 * V(a, b))[0]"),
     (PAIR + "    def __mul__(self, k): return V(self.x * k, k)", "len(3 * V(a, b))"),
     (PAIR + "    def __radd__(self, o): return V(self.x + o[0], 1)", "((a, a) + V(b, c))[0]"),
@@ -70,6 +76,19 @@ MODELLED = [
 ]
 
 REFUSED = [
+    (
+        ITEM + "made = V.__init__\n"
+        "V.__init__ = functools.wraps(made)(lambda self, x: made(self, min(x, 1)))",
+        "V(a).x",
+    ),
+    (PAIR + "V.__new__ = lambda cls, x, y: tuple.__new__(cls, (y, x))", "V(a, 1).x"),
+    (ITEM + "    def __bool__(self): return self.x & 1", "5 if V(a) else b"),
+    (
+        "class B:\n    def __init__(self, k): self.k = k\n    def __eq__(self, o): return True\n"
+        "    def __hash__(self): return 0\nu, v = B(1), B(20)\n"
+        "@functools.cache\ndef f(b, x): return b.k + x",
+        "f(u, a) * 100 + f(v, a)",
+    ),
     (ITEM + "    def __ne__(self, o): return self.x % 2 != o.x % 2", "V(a) != V(b)"),
     (PAIR + "    def __eq__(self, o): return self.x == o.x", "V(a, b) != V(a, c)"),
     (PAIR + "    def __getitem__(self, i): return 7", "x, y = V(a, b); return x"),

@@ -17,6 +17,7 @@ from running.saved import sampled
 
 import tremaux
 from tremaux.running import scheduler
+from tremaux.search.identity import identity
 from tremaux.support import store
 
 HERE = Path(__file__).parent
@@ -220,6 +221,31 @@ def test_an_edit_to_what_the_hooks_read_is_refused(
     table.write_text("2")
     with pytest.raises(tremaux.InputError, match="is the checkpoint of this problem"):
         tremaux.count(define(source.replace(old, new), FILE=table)["P"](), checkpoint=file)
+
+
+@pytest.mark.parametrize(
+    ("outside", "inside", "weight"),
+    [
+        ("", "def __k(self): return 1234", "self.__k()"),
+        ("R = __import__('re').compile('1234')", "", "R.groups"),
+        ("T = __import__('types').MappingProxyType({0: 1234})", "", "T[0]"),
+        ("def at(n): return lambda: n\nT = [at(1234), at(4321)]", "", "T[0]()"),
+        ("@functools.singledispatch\ndef k(x): return 1234", "", "k(0)"),
+        ("class V(tuple):\n    def __new__(cls): return 1234", "", "V()"),
+        ("class E(enum.Enum):\n    A = 1\n    def _k(self): return 1234", "", "E.A._k()"),
+        ("class M(type):\n    k = 1234\nclass V(metaclass=M): pass", "", "V.k"),
+        ("def k(): return 1234", "", "globals()[chr(107)]()"),
+        ("class V:\n    k = 1234", "", "int('{0.k}'.format(V))"),
+    ],
+)
+def test_the_code_is_known_however_it_is_reached(define, outside, inside, weight):
+    source = EDITED.format(outside, inside, 8, weight)
+    swapped = source.replace("1234", "x").replace("4321", "1234").replace("x)", "4321)")
+    edited = swapped if "4321" in source else source.replace("1234", "4321")
+    before, again, after = (
+        identity(define(s)["P"](), ["weight"]) for s in (source, source, edited)
+    )
+    assert before == again != after
 
 
 @pytest.mark.parametrize("folder", ["my-packages", "site-packages"])

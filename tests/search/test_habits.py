@@ -94,6 +94,46 @@ class P(Words):
 """,
         "self.seen",
     ),
+    "a library's dict": (
+        total_in("self.t['n']", init="self.t = collections.UserDict(n=0)"),
+        "self.t.data",
+    ),
+    "a cached property": (
+        total_in("self.t[0]") + "P.t = functools.cached_property(lambda _: [0])\n"
+        "P.t.__set_name__(P, 't')",
+        "self.t",
+    ),
+    "a generator of NumPy's": (
+        """
+import numpy
+class P(Words):
+    def __init__(self): self.chance = numpy.random.default_rng(1)
+    def reject(self, path): return len(path) > 2 and self.chance.random() < 0.1
+""",
+        "self.chance",
+    ),
+    "a handler that draws a number": (
+        """
+class P(Words):
+    def __init__(self): random.seed(1); self.table = [0] * 9
+    def reject(self, path):
+        try: return self.table[sum(path)] == 1
+        except IndexError: return random.random() < 0.5
+""",
+        "random",
+    ),
+    "what only follows a handler": (
+        """
+class P(Words):
+    def __init__(self): self.table, self.log = [0] * 9, []
+    def reject(self, path):
+        try: self.table[sum(path)]; is_known = True
+        except IndexError: is_known = False
+        if not is_known: self.log.append(0); return len(self.log) % 2 == 0
+        return False
+""",
+        "self.log",
+    ),
     "a handler": (
         """
 class P(Words):
@@ -395,8 +435,9 @@ def test_a_false_claim_about_the_state_is_refused(make, name, engine):
 def test_a_shuffle_far_down_is_noticed(define):
     problem = define("""
         import random
+        SHUFFLED = random.SystemRandom().sample
         class Shuffled(Problem):
-            def candidates(self, path): return random.sample((0, 1), 2) if path[9:] else (0, 1)
+            def candidates(self, path): return SHUFFLED((0, 1), 2) if path[9:] else (0, 1)
             def is_solution(self, path): return len(path) == 16
             def weight(self, path): return sum(path)
     """)["Shuffled"]()
@@ -461,7 +502,7 @@ def test_the_caller_sees_self_at_each_solution_and_may_steer(make):
 
     plain = list(steered(lambda p: (path for path, _ in reference.solutions(p))))
     assert list(steered(tremaux.solutions)) == plain
-    with pytest.raises(tremaux.ProblemError, match="`least`"):
+    with pytest.raises(tremaux.ProblemError, match="least` was changed"):
         list(steered(functools.partial(tremaux.solutions, engine="native")))
 
 
@@ -540,3 +581,89 @@ def test_merged_questions_call_each_hook_once_for_an_edge():
 
     assert tremaux.shortest(Flooded()).path == (1, 2, 1, 5, 10)
     assert tremaux.tally(Flooded(), merge=True) == {20: reference.count(Flooded())}
+
+
+def test_the_callers_own_variables_are_left_alone(define):
+    names = define("""
+        class P(Problem):
+            table = [0] * 9
+            def candidates(self, path): return range(3)
+            def is_solution(self, path): return len(path) == 6
+            def reject(self, path):
+                try: return path.count(2) > 6 + self.table[sum(path)]
+                except IndexError: return False
+    """)
+    for options in {"engine": "native"}, {"workers": 2}:
+        names["count"], problem = 0, names["P"]()
+        with reference.tiny_slices(40):
+            for _ in tremaux.solutions(problem, **options):
+                problem.taken = names["count"] = names["count"] + 1
+        assert names["count"] == 3**6
+
+
+def test_steering_compiled_code_by_a_global_is_an_error(define):
+    names = define(HEADER + "class P(Words):\n    def reject(self, p): return sum(p) > W[1]")
+    with pytest.raises(tremaux.ProblemError, match="`W` was changed"):
+        for _ in tremaux.solutions(names["P"](), engine="native"):
+            names["W"][1] = 2
+
+
+def test_a_solution_keeps_the_cost_that_it_had_when_it_was_met(make):
+    costs = [solution.cost for solution in list(tremaux.solutions(make("self")))]
+    assert costs == [cost for *_, cost in expected(make("self"))]
+
+
+@pytest.mark.parametrize(
+    "root",
+    [
+        "collections.UserList([[]])",
+        "collections.ChainMap({0: []})",
+        "numpy.array([[], 0], object)",
+        "[[], frozenset({Point(1)}), numpy.matrix([[1]]), math.nan]",
+        "([], functools.reduce(lambda chain, _: (chain,), range(3000), []))",
+    ],
+)
+def test_any_state_can_be_copied(define, root):
+    problem = define(f"""
+        import collections, functools, math, numpy
+        class Point:
+            def __init__(self, x): self.x = x
+            def __hash__(self): return self.x
+        class P(Problem):
+            def start(self): return {root}
+            def candidates(self, state): return range(2)
+            def step(self, state, c): state[0].append(c); return state
+            def undo(self, state, c): state[0].pop()
+            def is_solution(self, state): return len(state[0]) == 2
+    """)["P"]()
+    for options in {}, {"workers": 2}:
+        states = [s.state[0] for s in list(tremaux.solutions(problem, **options))]
+        assert states == [[0, 0], [0, 1], [1, 0], [1, 1]]
+
+
+def test_a_counter_may_keep_its_zeros(define):
+    problem = define("""
+        import collections
+        class P(Problem):
+            def start(self): return collections.Counter()
+            def candidates(self, used): return range(3)
+            def step(self, used, c): used[c] += 1; return used
+            def undo(self, used, c): used[c] -= 1
+            def is_solution(self, used): return used.total() == 5
+    """)["P"]()
+    with reference.tiny_slices(20):
+        assert tremaux.count(problem, workers=2, engine="python") == 3**5
+
+
+def test_a_limit_meets_errors_in_order(define):
+    problem = define("""
+        class P(Problem):
+            def start(self): return 0, 0
+            def candidates(self, s): return range(3)
+            def step(self, s, c): return s[0] + 1, s[1] * 3 + c
+            def is_solution(self, s): return s[0] == 8 and 5000 // (5000 - s[1]) != 0
+    """)["P"]()
+    tremaux.explain(problem)
+    assert tremaux.count(problem, limit=4990) == 4990
+    with pytest.raises(ZeroDivisionError):
+        tremaux.count(problem, limit=5010)

@@ -60,6 +60,8 @@ class Hooks:
         """Held while hooks that may change `self` run, and while `self` is copied for a kernel."""
         self.is_live = False
         """Whether they are running on the first root, with no proof yet."""
+        self.is_claimed = False
+        """Whether the user has claimed that they may be replayed, as by asking for workers."""
         self.roots = Roots(problem)
         self._check_root(root := self.roots.first)
         fields = root if isinstance(root, tuple) else [root]

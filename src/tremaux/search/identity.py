@@ -6,21 +6,31 @@ with Tremaux, its name and `tree_version` stand for the code, which later releas
 """
 
 import ast
+import copy
 import copyreg
 import dataclasses
 import enum
 import functools
 import hashlib
+import importlib
 import inspect
 import os
+import re
 import sys
 import zlib
 from collections import defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, MappingView, Sequence
 from contextlib import suppress
 from pathlib import PurePath
-from types import FunctionType, MemberDescriptorType, MethodType, ModuleType
-from typing import Any
+from types import (
+    FunctionType,
+    MappingProxyType,
+    MemberDescriptorType,
+    MethodType,
+    ModuleType,
+    UnionType,
+)
+from typing import Any, Union, cast, get_args, get_origin
 
 from tremaux.compiler.frontend import source
 from tremaux.compiler.refusal import Unsupported
@@ -202,17 +212,23 @@ class _Speller:
         """Whether a dataclass or a named tuple made it."""
         return function.__code__.co_filename == "<string>" and function.__name__.startswith("__")
 
+    def _tree(self, function: FunctionType) -> Any:
+        return source.definition(function)
+
     def _spell_function(self, function: FunctionType) -> str:
         if self._is_made(function):
             return ""
         try:
-            tree = source.definition(function)
+            tree = self._tree(function)
         except Unsupported as refusal:
             raise InputError(f"a checkpoint must know the hooks again, but {refusal}") from None
         nodes = list(_nodes(tree))
         self.names |= {node.attr for node in nodes if isinstance(node, ast.Attribute)}
         cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
-        visible = {**function.__globals__, **{name: cell.cell_contents for name, cell in cells}}
+        visible = dict(function.__globals__)
+        for name, cell in cells:
+            with suppress(ValueError):  # it is not set yet
+                visible[name] = cell.cell_contents
         mentioned = {node.id for node in nodes if isinstance(node, ast.Name)}
         self.mentioned |= mentioned
         used = sorted((mentioned - source.local_names(tree)) & visible.keys())
@@ -246,6 +262,32 @@ class _ExactSpeller(_Speller):
     def _is_made(self, function: FunctionType) -> bool:
         return is_generated(function)
 
+    def _tree(self, function: FunctionType) -> Any:
+        """It also notes what the code reaches other than by a plain name or attribute."""
+        tree = _WithoutAnnotations().visit(copy.deepcopy(source.definition(function)))
+        for node in _nodes(tree):
+            match node:
+                case ast.Constant(str(text)):
+                    self.names.update(re.findall(r"\w+", text))
+                case ast.MatchClass():
+                    self.names.update(node.kwd_attrs)
+                case ast.Name("globals"):
+                    self.spell([f for f in function.__globals__.values() if _function_in(f)])
+                case ast.Import():
+                    self._reach(*(alias.name for alias in node.names))
+                case ast.ImportFrom():
+                    names = [alias.name for alias in node.names]
+                    self.names.update(names)
+                    module = "." * node.level + (node.module or "")
+                    inside = (f"{module.removesuffix('.')}.{name}" for name in names)
+                    self._reach(module, *inside, package=function.__globals__.get("__package__"))
+        return tree
+
+    def _reach(self, *modules: str, package: str | None = None) -> None:
+        for name in modules:
+            with suppress(Exception):
+                self.spell(importlib.import_module(name, package))
+
     def _attributes(self, value: Any) -> dict[str, Any]:
         self._instances[id(value)] = value
         return _attributes(value)
@@ -253,6 +295,8 @@ class _ExactSpeller(_Speller):
     def spell(self, value: Any) -> str:
         if type(value) is float and self.rounds:
             return f"{value:.9g}"
+        if get_origin(value) in (Union, UnionType):  # which are one class from 3.14 on
+            return self.spell(get_args(value))
         if type(value) is str:
             return ascii(value)  # which characters can be printed depends on the release
         return self.spell(os.fspath(value)) if isinstance(value, PurePath) else super().spell(value)
@@ -265,18 +309,49 @@ class _ExactSpeller(_Speller):
             return self.spell([value.fget, value.fset])
         if isinstance(value, defaultdict):
             return self.spell(value.default_factory) + super()._spell_object(value)
-        if isinstance(value, FunctionType) and self.is_followed(value.__code__.co_filename):
-            own = {name: item for name, item in vars(value).items() if not name.startswith("__")}
-            return super()._spell_object(value) + self.spell(own)
+        if isinstance(value, FunctionType):
+            return super()._spell_object(value) + self._spell_details(value)
+        if isinstance(value, functools.singledispatchmethod):
+            return self.spell(value.dispatcher)
+        if isinstance(value, type) and self._is_users(type(value)):
+            self.spell(type(value))
+        elif hasattr(value, "__wrapped__") and self._is_users(
+            type(value)
+        ):  # a class that decorates
+            own = {k: v for k, v in self._attributes(value).items() if not k.startswith("__")}
+            return self.spell([type(value), value.__wrapped__, own])
         return super()._spell_object(value)
 
+    def _spell_details(self, function: FunctionType) -> str:
+        if not self.is_followed(function.__code__.co_filename):  # but it may wrap the user's code
+            wrapped = [vars(function).get(name) for name in ("__wrapped__", "registry")]
+            return self.spell(wrapped) if any(wrapped) else ""
+        own = {name: item for name, item in vars(function).items() if not name.startswith("__")}
+        shares_its_name = "<" in function.__qualname__  # a lambda, or a closure
+        return self.spell(own) + (self._spell_function(function) if shares_its_name else "")
+
+    def _spell_pickled(self, value: Any) -> list[str]:
+        match value:
+            case re.Pattern():
+                return [self.spell([value.pattern, value.flags])]
+            case MappingProxyType():
+                return [self.spell(dict(value))]
+            case MappingView():
+                return [self.spell(list(cast(Any, value)))]
+        return super()._spell_pickled(value)
+
     def _members(self, owner: Any, known: Container[Any]) -> Iterator[tuple[Any, str]]:
-        if isinstance(owner, type) and owner not in known:
+        is_class = isinstance(owner, type)
+        if is_class and owner not in known:
             yield owner, f"class {owner.__name__} {self.spell(_definition(owner))}"
-        is_open = isinstance(owner, type) and _BY_NAME & (self.names | self.mentioned)
+        is_open = bool(_BY_NAME & (self.names | self.mentioned))
         for name, member in list(vars(owner).items()):
-            is_reached = name in self.names or _is_operator(owner, name, member)
-            is_reached |= bool(is_open) and not name.startswith(("__", "_abc", "draw"))
+            function = _function_in(member)
+            is_reached = name.removeprefix(f"_{owner.__name__.lstrip('_')}") in self.names
+            is_reached |= name in self.names or _is_operator(owner, name, function)
+            is_reached |= isinstance(owner, enum.EnumType) and name == "_missing_"
+            if is_open and (is_class or function):
+                is_reached |= not name.startswith(("__", "_abc", "_is_", "draw"))
             if is_reached and (owner, name) not in known and self._is_written(owner, name, member):
                 yield (owner, name), f"{owner.__name__}.{name}={self.spell(member)}"
             if is_reached and isinstance(member, functools.cached_property):
@@ -286,13 +361,12 @@ class _ExactSpeller(_Speller):
         """Whether the user put `member` there. Python's releases differ in what they add."""
         if name.startswith("__annotate") or name in getattr(owner, "_fields", ()):
             return False
-        if isinstance(owner, enum.EnumType) and (
-            name in owner.__members__ or name[0] == "_" != name[1:2]
-        ):
+        function, is_enum = _function_in(member), isinstance(owner, enum.EnumType)
+        if name.startswith("_") and function and (is_enum or name.startswith("__")):
+            return self.is_followed(function.__code__.co_filename) and not is_generated(function)
+        if is_enum and (name in owner.__members__ or name.startswith("_")):
             return False
-        if isinstance(member, FunctionType) and name.startswith("__"):
-            return self.is_followed(member.__code__.co_filename) and not is_generated(member)
-        return not isinstance(member, MemberDescriptorType)
+        return not isinstance(member, MemberDescriptorType) and name != "__dataclass_fields__"
 
     def _kept_values(
         self, owner: type, name: str, known: Container[Any]
@@ -304,6 +378,18 @@ class _ExactSpeller(_Speller):
                 with suppress(Exception):  # the search may never ask for it
                     value = getattr(instance, name)
                 yield (key, name), f"{owner.__name__}().{name}={self.spell(value)}"
+
+
+class _WithoutAnnotations(ast.NodeTransformer):
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST | None:
+        return ast.Assign([node.target], node.value, lineno=0) if node.value else None
+
+
+def _function_in(member: Any) -> FunctionType | None:
+    """The function that a member of a class is, or wraps."""
+    if isinstance(member, staticmethod | classmethod | type(functools.cache(len))):
+        member = member.__wrapped__
+    return member if isinstance(member, FunctionType) else None
 
 
 def _definition(cls: type) -> list[Any]:

@@ -15,9 +15,6 @@ from tremaux.search.hooks import Hooks
 from tremaux.search.tasks import Subtrees
 from tremaux.support.inspection import are_alike, copied
 
-DEEPEST_CUT = 2_000
-"""A state that is changed in place is compared once for each level at which its task may be cut."""
-
 
 @dataclass(slots=True)
 class Frame:
@@ -72,11 +69,12 @@ def undone_frames(hooks: Hooks, task: Subtrees) -> Iterator[Frame]:
         return
     levels: list[tuple[Frame, State]] = []
     for frame in frames(hooks, task):
-        levels.append((frame, copied(frame.state, twins={}) if len(levels) < DEEPEST_CUT else None))
+        may_be_cut = len(levels) < hooks.roots.deepest_cut
+        levels.append((frame, copied(frame.state, twins={}) if may_be_cut else None))
         yield frame
     for frame, before in reversed(levels[:-1]):
         hooks.undo(frame.state, frame.choice)
-        if before is not None and not are_alike(frame.state, before):
+        if before is not None and not are_alike(frame.state, before, loosely=hooks.is_claimed):
             raise hooks.left_a_trace(_contrast(frame.state, before))
 
 
@@ -85,9 +83,10 @@ def check(hooks: Hooks, task: Subtrees, walked: Sequence[Frame]) -> None:
     replayed: list[Frame] = []
     for ours, frame in zip(walked, undone_frames(hooks, task), strict=True):
         replayed.append(frame)
-        is_last = ours is walked[-1]
-        if is_last and not are_alike([f.state for f in walked], [f.state for f in replayed]):
-            raise hooks.left_a_trace(_contrast(ours.state, frame.state))
+        if ours is walked[-1]:
+            states = [f.state for f in walked], [f.state for f in replayed]
+            if not are_alike(*states, loosely=hooks.is_claimed):
+                raise hooks.left_a_trace(_contrast(ours.state, frame.state))
         walked_choices = tuple(ours.choices) if type(ours.choices) is list else ours.choices
         if not are_alike(walked_choices, frame.choices[: ours.end]):
             raise hooks.unrepeatable()

@@ -1,12 +1,15 @@
 """The root of a search: the one that `start` gave, and further ones for replays."""
 
 import functools
+import operator
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from tremaux.problem import Problem, State
 from tremaux.search.surroundings import Watch, parts_of, surroundings
 from tremaux.support import inspection
+
+MOST_FROZEN = 100_000
 
 
 class Roots:
@@ -17,13 +20,17 @@ class Roots:
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        self.first = problem.start()
+        made = [problem.start()]
+        self._is_private = inspection.is_private(made)
+        self.first = made[0]
         self.fresh: Callable[[], State] = functools.partial(inspection.fresh_root, problem.start)
         self.spare: State = None
         self._twins: dict[int, object] = {}
         self._lent: list[object] = []
         self._kept: set[int] = set()
         self._watch = Watch(())
+        self._frozen: dict[int, object] = {}
+        """Parts of earlier solutions in which nothing can change. Later ones often share them."""
 
     @functools.cached_property
     def parts(self) -> list[object]:
@@ -32,17 +39,28 @@ class Roots:
 
     @functools.cached_property
     def _around(self) -> dict[int, object]:
-        return {id(_memory(part)): part for _, part in surroundings(self.problem)}
+        named = (part for _, part in surroundings(self.problem))
+        own = inspection.attributes(self.problem).values()
+        return {id(_memory(part)): part for part in (*named, *own)}
 
     @property
     def is_borrowed(self) -> bool:
         """Whether `start` handed out a list or the like that is also on `self`, or in a global."""
-        return any(id(_memory(part)) in self._around for part in self.parts)
+        return not self._is_private and any(id(_memory(p)) in self._around for p in self.parts)
+
+    @functools.cached_property
+    def deepest_cut(self) -> int:
+        """A state that is changed in place is compared at each level at which a task may be cut.
+
+        This is how many levels that takes a tenth of a second for.
+        """
+        microseconds = sum(12 + operator.length_hint(part) / 10 for part in self.parts)
+        return int(min(max(100_000 / (microseconds + 1), 32), 2_000))
 
     def pin(self) -> None:
         """An object on `self` that is known by its identity is not copied: it would be another."""
         unique = [part for part in self.parts if not inspection.compares_by_value(part)]
-        self._lent = [part for part in unique if id(part) in self._around]
+        self._lent = [part for part in unique if not self._is_private and id(part) in self._around]
         self._kept, self._watch = set(map(id, self._lent)), Watch(parts_of(self._lent))
         self.spare = inspection.copied(self.first, self._kept, self._twins)
         is_plain = not self.parts
@@ -60,8 +78,14 @@ class Roots:
 
     def copy_of(self, state: State) -> State:
         """A state as it is now, for a `Solution` to keep."""
-        parts = inspection.mutable_parts(state)
-        unique = {id(part) for part in parts if not inspection.compares_by_value(part)}
+        parts = list(inspection.parts(state, self._frozen))
+        changeable = [part for part in parts if not inspection.is_immutable(part)]
+        if not changeable:
+            if len(self._frozen) > MOST_FROZEN:
+                self._frozen.clear()
+            self._frozen.update((id(part), part) for part in parts)
+            return state
+        unique = {id(part) for part in changeable if not inspection.compares_by_value(part)}
         kept = unique & self._around.keys() if unique else unique
         return inspection.copied(
             state, kept - self._kept if kept and self._watch.change() else kept

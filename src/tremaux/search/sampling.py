@@ -43,7 +43,7 @@ def from_tree(
     if hooks.is_trusted or is_a_claim(options):
         walk, before = Walk(hooks, Count(), engine, True, deadline.left).claimed(), None
     else:
-        before = Watch([("", random._inst), *surroundings(problem)])
+        before = Watch([("", random._inst), *surroundings(problem, settles=True)])
         walk = CautiousWalk(hooks, Count(), engine, True, deadline.left)
         walk.may_continue = False
     stretches = asking.answer(walk, settings_of(options), deadline, lambda _: Total(Census(walk)))

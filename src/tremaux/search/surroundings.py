@@ -1,9 +1,14 @@
 """What hooks can reach besides their state: `self`, and the globals and closures that they name."""
 
+import dis
 import functools
+import gc
+import importlib
 import itertools
 import operator
+import pickle
 import random
+import sys
 from array import array
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
@@ -20,32 +25,54 @@ Named = tuple[str, Any]
 """An object, after the name by which a message can call it."""
 
 _UNSET = object()
+_BY_NAME = {"getattr", "setattr", "vars", "attrgetter", "__dict__"}
+"""Code that mentions one of these may reach any attribute."""
 
 
 @dataclass
 class _Variable:
-    """A name in a module or a class."""
+    """A name in a module, a class or the problem. It may not be set yet."""
 
     owner: Any
-    """The class, or the module's dict."""
+    """The class, the problem, or the module's dict."""
     name: str
 
     @property
     def value(self) -> Any:
+        if isinstance(self.owner, Problem):
+            return inspection.attributes(self.owner, with_cached=True).get(self.name, _UNSET)
         names = self.owner if isinstance(self.owner, dict) else vars(self.owner)
         return names.get(self.name, _UNSET)
 
+    def set(self, value: Any) -> None:
+        owner, name = self.owner, self.name
+        if value is _UNSET:
+            owner.pop(name) if isinstance(owner, dict) else delattr(owner, name)
+        elif isinstance(owner, dict):
+            owner[name] = value
+        else:
+            (setattr if isinstance(owner, type) else inspection.set_attribute)(owner, name, value)
 
-def surroundings(problem: Problem) -> Iterator[Named]:
-    """Each container, object and variable around the hooks, before whatever it holds."""
-    return _Reach().everything_from([("self", problem)])
+
+@dataclass
+class _Attributes:
+    """All those of one object, which may be a container as well."""
+
+    owner: Any
+
+    @classmethod
+    def of(cls, part: Any) -> "_Attributes | None":
+        is_watched = _has_attributes(part) and not inspection.is_immutable(part)
+        return cls(part) if is_watched and type(part) is not _Variable else None
 
 
-def mentioned_names(problem: Problem) -> set[str]:
-    """Every name in the hooks, and in the user's code that they lead to."""
-    reach = _Reach()
-    deque(reach.everything_from([("self", type(problem))]), maxlen=0)
-    return reach.names
+def surroundings(problem: Problem, settles: bool = False) -> Iterator[Named]:
+    """Each container, object and variable that the hooks name, before whatever it holds.
+
+    Some of them exist only once a hook has asked: a `cached_property`, or a module that the hook
+    imports. With `settles` they are made now, so that a later change to them can be seen.
+    """
+    return _Reach(problem, settles).everything()
 
 
 def copy_times(problem: Problem) -> Iterator[float]:
@@ -66,38 +93,52 @@ def parts_of(value: Any) -> Iterator[Named]:
 class _Reach:
     """Follows the user's code by the names that it mentions, and data by what it holds."""
 
-    def __init__(self) -> None:
+    def __init__(self, problem: Problem, settles: bool) -> None:
+        self.problem, self.settles = problem, settles
         self.names = set(HOOKS)
         self.owners: list[type | ModuleType] = []
         """The user's classes and modules, in which those names are looked up."""
 
-    def everything_from(self, pending: list[Named]) -> Iterator[Named]:
-        seen: dict[int, Any] = {}
+    def everything(self) -> Iterator[Named]:
+        pending: list[Named] = [("self", type(self.problem))]
+        seen: dict[int, Any] = {id(self.problem): self.problem}
         looked_up: set[tuple[int, str]] = set()
         while pending:
             label, part = pending.pop()
-            if type(part) not in inspection.ATOMS and id(part) not in seen:
+            if type(part) in inspection.BUILT_IN:
+                others: list[Any] = []
+                yield from zip(itertools.repeat(label), _containers(part, seen, others))
+                pending += zip(itertools.repeat(label), others)
+            elif type(part) not in inspection.ATOMS and id(part) not in seen:
                 seen[id(part)] = part
                 if not inspection.is_fixed(part):
                     yield label, part
                 pending += self._inside(label, part)
             if not pending:
-                pending += self._members(looked_up)
+                pending += (m for m in self._members() if _is_new(m[1], looked_up))
 
-    def _members(self, looked_up: set[tuple[int, str]]) -> Iterator[Named]:
+    def _members(self) -> Iterator[tuple[str, _Variable]]:
+        problem, names = self.problem, set(self.names)
+        if names & _BY_NAME:
+            names |= inspection.attributes(problem).keys()
+        for name in sorted(names):
+            if isinstance(getattr(type(problem), name, None), functools.cached_property):
+                with suppress(Exception):  # the search may never ask for it
+                    self.settles and getattr(problem, name)
+                if name not in vars(problem):
+                    continue
+            yield f"self.{name}", _Variable(problem, name)
         for owner in self.owners:
             is_class = isinstance(owner, type)
             operators = {name for name in vars(owner) if is_class and _is_operator(name)}
-            for name in self.names & vars(owner).keys() | operators:
-                if (id(owner), name) not in looked_up:
-                    looked_up.add((id(owner), name))
-                    variable = _Variable(owner if is_class else vars(owner), name)
-                    yield f"{owner.__name__}.{name}", variable
+            for name in names & vars(owner).keys() | operators:
+                yield (
+                    f"{owner.__name__}.{name}",
+                    _Variable(owner if is_class else vars(owner), name),
+                )
 
     def _inside(self, label: str, part: Any) -> Iterable[Named]:
         match part:
-            case list() | tuple() | dict() | set() if not inspection.is_written(type(part)):
-                held = inspection.contents(part)
             case _Variable():
                 held = [part.value]
             case CellType():
@@ -107,16 +148,18 @@ class _Reach:
             case type() | ModuleType():
                 owners = getattr(part, "__mro__", [part])
                 self.owners += [o for o in owners if belongs_to_user(o) and o not in self.owners]
-                held = []
+                held = _shared_generators(part, self.names)
             case MethodType():
                 held = [part.__func__, part.__self__]
             case functools.partial():
                 held = [part.func, part.args, part.keywords]
             case property() | functools.cached_property():
                 held = [getattr(part, name, None) for name in ("fget", "fset", "func")]
-            case _ if inspection.is_plain_object(part):
-                found = {**getattr(part, "__dict__", {}), **inspection.attributes(part)}.items()
-                return [(label, type(part)), *((f"{label}.{name}", v) for name, v in found)]
+            case _ if _has_attributes(part):
+                found = inspection.attributes(part, with_cached=True).items()
+                named = [(f"{label}.{name}", value) for name, value in found]
+                held = [] if inspection.is_plain_object(part) else inspection.contents(part)
+                return [(label, type(part)), *named, *zip(itertools.repeat(label), held)]
             case _:  # a cached or static function, a bound method of a list, or a library's object
                 held = [type(part), *inspection.contents(part)]
                 if callable(part) or isinstance(part, classmethod):
@@ -126,8 +169,12 @@ class _Reach:
     def _named_by(self, function: FunctionType) -> Iterator[Named]:
         code, names = function.__code__, _names_in(function.__code__)
         self.names |= names
-        for name in names & function.__globals__.keys():
+        used = names if "globals" in names else _operands(code, "_GLOBAL")
+        for name in used & function.__globals__.keys():
             yield name, _Variable(function.__globals__, name)
+        for name in _operands(code, "IMPORT_NAME"):
+            with suppress(Exception):
+                yield name, importlib.import_module(name) if self.settles else sys.modules[name]
         yield from zip(code.co_freevars, function.__closure__ or (), strict=True)
         defaults = function.__defaults__, function.__kwdefaults__
         yield f"a default argument of {function.__name__}", defaults
@@ -142,6 +189,49 @@ def _names_in(code: CodeType) -> frozenset[str]:
     return frozenset(code.co_names).union(strings, *inner)
 
 
+@functools.lru_cache(maxsize=1024)
+def _operands(code: CodeType, ending: str) -> frozenset[str]:
+    """The names given to each instruction whose own name has this ending."""
+    inner = (_operands(c, ending) for c in code.co_consts if isinstance(c, CodeType))
+    own = (step.argval for step in dis.get_instructions(code) if step.opname.endswith(ending))
+    return frozenset(own).union(*inner)
+
+
+def _containers(top: Any, seen: dict[int, Any], others: list[Any]) -> Iterator[Any]:
+    """The built-in containers in and below `top`, a level at a time, since tables can be vast.
+
+    Whatever else they hold is added to `others`.
+    """
+    atoms, built_in, level = inspection.ATOMS, inspection.BUILT_IN, [top]
+    while fresh := {id(x): x for x in level if type(x) in built_in and id(x) not in seen}:
+        seen.update(fresh)
+        yield from fresh.values()
+        level = [x for x in gc.get_referents(*fresh.values()) if type(x) not in atoms]
+        others += [x for x in level if type(x) not in built_in]
+
+
+def _is_new(variable: _Variable, looked_up: set[tuple[int, str]]) -> bool:
+    before = len(looked_up)
+    looked_up.add((id(variable.owner), variable.name))
+    return len(looked_up) > before
+
+
+def _has_attributes(part: Any) -> bool:
+    """Whether its attributes are its data, and not a library's private workings."""
+    return inspection.is_plain_object(part) or (
+        inspection.is_written(type(part))
+        and not inspection.is_fixed(part)
+        and belongs_to_user(type(part))
+    )
+
+
+def _shared_generators(module: Any, names: set[str]) -> list[Any]:
+    """Where the functions of `random` and `numpy.random` keep their state."""
+    if module.__name__ == "numpy.random" or (module.__name__ == "numpy" and "random" in names):
+        return [importlib.import_module("numpy.random").rand.__self__]
+    return [random._inst] if module is random else []
+
+
 def _is_operator(name: str) -> bool:
     unused = ("__init__", "__post_init__", "__dict__", "__slotnames__")
     return name.startswith("__") and name not in unused and not name.startswith("__annota")
@@ -154,9 +244,12 @@ class Watch:
     """
 
     def __init__(self, parts: Iterable[Named]) -> None:
-        self._held = [
-            (label, part, _read(part)) for label, part in parts if not inspection.is_immutable(part)
-        ]
+        self._held: list[tuple[str, Any, Any]] = []
+        for label, part in parts:
+            if type(part) is not tuple and (held := _read(part)) is not None:
+                self._held.append((label, part, held))
+            if type(part) not in inspection.BUILT_IN and (own := _Attributes.of(part)):
+                self._held.append((label, own, _read(own)))
         self.allows_defaults = True
         """Whether a `defaultdict` may gain keys that still have their default."""
 
@@ -207,14 +300,16 @@ def _read(part: Any) -> Any:
             with suppress(ValueError):
                 return [part.cell_contents]
             return []
+        case _Attributes(owner):
+            return inspection.attributes(owner)
         case _ if type(part) is random.Random:
             return part.getstate()
+        case _ if bits := _bit_generator(part):
+            return pickle.dumps(bits.state)
         case itertools.count():
             return repr(part)
         case _ if inspection.is_array(part):
             return part.tobytes() if part.flags.writeable else None
-        case _ if inspection.is_plain_object(part):
-            return inspection.attributes(part)
         case Iterator():
             return operator.length_hint(part)
     return None
@@ -229,18 +324,24 @@ def _write(part: Any, held: Any) -> None:
             inspection.refill(part, dict(zip(*held, strict=True)))
         case bytearray() | array():
             part[:] = held
-        case _Variable(dict() as names, name):
-            names[name] = held[0]
-        case _Variable(owner, name):
-            setattr(owner, name, held[0])
+        case _Variable():
+            part.set(held[0])
         case CellType() if held:
             part.cell_contents = held[0]
         case random.Random():
             part.setstate(held)
+        case _ if bits := _bit_generator(part):
+            bits.state = pickle.loads(held)
         case _ if inspection.is_array(part) and not part.dtype.hasobject:
-            part[...] = type(part)(part.shape, part.dtype, held)
-        case _ if isinstance(held, dict):
-            for name in inspection.attributes(part).keys() - held.keys():
-                object.__delattr__(part, name)
+            part[...] = sys.modules["numpy"].ndarray(part.shape, part.dtype, held)
+        case _Attributes(owner):
+            for name in inspection.attributes(owner).keys() - held.keys():
+                object.__delattr__(owner, name)
             for name, value in held.items():
-                inspection.set_attribute(part, name, value)
+                inspection.set_attribute(owner, name, value)
+
+
+def _bit_generator(part: Any) -> Any:
+    """What holds the state of one of NumPy's random generators."""
+    is_numpys = type(part).__module__.startswith("numpy.random")
+    return getattr(part, "_bit_generator", None) if is_numpys else None

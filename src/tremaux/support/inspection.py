@@ -10,7 +10,7 @@ import functools
 import numbers
 import sys
 from array import array
-from collections import deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType, SimpleNamespace
@@ -22,6 +22,8 @@ ATOMS: frozenset[type] = frozenset({int, bool, float, str, bytes, type(None), ra
 _CODE = (type, ModuleType, FunctionType, MethodType, BuiltinFunctionType)
 _FIXED: tuple[type, ...] = (*ATOMS, numbers.Number, enum.Enum, *_CODE)
 _COLLECTIONS = (list, tuple, deque, set, frozenset)
+_MIXINS = ("typing", "abc", "collections.abc")
+BUILT_IN: frozenset[type] = frozenset({list, tuple, dict, set, frozenset})
 
 
 def is_written(cls: type) -> bool:
@@ -38,9 +40,24 @@ def is_plain_object(value: Any) -> bool:
 
 @functools.lru_cache(maxsize=256)
 def _is_plain_class(cls: Any) -> bool:
-    files = (file_of(base) for base in cls.__mro__[:-1] if base.__module__ not in ("typing", "abc"))
-    is_pure = all(file is not None and not is_standard(file) for file in files)
-    return cls is SimpleNamespace or (is_pure and is_written(cls) and not hasattr(cls, "__del__"))
+    if cls is SimpleNamespace:
+        return True
+    bases = [base for base in cls.__mro__[1:-1] if base.__module__ not in _MIXINS]
+    if hasattr(cls, "__del__") or not all(map(_only_holds_data, (cls, *bases))):
+        return False
+    try:
+        object.__new__(cls)
+    except TypeError:  # a part of it is written in C
+        return False
+    return True
+
+
+def _only_holds_data(cls: type) -> bool:
+    """Most of Python's own classes keep caches and locks, which are no part of a search."""
+    if cls.__module__ in ("collections", "argparse"):
+        return True
+    file = file_of(cls)
+    return is_written(cls) and file is not None and not is_standard(file)
 
 
 def is_frozen_dataclass(cls: type) -> bool:
@@ -52,14 +69,14 @@ def is_array(value: Any) -> bool:
     return numpy is not None and isinstance(value, getattr(numpy, "ndarray", ()))
 
 
-def attributes(value: Any) -> dict[str, Any]:
-    """Those of an object, less the ones that it works out and keeps when first asked."""
+def attributes(value: Any, with_cached: bool = False) -> dict[str, Any]:
+    """Those of an object. The values of its `cached_property`s count only `with_cached`."""
     slots, cached = _layout_of(value.__class__)
-    found = dict(vars(value)) if type(value).__dictoffset__ else {}
+    found = dict(getattr(value, "__dict__", ())) if type(value).__dictoffset__ else {}
     for name in slots:
         with suppress(AttributeError):
             found[name] = object.__getattribute__(value, name)
-    for name in cached:
+    for name in () if with_cached else cached:
         found.pop(name, None)
     return found
 
@@ -80,31 +97,57 @@ def contents(value: Any) -> list[Any]:
     elif is_array(value):
         items = value.ravel().tolist() if value.dtype.hasobject else []
     else:
-        items = list(attributes(value).values()) if is_plain_object(value) else []
+        items = list(attributes(value, with_cached=True).values()) if is_plain_object(value) else []
     return [] if ATOMS.issuperset(map(type, items)) else items
 
 
 def is_fixed(value: Any) -> bool:
     """Whether `value` is a number, a string or the like, with nothing inside to look at."""
-    is_numpy_scalar = type(value).__module__ == "numpy" and not is_array(value)
-    return isinstance(value, _FIXED) or is_numpy_scalar
+    cls: Any = type(value)
+    return _is_fixed_class(cls)
+
+
+@functools.lru_cache(maxsize=256)
+def _is_fixed_class(cls: Any) -> bool:
+    is_numpy_scalar = any(base.__name__ == "generic" for base in cls.__mro__[1:])
+    return issubclass(cls, _FIXED) or (cls.__module__ == "numpy" and is_numpy_scalar)
 
 
 def is_immutable(value: Any) -> bool:
     return isinstance(value, tuple | frozenset) or is_frozen_dataclass(type(value))
 
 
-def mutable_parts(state: Any, skipped: Container[int] = ()) -> Iterator[Any]:
-    """Each object in `state` that could be changed in place. `skipped` are `id`s to leave out."""
+def parts(state: Any, skipped: Container[int] = ()) -> Iterator[Any]:
+    """Each container and object in `state`, once. `skipped` are `id`s to leave out."""
     seen, pending = set(), [state]
     while pending:
         part = pending.pop()
         if type(part) in ATOMS or id(part) in seen or id(part) in skipped or is_fixed(part):
             continue
         seen.add(id(part))
-        if not is_immutable(part):
-            yield part
+        yield part
         pending += contents(part)
+
+
+def mutable_parts(state: Any, skipped: Container[int] = ()) -> Iterator[Any]:
+    """Those of its `parts` that could be changed in place."""
+    return (part for part in parts(state, skipped) if not is_immutable(part))
+
+
+def is_private(holder: list[Any]) -> bool:
+    """Whether nothing but `holder` leads to the parts of what it holds, as reference counts show.
+
+    O(those parts), however large the rest of the program's data is. False may mean "not sure".
+    """
+    found: list[Any] = [
+        [],
+        *(part for part in parts(holder) if contents(part) or not is_immutable(part)),
+    ]
+    links = Counter(id(item) for part in found for item in contents(part))
+    if any(is_array(part) and part.base is not None for part in found):
+        return False
+    alone, _, *counts = [sys.getrefcount(part) - links[id(part)] for part in found]
+    return all(count <= alone for count in counts)
 
 
 def can_change(state: Any) -> bool:
@@ -118,33 +161,39 @@ def copied(state: Any, kept: Container[int] = (), twins: dict[int, Any] | None =
     that only its own code can copy is shared too.
     """
     made: dict[int, Any] = {} if twins is None else twins
-    parts = list(mutable_parts(state, kept))
-    for part in parts:
+    changeable = list(mutable_parts(state, kept))
+    for part in changeable:
         made[id(part)] = _shallow_copy(part, may_run_code=twins is None)
 
+    def is_pending(value: Any) -> bool:
+        return is_immutable(value) and id(value) not in made and id(value) not in kept
+
     def twin(value: Any) -> Any:
-        if type(value) in ATOMS or id(value) in kept:
+        if type(value) in ATOMS:
             return value
-        if id(value) not in made and is_immutable(value):
-            made[id(value)] = _rebuilt(value, twin)
+        chain = [value] if is_pending(value) else []
+        while chain:  # a tuple is made after the tuples inside it
+            if inner := list(filter(is_pending, contents(chain[-1]))):
+                made[id(chain[-1])] = chain[-1]  # so that a cycle ends
+                chain += inner
+            else:
+                last = chain.pop()
+                made[id(last)] = _rebuilt(last, twin)
         return made.get(id(value), value)
 
-    try:
-        # Objects come before the sets and dicts that may need their attributes for a hash.
-        for part in sorted(parts, key=lambda part: isinstance(part, set | dict)):
-            if made[id(part)] is not part:
-                _fill(made[id(part)], part, twin)
-        return twin(state) if parts else state
-    except RecursionError:  # a very long chain of tuples
-        return state
+    for part in changeable:
+        if made[id(part)] is not part:
+            _fill(made[id(part)], part, twin)
+    return twin(state) if changeable else state
 
 
 def _shallow_copy(part: Any, may_run_code: bool) -> Any:
     cls = type(part)
-    if is_plain_object(part):
-        return cls() if cls is SimpleNamespace else object.__new__(cls)
     if cls in (list, set, dict, bytearray) or is_array(part):
         return part.copy()
+    if is_plain_object(part):  # with its attributes at once, which a set may need for a hash
+        _fill(blank := cls() if cls is SimpleNamespace else object.__new__(cls), part, lambda x: x)
+        return blank
     if cls is array or cls.__module__ == "collections":
         return copy.copy(part)
     with suppress(Exception):
@@ -154,13 +203,17 @@ def _shallow_copy(part: Any, may_run_code: bool) -> Any:
 
 def _fill(target: Any, part: Any, twin: Callable[[Any], Any]) -> None:
     if is_plain_object(part):
-        for name, value in attributes(part).items():
+        for name, value in attributes(part, with_cached=True).items():
             set_attribute(target, name, twin(value))
-    elif isinstance(part, dict) and contents(part):
-        pairs = {twin(key): twin(value) for key, value in part.items()}
-        refill(target, pairs)
-    elif isinstance(part, _COLLECTIONS) and contents(part):
-        refill(target, list(map(twin, part)))
+    elif not (held := contents(part)):
+        return
+    elif isinstance(part, dict):
+        refill(target, {twin(key): twin(value) for key, value in part.items()})
+    elif isinstance(part, _COLLECTIONS):
+        refill(target, list(map(twin, held)))
+    else:  # an array of objects
+        for index, item in enumerate(held):
+            target.flat[index] = twin(item)
 
 
 def set_attribute(target: Any, name: str, value: Any) -> None:
@@ -193,8 +246,12 @@ def _rebuilt(value: Any, twin: Callable[[Any], Any]) -> Any:
     return rebuilt
 
 
-def are_alike(first: Any, second: Any, exactly: bool = False) -> bool:
-    """Whether two values hold equal things in the same places. `exactly` tells 1 from 1.0."""
+def are_alike(first: Any, second: Any, exactly: bool = False, loosely: bool = False) -> bool:
+    """Whether two values hold equal things in the same places.
+
+    `exactly` tells 1 from 1.0. `loosely` overlooks the keys of a `Counter` or a `defaultdict` that
+    only have its default, and the order of the others.
+    """
     seen, pending = {}, [(first, second)]
     while pending:
         a, b = pending.pop()
@@ -204,12 +261,16 @@ def are_alike(first: Any, second: Any, exactly: bool = False) -> bool:
             return False
         if is_plain_object(a) and not is_fixed(a):
             left, right = (sorted(attributes(x).items(), key=lambda pair: pair[0]) for x in (a, b))
+        elif loosely and (default := _default_of(a)) is not None:
+            left, right = ([(key, x.get(key, default)) for key in {**a, **b}] for x in (a, b))
         elif isinstance(a, dict):
             left, right = list(a.items()), list(b.items())
-        elif isinstance(a, list | tuple | deque) and (exactly or contents(a) or contents(b)):
+        elif isinstance(a, list | tuple | deque) and (
+            exactly or contents(a) or contents(b) or not _are_equal(a, b)  # it may hold a NaN
+        ):
             left, right = list(a), list(b)
         elif _are_equal(a, b):
-            continue
+            left = right = []
         else:
             return False
         if len(left) != len(right):
@@ -217,6 +278,12 @@ def are_alike(first: Any, second: Any, exactly: bool = False) -> bool:
         seen[id(a), id(b)] = a, b  # kept, so that nothing else gets their ids
         pending += zip(left, right, strict=True)
     return True
+
+
+def _default_of(table: Any) -> Any:
+    if isinstance(table, defaultdict) and table.default_factory in (int, *BUILT_IN):
+        return table.default_factory()
+    return 0 if isinstance(table, Counter) else None
 
 
 def _are_equal(a: Any, b: Any) -> bool:
@@ -244,8 +311,8 @@ def is_hashable(value: Any) -> bool:
 def fresh_root(start: Callable[[], Any]) -> Any:
     """What `start` returns, copied if it hands out the same list or array every time."""
     root = start()
-    parts = {id(part) for part in mutable_parts(root)}
-    again = [part for part in mutable_parts(start()) if id(part) in parts] if parts else []
+    own = {id(part) for part in mutable_parts(root)}
+    again = [part for part in mutable_parts(start()) if id(part) in own] if own else []
     kept = {id(part) for part in again if not compares_by_value(part)}
     return copied(root, kept) if again else root
 

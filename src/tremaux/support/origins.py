@@ -1,12 +1,10 @@
 """Where code comes from."""
 
 import functools
-import inspect
 import linecache
 import os
 import sys
 import sysconfig
-from contextlib import suppress
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
@@ -60,7 +58,10 @@ def belongs_to_user(thing: type | ModuleType) -> bool:
 
 def is_generated(function: Any) -> bool:
     """Whether a dataclass or a named tuple made this method."""
-    function = getattr(function, "__wrapped__", function)
+    code = getattr(function, "__code__", None)
+    if isinstance(code, CodeType) and is_standard(code.co_filename):  # as `__repr__` is wrapped
+        function = getattr(function, "__wrapped__", function)
+    function = getattr(function, "__func__", function)
     code = getattr(function, "__code__", None)
     return isinstance(code, CodeType) and (
         code.co_qualname.startswith("__create_fn__.")
@@ -75,6 +76,5 @@ def source_lines(code: CodeType, names: dict[str, Any] | None = None) -> list[st
         return lines
     if file == "<string>" and "-c" in sys.orig_argv[:-1]:
         return sys.orig_argv[sys.orig_argv.index("-c") + 1].splitlines(keepends=True)
-    with suppress(OSError):  # from 3.13 on, Python keeps what was typed at its prompt
-        return inspect.findsource(code)[0]
-    return []
+    typed = getattr(linecache, "_getlines_from_code", None)  # at the prompt, from 3.13 on
+    return list(typed(code)) if typed else []

@@ -31,7 +31,7 @@ ARITHMETIC = {
 }
 COMPARISONS = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "==": "eq"}
 CACHED = type(functools.cache(len))
-METACLASSES = (type, abc.ABCMeta, enum.EnumType)
+METACLASSES = (type, abc.ABCMeta, enum.EnumType, type(typing.Protocol))
 
 
 def _special(names: str) -> frozenset[str]:
@@ -44,7 +44,7 @@ _TRANSLATED = _OPERATORS | _special("eq hash bool len iter contains getitem seti
 _NEVER_REACHED = _special(
     "new new_member init post_init init_subclass class_getitem annotate annotate_func repr str "
     "format neg pos abs call copy deepcopy replace reduce reduce_ex getstate setstate getnewargs "
-    "dict weakref doc"
+    "dict weakref doc subclasshook"
 )
 """Compiled code never runs these: whatever would is refused where it stands."""
 
@@ -75,7 +75,7 @@ def require_known(cls: type, fields: tuple[str, ...] = ()) -> None:
     is_enum = issubclass(cls, enum.Enum)
     allowed = _NEVER_REACHED | (_OPERATORS if issubclass(cls, tuple) else _TRANSLATED)
     for base in cls.__mro__:
-        if base in (object, tuple, typing.Generic) or base.__module__ in ("enum", "abc"):
+        if base in (object, tuple) or base.__module__ in ("enum", "abc", "typing"):
             continue
         if not is_written(base):
             if is_enum and base in (int, str):  # no operation on such a member compiles
@@ -113,9 +113,10 @@ def shape(cls: type) -> str:
     fields = getattr(cls, "__dataclass_fields__", {}).values()
     parts: list[Any] = [type(cls).__name__, getattr(cls, "__dataclass_params__", None)]
     parts += [getattr(cls, "_fields", None), [(f.name, f.init, f.compare) for f in fields]]
+    parts += [base.__name__ for base in cls.__mro__]
     for base in filter(is_written, cls.__mro__):
         for name, member in list(vars(base).items()):
-            code = getattr(member, "__code__", None)
+            code = getattr(getattr(member, "__func__", member), "__code__", None)
             if isinstance(code, CodeType) or is_descriptor(member) or member is None:
                 parts.append((name, digest_of(code) if code else type(member).__name__))
     return hashlib.sha256(repr(parts).encode()).hexdigest()
@@ -142,6 +143,8 @@ def stored_attribute(owner: Any, name: str) -> Any:
         member = inspect.getattr_static(owner, name, member_of)
         if member is member_of and written(cls, "__getattr__"):
             raise _refusal(cls, "defines `__getattr__`")
+        if not isinstance(owner, type) and member is not class_member(owner, name):
+            member = None  # it is on the instance, and so is only data
     is_from_class = isinstance(owner, type)  # which gives a property itself, or an enum's member
     harmless = (*_BOUND_AT_ONCE, *_FIELDS, *((property, enum.property) if is_from_class else ()))
     if is_descriptor(member) and type(member) not in harmless and _runs_code(member):

@@ -89,8 +89,6 @@ class Inputs:
         """The type of each run-time input, and where it starts in the block that holds them."""
         self.caches: set[Ref] = set()
         """The functions under `functools.cache` that were compiled without it."""
-        self.has_handlers = False
-        """Whether there is an `except` clause, whose effects are not known."""
         self.inspects_defaults = False
         """Whether the code can tell that a lookup has added a key to a `defaultdict`."""
         self.size = 0

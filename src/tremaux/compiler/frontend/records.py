@@ -14,7 +14,7 @@ from weakref import WeakKeyDictionary
 from tremaux.compiler.frontend import classes
 from tremaux.compiler.library.containers import DictRecord
 from tremaux.compiler.refusal import Unproved
-from tremaux.support.inspection import is_frozen_dataclass, is_written
+from tremaux.support.inspection import attributes, is_frozen_dataclass, is_written
 
 IDENTITY = "__identity__"
 _PYTHONS_OWN = {"_value_", "_name_", "_sort_order_", "__objclass__", "__orig_class__"}
@@ -72,7 +72,7 @@ def values(record: Any) -> list[Any] | None:
     names = fields(cls)
     if names is None:
         return None
-    own = vars(record).keys() if cls.__dictoffset__ else set[str]()
+    own = attributes(record, with_cached=cls in _learnt).keys()
     missing = {*names[1:]} - own if cls in _learnt else set[str]()
     if odd := own - {*names} - _PYTHONS_OWN or missing:
         raise Unproved(

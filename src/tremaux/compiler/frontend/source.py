@@ -47,8 +47,8 @@ def _find(code: CodeType, text: str) -> Definition | None:
         if not any(_essence(c) == _essence(code) for unit in units for c in _nested(unit, code)):
             continue
         matches = [node for node in _definitions(statement) if _defines(node, code)]
-        if len(matches) == 1:
-            return matches[0]
+        if matches:
+            return matches[-1]  # of lambdas inside each other, the innermost
     return None
 
 
@@ -83,8 +83,9 @@ def _defines(node: Definition, code: CodeType) -> bool:
     if isinstance(node, ast.FunctionDef):
         return node.name == code.co_name
     body = node.body  # several lambdas may share a line
-    span = (body.lineno, body.end_lineno, body.col_offset, body.end_col_offset)
-    return code.co_name == "<lambda>" and span in code.co_positions()
+    start, end = (body.lineno, body.col_offset), (body.end_lineno or 0, body.end_col_offset or 0)
+    spans = [((a, c), (b, d)) for a, b, c, d in code.co_positions() if None not in (a, b, c, d)]
+    return code.co_name == "<lambda>" and any(start <= x < y <= end for x, y in spans)
 
 
 def _nested(unit: CodeType, wanted: CodeType) -> Iterator[CodeType]:

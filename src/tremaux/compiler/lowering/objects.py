@@ -26,7 +26,7 @@ from tremaux.compiler.refusal import Unproved, Unsupported
 from tremaux.compiler.types import sequences
 from tremaux.compiler.types.inference import Place, cells_in
 from tremaux.compiler.types.values import Callee, Int, Known, Lazy, Seq, Tuple, Value, constant
-from tremaux.support.origins import is_standard
+from tremaux.support.origins import is_generated, is_standard
 
 
 def attribute(code: Code, owner: Value, name: str) -> Value:
@@ -81,10 +81,10 @@ def _of_record(code: Code, record: Tuple, name: str) -> Value | None:
     names = records.fields(record.cls) or ()
     if name in names:
         return fields_of(code, Tuple((record.items[names.index(name)],)))[0]
-    if name == "_replace" and is_tuple(record):
+    member = classes.member_of(record.cls.__mro__, name)
+    if name == "_replace" and is_tuple(record) and is_standard(member.__code__.co_filename):
         return Callee(lambda args, changes: _replaced(record, args, changes))
     note_use(code, record, name)
-    member = classes.member_of(record.cls.__mro__, name)
     ref = Ref.to(record.cls).then(getattr, name)
     if type(member) is property:
         return call(code, code.inputs.value(code, ref.then(getattr, "fget")), [record], {})
@@ -149,6 +149,9 @@ def _uncached(
     """Work out afresh what CPython would look up. `caches` checks the entries that are there."""
     name, key = cached.describe(), id(cached.object)
     given = Tuple(tuple(x for x in (*args, *keywords.values()) if not isinstance(x, Known)))
+    for helper in (x.object for x in (*args, *keywords.values()) if isinstance(x, Known)):
+        if classes.written(type(helper), "__eq__"):
+            raise Unproved(f"{name} is cached, and two of a {type(helper).__name__} may be one key")
     outer, code.inside_cache = code.inside_cache, key
     try:
         result = call(code, function, args, keywords)
@@ -182,8 +185,14 @@ def _check_plain(cls: Any) -> None:
     else:
         is_plain = dataclasses.is_dataclass(cls) and all(f.init for f in dataclasses.fields(cls))
     runs_code = any(classes.written(cls, name) for name in ("__init__", "__post_init__"))
-    if not is_plain or runs_code or not (issubclass(cls, tuple) or cls.__new__ is object.__new__):
-        raise Unsupported(f"make {cls.__name__} a plain NamedTuple or dataclass")
+    is_made_as_usual = cls.__new__ is object.__new__ or is_generated(cls.__new__)
+    if not is_plain or runs_code or not is_made_as_usual or inspect.isabstract(cls):
+        raise Unproved(f"make {cls.__name__} a plain NamedTuple or dataclass")
+
+
+def _default_of(cls: type, name: str) -> Any:
+    """The constructor's own default, which need not be the field's."""
+    return inspect.signature(cls).parameters[name].default
 
 
 def _construct(code: Code, cls: Known, args: list[Value], keywords: dict[str, Value]) -> Value:
@@ -195,16 +204,11 @@ def _construct(code: Code, cls: Known, args: list[Value], keywords: dict[str, Va
         raise Unsupported(f"{cls.object.__name__}(): {error}") from None
 
     def default(name: str) -> Value:
-        if issubclass(cls.object, tuple):
-            ref = cls.ref.then(getattr, "_field_defaults").then(getitem, name)
-        else:
+        field = getattr(cls.object, "__dataclass_fields__", {}).get(name)
+        if field and field.default_factory is not dataclasses.MISSING:
             ref = cls.ref.then(getattr, "__dataclass_fields__").then(getitem, name)
-            if ref.follow(code.inputs.problem).default is dataclasses.MISSING:
-                return call(
-                    code, code.inputs.value(code, ref.then(getattr, "default_factory")), [], {}
-                )
-            ref = ref.then(getattr, "default")
-        return code.inputs.value(code, ref, built_in=True)
+            return call(code, code.inputs.value(code, ref.then(getattr, "default_factory")), [], {})
+        return code.inputs.value(code, cls.ref.then(_default_of, name), built_in=True)
 
     names = records.fields(cls.object) or ()
     items = [given.get(name) or default(name) for name in names]

@@ -70,7 +70,10 @@ def truth(code: Code, value: Value) -> IR:
             type(thing)
         ):
             return I1(1)
-    return truth(code, special(code, "bool", value) or length(code, value))
+    verdict = special(code, "bool", value)
+    if verdict and not (isinstance(verdict, Int) and verdict.kinds == BOOL):
+        raise Unproved(f"`__bool__` of {value.describe()} compiles only if it gives True or False")
+    return truth(code, verdict or length(code, value))
 
 
 def _is_always_true(cls: type) -> bool:
@@ -85,6 +88,9 @@ def both(code: Code, first: IR, second: Callable[[], IR]) -> IR:
 def length(code: Code, value: Value) -> Value:
     value = present(code, value)
     if (result := special(code, "len", value)) is not None:
+        if not isinstance(result, Int):
+            raise _refusal("the length of", value)
+        code.doubt_if(integers.compare(code, "<", result, constant(0)))
         return result
     match value:
         case Tuple(items) if is_tuple(value):

@@ -20,7 +20,7 @@ from tremaux.compiler.lowering.expressions import SYMBOLS, Expressions
 from tremaux.compiler.lowering.flow import Code, Label
 from tremaux.compiler.lowering.recursion import Calls
 from tremaux.compiler.refusal import Unsupported
-from tremaux.compiler.types.values import NONE, Callee, Int, Known, Lazy, Seq, Tuple, Value
+from tremaux.compiler.types.values import I64, NONE, Callee, Int, Known, Lazy, Seq, Tuple, Value
 
 MAX_BLOCKS = 40_000
 
@@ -240,13 +240,28 @@ class Body(Expressions):
         self.branch(node.test, lambda: self.block(node.body), lambda: self.block(node.orelse))
 
     def Try(self, node: ast.Try) -> None:
-        """Whatever would raise doubts, so only the interpreter ever runs a handler."""
-        self.code.inputs.has_handlers = True
+        """Whatever would raise doubts, so only the interpreter ever runs a handler.
+
+        Handlers are translated even so, on a path that is never taken, to see all that they change.
+        """
         if node.finalbody or any(isinstance(n, ast.Yield | ast.YieldFrom) for n in ast.walk(node)):
             raise Unsupported(
                 "`try` compiles with no `finally` and no `yield`; move those after it"
             )
-        self.block(node.body + node.orelse)
+        never = self.code.b.icmp_unsigned("!=", I64(0), I64(0))  # LLVM removes the path later
+        raised, done = Label(self.code), Label(self.code)
+        with suppress(DeadEnd):
+            for statement in node.body:
+                raised.jump_if(never)
+                self.block([statement])
+            done.jump(self.block(node.orelse))
+        raised.place()
+        for handler in node.handlers[1:]:
+            with self.code.when(never):
+                done.jump(self.block(handler.body))
+        with suppress(DeadEnd):
+            done.jump(self.block(node.handlers[0].body))
+        done.place()
 
     def Match(self, node: ast.Match) -> None:
         subject, done = self.evaluate(node.subject), Label(self.code)

@@ -27,11 +27,10 @@ def walk_of(
     stops_early: bool = False,
     is_lazy: bool = False,
 ) -> Walk[Result]:
-    """A walk that `stops_early` goes in order if a trace left before could yet void its result."""
+    """A walk that `stops_early` goes in order, so that it meets the errors that recursion would."""
     settings, engine = settings_of(options), options.get("engine", "auto")
     hooks = Hooks(problem, options.get("max_depth"), sorts_sets=not fold.needs_paths)
-    may_leave_traces = not hooks.is_trusted and bool(hooks.undo or hooks.roots.parts)
-    in_order = stops_early and may_leave_traces and engine != "vector"
+    in_order = stops_early and not hooks.is_trusted and engine != "vector"
     if options.get("device") == "cuda":
         from tremaux.search.tree.gpu.walk import gpu_walk
 

@@ -21,7 +21,6 @@ from tremaux.problem import Solution
 from tremaux.running.job import Result, Slice
 from tremaux.search import replay
 from tremaux.search.hooks import Hooks
-from tremaux.search.surroundings import mentioned_names
 from tremaux.search.tasks import Subtrees
 from tremaux.search.tree.chooser import narrowest
 from tremaux.search.tree.engine import Doubted, Engine, Outcome, PythonEngine, Task, run_walker
@@ -34,6 +33,7 @@ WHOLE = Subtrees(pace=-1)
 """The task of an unbroken walk. Its place is kept in the job, so it cannot be cut or moved."""
 MOST_REBINDS = 3
 CALM = 0.2  # seconds
+QUICK = 0.001  # seconds; a check that takes longer is not made for every batch of solutions
 _SPARE_KEY = "<spare>"
 
 
@@ -152,7 +152,9 @@ class CautiousWalk(Walk[Result]):
         self._attempt = _Attempt(Plan.PLAIN if engine == "python" else Plan.HOPEFUL)
         self._compiled: Generator[Outcome, float, None] | None = None
         self._reported = 0
-        self._as_compiled: dict[str, Any] = {}
+        self._next_look = 0.0
+        if is_lazy:
+            self.chooser.python.before_slice = partial(self._require_no_steering, is_last=True)
         self.is_cut = False
 
     @property
@@ -189,7 +191,9 @@ class CautiousWalk(Walk[Result]):
         elif before.plan is Plan.HOPEFUL and not self.is_cut and not delivered:
             plan = Plan.AFRESH
         else:
-            plan = Plan.COMPILED if self.may_continue else Plan.PLAIN
+            plan = (
+                Plan.COMPILED if self.may_continue and not hooks.roots.is_borrowed else Plan.PLAIN
+            )
         skipped = delivered - recursion.listed if plan is Plan.PLAIN else delivered
         self._attempt = _Attempt(plan, skipped, before.least_bits)
         self.is_cut, hooks.is_live = plan is Plan.AFRESH, plan is Plan.PLAIN
@@ -197,20 +201,22 @@ class CautiousWalk(Walk[Result]):
 
     def solutions(self, found: Iterable[Any]) -> Iterator[Solution]:
         if self.is_cut or self.plan is Plan.COMPILED:
-            self._require_no_steering()
+            self._require_no_steering(is_last=not found)
         return super().solutions(found)
 
-    def _require_no_steering(self) -> None:
-        """Compiled code runs ahead of the caller, on a copy of `self`."""
-        problem = self.hooks.problem
-        now, before = attributes(problem), self._as_compiled
-        changed = {name for name, value in now.items() if value is not before.get(name)}
-        if changed and (read := changed & mentioned_names(problem)):
+    def _require_no_steering(self, is_last: bool) -> None:
+        """Compiled code runs ahead of the caller, on a copy of what the hooks read."""
+        python, began = self.chooser.python, time.perf_counter()
+        if not python.watch or not (is_last or began >= self._next_look):
+            return
+        with self.hooks.lock:
+            name = not python.has_left_a_change and python.watch.change()
+        if name:
             raise ProblemError(
-                f"`{min(read)}` of {self.hooks.name} was changed while its solutions were being "
-                "read, and the compiled search had run ahead. Pass engine='python' to steer one."
+                f"`{name}` was changed while the solutions of {self.hooks.name} were being read, "
+                "and the compiled search had run ahead. Pass engine='python' to steer one."
             )
-        self._as_compiled = now
+        self._next_look = began + 20 * (time.perf_counter() - began - QUICK)
 
     def close(self) -> None:
         super().close()
@@ -290,9 +296,8 @@ class CautiousWalk(Walk[Result]):
             self.chooser.forget()
             return WHOLE
         self.chooser.python.watch, watch.allows_defaults, hooks.is_live = watch, True, False
-        self._as_compiled = attributes(hooks.problem)
         self.learn_from(engine)
-        is_deep = len(recursion.walker.stack) > replay.DEEPEST_CUT
+        is_deep = len(recursion.walker.stack) > hooks.roots.deepest_cut
         if not self.may_continue or (
             is_deep and recursion.can_be_repeated and not recursion.listed
         ):

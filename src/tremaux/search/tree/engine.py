@@ -2,7 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 from tremaux.problem import State
@@ -71,6 +71,9 @@ class PythonEngine(Engine):
     def __init__(self, hooks: Hooks, fold: Fold[Any]) -> None:
         super().__init__(hooks, fold)
         self.watch: Watch | None = None
+        self.has_left_a_change = False
+        """Whether it was the hooks, and not the caller, that changed what `watch` holds."""
+        self.before_slice: Callable[[], object] = lambda: None
         self.notes_examples = False
         """Whether each slice tells one of its solutions, for a checkpoint's witness."""
         self._example: list[int] | None = None
@@ -82,6 +85,7 @@ class PythonEngine(Engine):
         if not self.hooks.lock.acquire(timeout=POLL):
             return Slice(self.fold.empty(), [task])
         try:
+            self.before_slice()
             walker, self._paused = self._walker_of(task), None
             if budget:  # allow for a deep stack, and for the checks
                 budget += min(task.height * 3e-7, 0.1)
@@ -126,7 +130,10 @@ class PythonEngine(Engine):
 
     def _check(self, watch: Watch, walker: Walker, position: Subtrees | None) -> None:
         began = time.perf_counter()
-        require_unchanged(self.hooks, watch)
+        if name := watch.change():
+            self.has_left_a_change = True
+            cause = f"`{name}` was changed during the search. Keep what changes in the state"
+            raise self.hooks.breach(cause, is_in_state=False)
         if position:
             replay.check(self.hooks, position, walker.frames())
         self._check_seconds = time.perf_counter() - began
@@ -146,10 +153,3 @@ def run_walker(walker: Walker, fold: Fold[Any], budget: float) -> Outcome:
         error = raised
     result, walker.result = walker.result, fold.empty()
     return Slice(result, [], walker.nodes - before, error)
-
-
-def require_unchanged(hooks: Hooks, watch: Watch) -> None:
-    if name := watch.change():
-        raise hooks.breach(
-            f"`{name}` was changed during the search. Keep what changes in the state", False
-        )

@@ -28,7 +28,7 @@ class Estimate:
 
 def estimate(hooks: Hooks, engine: str, workers: int, seed: int | None, seconds: float) -> Estimate:
     """It walks parts of the tree many times, and so puts `self` back as it was after each."""
-    watch = Watch(() if hooks.is_trusted else surroundings(hooks.problem))
+    watch = Watch(() if hooks.is_trusted else surroundings(hooks.problem, settles=True))
     if not hooks.is_trusted:
         Walk(hooks, Count()).settle_roots()
     try:

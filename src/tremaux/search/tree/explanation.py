@@ -28,7 +28,7 @@ class Explanation:
 def explanation(hooks: Hooks) -> Explanation:
     """Compile the problem, and search for a moment to see whether its integers fit."""
     hooks.roots.pin()
-    walk, watch = Walk(hooks, Count()), Watch(surroundings(hooks.problem))
+    walk, watch = Walk(hooks, Count()), Watch(surroundings(hooks.problem, settles=True))
     walk.chooser.python.watch = None if hooks.is_trusted else watch
     try:
         name = _engine_after_trial(walk)

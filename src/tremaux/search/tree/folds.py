@@ -6,6 +6,7 @@ These are the definitions, which the Python engine runs. `compiled.folds` has th
 import copy
 import reprlib
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, cast
 
@@ -141,7 +142,11 @@ class Capture(Collect):
     """The solutions themselves, each with a copy of its state as the walk met it."""
 
     def entry(self, walker: Walker, state: State) -> Solution:
-        return _captured(walker, state)
+        solution = _captured(walker, state)
+        if "cost" in walker.hooks.defined:  # it may read a total on `self`, which will not last
+            with suppress(Exception):
+                solution.costing(walker.hooks.problem.cost(walker.hooks.roots.copy_of(state)))
+        return solution
 
 
 def _captured(walker: Walker, state: State) -> Solution:

@@ -55,7 +55,8 @@ class Walk(Job[Task, Result], Generic[Result]):
         """This walk, ready to check the user's claim that its hooks may be replayed."""
         if not self.hooks.is_trusted:
             self.settle_roots()
-            self.chooser.python.watch = Watch(surroundings(self.hooks.problem))
+            self.chooser.python.watch = Watch(surroundings(self.hooks.problem, settles=True))
+            self.hooks.is_claimed = True
             self.chooser.python.notes_examples = True
         return self
 
@@ -94,7 +95,8 @@ class Walk(Job[Task, Result], Generic[Result]):
 
     def split(self, task: Task, near_front: bool | None = None) -> list[Task]:
         self._is_deep |= task.height > DEEP
-        if task.height > replay.DEEPEST_CUT and self.hooks.undo and not self.hooks.is_trusted:
+        hooks = self.hooks
+        if hooks.undo and not hooks.is_trusted and task.height > hooks.roots.deepest_cut:
             return [task]
         return list(task.split(self.ordered if near_front is None else near_front))
 

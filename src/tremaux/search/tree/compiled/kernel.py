@@ -176,7 +176,7 @@ class CompiledEngine(Engine):
         self.name, self.bits = kernel.name, kernel.bits
         inputs = kernel.unit.inputs
         self.inspects_defaults = inputs.inspects_defaults
-        self.only_step_writes = kernel.unit.writers <= {"step", "undo"} and not inputs.has_handlers
+        self.only_step_writes = kernel.unit.writers <= {"step", "undo"}
         self._fuel_per_second = 0.0
         self._idle: list[Workspace] = []
 
