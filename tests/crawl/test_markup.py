@@ -29,6 +29,7 @@ def page(serve):
         ),
         (links("?r", "", "#x", "http:?s", "..\\e"), ["/d/p?r", "/d/p?s", "/e"]),
         ("<a href=1></a><iframe src=2></iframe><map><area href=3></map>", ["/d/1", "/d/2", "/d/3"]),
+        (links("a #x", "b ", "c#é d"), ["/d/a%20", "/d/b", "/d/c"]),
         ("<frameset><frame src=f></frameset>", ["/d/f"]),
         ("<!-- <a href=c> --><script>'<a href=s>'</script><template><a href=t></template>", []),
         (links("javascript:f()", "tel:1", "data:text/html,a", "file:///a.html"), []),

@@ -21,8 +21,7 @@ _MOST_RESOLVED = 2**26  # characters for one page: a long base multiplies each o
 class Reader:
     def __init__(self, settings: Settings, mount: Mount | None) -> None:
         self._settings, self._mount = settings, mount
-        self._join = mount.join if mount else urls.join
-        self._join_cached = functools.lru_cache(2**14)(self._join_if_shared)
+        self._shared_target = functools.lru_cache(2**14)(_shared_target)
         self._hint = _longest_word(settings.pattern) if settings.pattern else None
         self.known: dict[str, str] = {}
         """Every URL so far, so that a thousand links to one share a string."""
@@ -57,7 +56,7 @@ class Reader:
         if reply.refresh and (refresh := markup.refresh_target(reply.refresh) or refresh):
             written.insert(0, urls.join(url, refresh) or refresh)  # a header knows of no <base>
         if not self._settings.broken:
-            written = [link[: link.find("#") + 1] or link for link in written]
+            written = [link[: link.find("#") + 1] or link for link in dict.fromkeys(written)]
         links = self._resolve(url, base, _as_sent(written, document), visit)
         visit.links = self._targets(links, but=url)
         if self._settings.broken:
@@ -86,7 +85,7 @@ class Reader:
         base = None
         if self._mount and not url.startswith(urls.WEB):
             url = self._mount.served(url)
-            if written and (base := self._join(url, written)):
+            if written and (base := self._mount.join(url, written)):
                 base = self._mount.served(base)
         elif written:
             base = urls.join(url, written)
@@ -99,42 +98,44 @@ class Reader:
 
     def _resolve(self, page: str, base: str, written: Iterable[str], visit: Visit) -> list[str]:
         """The links that can be fetched. Those that are malformed or stray are noted in `visit`."""
-        folder, found = urls.folder(base), []
+        mount = None if page.startswith(urls.WEB) else self._mount  # the web leads to no file
+        folder = urls.folder(base)
+        found, malformed, strays, room = [], [], [], _LONGEST_CACHED - len(folder)
         distinct, most = list(dict.fromkeys(written)), _MOST_RESOLVED // len(base)
         visit.cut |= len(distinct) > most
-        mount = None if page.startswith(urls.WEB) else self._mount  # the web leads to no file
-        malformed, strays, room = [], [], _LONGEST_CACHED - len(folder)
-        stems: dict[str, str] = {}  # many links differ only in their anchors
+        here = mount.local(base) if mount else base
         for link in distinct[:most]:
-            stem, fragment = link, ""
-            if "#" in link and _is_plain(anchor := link.partition("#")[2]):
-                stem, fragment = link[: -len(anchor)], anchor
-                if stem in stems:
-                    found.append(stems[stem] + fragment)
+            # Most links differ only in their anchors, or are the same all over a folder.
+            name, mark, anchor = link.partition("#")
+            if len(name) <= room and (not anchor or _is_plain(anchor)):
+                shared = self._shared_target(folder, name, mount) if name else here
+                if shared:
+                    found.append(shared + mark + anchor if mark else shared)
                     continue
-            url = self._join_cached(folder, stem) if len(stem) <= room else ""
-            if url == "":
-                url = self._join(base, stem)
+            url = mount.join(base, link) if mount else urls.join(base, link)
             if url is None:
                 malformed.append(printable(urls.without_credentials(link.strip())))
-                continue
-            if mount and (file := mount.local(url)):
-                url = file
+            elif mount and (file := mount.local(url)):
+                found.append(file)
             elif mount and mount.is_stray(link, url):
-                url = (urls.join(page, stem) or url) if url.startswith(NO_HOST) else url
-                strays.append(url)
-            elif not url.startswith(urls.WEB):
-                continue
-            stems[stem] = url
-            found.append(url + fragment)
+                strays.append((urls.join(page, link) or url) if url.startswith(NO_HOST) else url)
+                found.append(strays[-1])
+            elif url.startswith(urls.WEB):
+                found.append(url)
         if malformed or strays:
             visit.malformed += tuple(malformed)
             visit.strays += self._targets(strays)
         return found
 
-    def _join_if_shared(self, folder: str, link: str) -> str | None:
-        """Where `link` leads from every page of `folder`; "" if that depends on the page."""
-        return self._join(folder, link) if _needs_only_folder(link) else ""
+
+def _shared_target(folder: str, link: str, mount: Mount | None) -> str | None:
+    """Where `link` leads from every page of `folder`. None if it is not as simple as that."""
+    if not _needs_only_folder(link) or link[-1] <= " ":  # a space is kept before an anchor
+        return None
+    url = urls.join(folder, link) if mount is None else mount.join(folder, link)
+    if url and mount:
+        return mount.local(url) or (None if mount.is_stray(link, url) else url)
+    return url
 
 
 def _as_sent(written: list[str], document: markup.Document) -> list[str]:
