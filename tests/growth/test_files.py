@@ -73,6 +73,8 @@ def blocks(first, second, ditto=False):
         ("sort,n,ms\n" + blocks("a", "sum", ditto=True), ["a", "sum"]),
         ("sort,n,time\n,,ms\n" + blocks("a", "b"), ["a", "b"]),
         ("sort,n,time\nname,items,(ms)\n" + blocks("a", "b"), ["a", "b"]),
+        ("sort,n,ms\n-,-,-\n" + blocks("a", "b", ditto=True), ["a", "b"]),
+        ("sort,n,ms\n,-,-\n" + blocks("a", "b", ditto=True), ["a", "b"]),
         (",n,ms\n" + blocks("a", "b"), ["a", "b"]),
         ("run,n,ms\n" + blocks("old", "new"), ["old", "new"]),
         ("sort,n,ms\n" + blocks("a b", "c").replace(" ", "\xa0 ", 1), ["a b", "c"]),
@@ -86,6 +88,11 @@ def blocks(first, second, ditto=False):
 )
 def test_two_series_stay_apart(read, text, names):
     assert read(text) == dict(zip(names, [PAIRS, SLOW], strict=True))
+
+
+def test_a_setting_with_few_sizes_is_not_merged(read):
+    found = read("threads,n,ms\n" + blocks(8, 1).removesuffix("1,40,1600\n"))
+    assert found == {"threads=8": PAIRS, "threads=1": SLOW[:2]}
 
 
 def test_labelled_series_in_any_order_and_at_any_sizes(read):

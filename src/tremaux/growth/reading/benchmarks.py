@@ -55,20 +55,23 @@ def read_json(text: str, found: Found, size: str | None, time: str | None) -> No
 
 
 def is_google_table(table: tables.Table) -> bool:
-    return {"name", "iterations", "time_unit", *GOOGLE_TIMES} <= set(table.names)
+    return {"name", "iterations", "time_unit", *GOOGLE_TIMES} <= set(_keys(table))
 
 
 def read_google_table(
     table: tables.Table, found: Found, size: str | None, time: str | None
 ) -> None:
-    key = _google_time(time)
+    key, keys = _google_time(time), _keys(table)
     timed = table.having(table.column("time_unit")).having(table.column(key))
     times = dict(zip(timed.rows, timed.numbers(table.column(key)), strict=True))
     entries = [
-        dict(zip(table.names, row.cells, strict=False)) | {key: times.get(row)}
-        for row in table.rows
+        dict(zip(keys, row.cells, strict=False)) | {key: times.get(row)} for row in table.rows
     ]
     _add(list(_google(entries, time)), found, size)
+
+
+def _keys(table: tables.Table) -> list[str]:
+    return [name.lower().replace(" ", "_") for name in table.names]
 
 
 def _pytest(document: dict[str, Any]) -> Iterator[Run]:

@@ -79,7 +79,8 @@ def numbers_repeats(table: Table, column: int) -> bool:
 def is_setting(table: Table, column: int, sized: int) -> bool:
     """Whether it is a number, such as `threads`, for each value of which the sizes are measured."""
     groups = _sizes_by_label(_filled_down(table.texts(column)), table.texts(sized))
-    return _share_sizes(groups) and _are_all_series(groups)
+    counts = [len(sizes) for sizes in groups.values()]
+    return _share_sizes(groups) and "" not in groups and min(counts) > 1 and max(counts) > 2
 
 
 def refuse_mixed_series(found: Found) -> None:

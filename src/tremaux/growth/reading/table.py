@@ -9,6 +9,7 @@ from tremaux.growth.reading.found import SIZES, UNITS, Found, unit_in
 from tremaux.support.phrases import some
 from tremaux.tables import Row, Table
 from tremaux.tables.layout import SAMPLE
+from tremaux.tables.numerals import is_blank
 
 TIMES = ("seconds", "time", "times", "median", "mean", "runtime", "elapsed", "duration")
 UNIT_COLUMNS = ("unit", "units", "time unit", "time units")
@@ -21,6 +22,8 @@ _RATE = re.compile(r"(/|(?<![a-z])per[\W_]*)\s*[mµun]?s(ec(ond)?)?(?![a-z])|thr
 def read(written: Table, found: Found, size: str | None, time: str | None) -> None:
     """Add the table's timings to `found`, with a note for each row or column that is not used."""
     written = _with_units_in_header(written)
+    if written.rows and all(map(is_blank, written.rows[0].cells)):  # dashes in place of units
+        written = replace(written, rows=written.rows[1:])
     table = _without_units(written)
     cells = {} if table is written else {row.line: row for row in written.rows}
     numeric = [i for i in table.numeric_columns() if not _is_counter(table, i)]
@@ -54,7 +57,8 @@ def _with_units_in_header(table: Table) -> Table:
     header, rows = Row(0, table.names), table.rows
     above = table.titles[-2] if len(table.titles) > 1 else Row(0, ())
     bare_units = [i for i, name in enumerate(table.names) if unit_in(name)]
-    if bare_units and all(map(above.cell, bare_units)) and any(above.cells[1:]):
+    is_named_above = bare_units and all(map(above.cell, bare_units)) and any(above.cells[1:])
+    if is_named_above or (_has_size(above) and not _has_size(header) and above.filled > 1):
         header, units = above, header
     elif any(map(unit_in, rows[0].cells)) and not re.search("[0-9]", "".join(rows[0].cells)):
         units, rows = rows[0], rows[1:]
@@ -65,6 +69,10 @@ def _with_units_in_header(table: Table) -> Table:
         for name, unit in ((header.cell(i), units.cell(i)) for i in range(table.width))
     ]
     return replace(table, names=tuple(names), rows=rows)
+
+
+def _has_size(row: Row) -> bool:
+    return any(cell.casefold() in SIZES for cell in row.cells)
 
 
 def _without_units(table: Table) -> Table:
