@@ -15,10 +15,12 @@ _CODES = "USD EUR GBP CHF JPY CNY RMB CAD AUD NZD INR BRL MXN SEK NOK DKK PLN CZ
 _WORDS = "TRY ZAR SGD HKD KRW AED ILS kr Fr Rs zł Kč Ft lei 円 元"
 _CURRENCY = rf"[A-Z]{{0,2}}[$£¥￥¢\u20a0-\u20c0]|(?:{'|'.join(f'{_CODES} {_WORDS}'.split())})\.?"
 _SIGN = r"[-+\u2212\u2013]"
+MARK = r"(?<=[0-9\s)$£€])(?i:[CD]R|DB)\.?"
+"""After an amount, this makes it a credit or a debit."""
 _CELL = re.compile(
     rf"(?P<before>(?:[(\s]|{_SIGN}|{_CURRENCY})*)"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,'\u2019_]|\s(?=[0-9]))*)(?P<exponent>[eE][-+]?[0-9]{1,3})?"
-    rf"(?P<after>(?:[)\s]|{_SIGN}|{_CURRENCY})*)"
+    rf"(?P<after>(?:[)\s]|{_SIGN}|{_CURRENCY})*)(?P<mark>{MARK})?"
 )
 _NO_AMOUNT = re.compile(rf"(?!.*[0-9])(?:{_CURRENCY})?\s*[-\u2013\u2014]?\s*(?:{_CURRENCY})?")
 _WHOLE_UNITS = re.compile(r"(?<=[0-9])[.,][-\u2013]{1,2}(?![0-9])")  # as in 20,-
@@ -55,6 +57,8 @@ class Numeral(NamedTuple):
     point: Spelling | None
     comma: Spelling | None
     currency: str
+    mark: str
+    """CR or DR. Its sign depends on the ledger, so a cell that has one has no value by itself."""
 
     @property
     def proves(self) -> str | None:
@@ -63,6 +67,8 @@ class Numeral(NamedTuple):
 
     def spelling(self, decimal: str | None) -> Spelling | None:
         """None if the cell does not suit `decimal`, or is ambiguous without it."""
+        if self.mark:
+            return None
         decimal = decimal or self.proves
         if decimal is None:
             return self.point if self.point == self.comma else None
@@ -83,11 +89,13 @@ def numeral(cell: str) -> Numeral | None:
     signs = "".join(re.findall(rf"{_SIGN}|[()]", around))
     if len(currencies) > 1 or not re.fullmatch(rf"{_SIGN}?|\(\)", signs):
         return None
+    if currencies and match["digits"].strip(",") != match["digits"]:
+        return None  # 5,USD is two cells
     sign = "" if signs in ("", "+") else "-"
     point, comma = (_spelling(sign, match, decimal) for decimal in DECIMALS)
     if point is None and comma is None:
         return None
-    return Numeral(point, comma, "".join(currencies).rstrip("."))
+    return Numeral(point, comma, "".join(currencies).rstrip("."), match["mark"] or "")
 
 
 def _spaces(match: re.Match[str]) -> str:
@@ -99,6 +107,10 @@ def _spelling(sign: str, cell: re.Match[str], decimal: str) -> Spelling | None:
     if match is None or (match["gap"] and cell["exponent"]):
         return None
     return Spelling(sign, slice(cell.end("before"), cell.start("after")), match["gap"] or "")
+
+
+def is_currency(text: str) -> bool:
+    return re.fullmatch(_CURRENCY, text, re.IGNORECASE) is not None
 
 
 def is_blank(cell: str) -> bool:
@@ -123,7 +135,7 @@ def complaint(cell: str, decimal: str | None) -> str:
     """Why `cell` has no value."""
     if len(cell) > LONGEST:
         return f"{cell[:20]!r}... is longer than the limit of {LONGEST} characters"
-    if numeral(cell) is None:
+    if (read := numeral(cell)) is None or read.mark:
         return f"{cell!r} is not a number" if cell else "a number is missing"
     if decimal:
         return f"{cell!r} is not a number with a decimal {decimal}"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, partial
 from operator import itemgetter
 from os import PathLike
 
@@ -13,6 +13,7 @@ from tremaux.support.phrases import some
 from tremaux.tables import layout, workbook
 from tremaux.tables.layout import LARGEST, MOST_CELLS, MOST_LINES, Row
 from tremaux.tables.numerals import (
+    MARK,
     Numeral,
     Spelling,
     check_decimal,
@@ -96,6 +97,22 @@ class Table:
         return replace(
             self, rows=[r for r, t in zip(self.rows, texts, strict=True) if t not in blanks]
         )
+
+    def head(self, count: int) -> "Table":
+        return replace(self, rows=self.rows[:count])
+
+    def has_marks(self, column: int) -> bool:
+        """Whether a cell of `column` ends in CR or DR."""
+        text = "\n".join(self.texts(column))
+        return any(map(text.__contains__, "RrBb")) and bool(re.search(f"(?m){MARK}$", text))
+
+    def unmarked(self, column: int) -> "Table":
+        """Without the CR and DR in `column`."""
+        rows, strip = [], partial(re.compile(rf"\s*{MARK}$").sub, "")
+        for line, cells in self.rows:
+            own = map(strip, cells[column : column + 1])
+            rows.append(Row(line, (*cells[:column], *own, *cells[column + 1 :])))
+        return replace(self, rows=rows)
 
     def texts(self, column: int) -> list[str]:
         return [cells[column] if column < len(cells) else "" for _, cells in self.rows]

@@ -32,7 +32,8 @@ def test_a_spreadsheet(ask):
     ]
     assert "column 'Amount'" in ran.err and "no amount: row 7" in ran.err
     ran = ask(INVOICES, "--target", "1.300", "--all")
-    assert ran.lines == ["rows 4 5 6: 1200.50 + 99.90 - 0.40 = 1300.00"]
+    labels = "1001, Smith, J; 1002, Müller; 1003, Credit note"
+    assert ran.lines == [f"rows 4 5 6: 1200.50 + 99.90 - 0.40 = 1300.00  ({labels})"]
     assert "as a total: row 8" in ran.err
     record = json.loads(ask(INVOICES, "--target", 100, "--tolerance", "0.1", "--json").out)
     assert (record["rows"], record["sum"]) == ([5], "99.90")
@@ -69,7 +70,8 @@ def test_questions(ask):
     assert ask(text, *target, "--all", "--engine", "python").out == ask(text, *target, "--all").out
     assert ask(text, *target, "--count", "--merge").out == "2\n"
     assert ask(text, "--target", -1).status == ask(text, "--target", 99, "--sample", 1).status == 1
-    assert ask("", *target, "--count").out == "0\n"
+    ran = ask("", *target, "--count")
+    assert ran.status == 2 and "has no amounts" in ran.err
 
 
 def test_a_title_that_might_be_an_amount_gets_a_note(ask):
@@ -101,3 +103,35 @@ def test_what_is_ambiguous_gets_a_message(ask, text, message, fix):
     ran = ask(text, "--target", 5)
     assert ran.status == 2 and message in ran.err
     assert ask(text, "--target", 5, *fix).status == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "unique", "said"),
+    [
+        ("1\n2\n4\n8", [], True, "this is the only match"),
+        ("1\n2\n4\n0", [], True, "apart from rows whose amount is 0"),
+        ("1\n2\n4\n3", [], False, "another has 3 rows (1, 2, 4)"),
+        ("1\n2\n4\n3", ["--max-terms", 2], True, "this is the only match"),
+        ("1\n2\n4\n3", ["--engine", "python"], False, "not the only match"),
+        ("a,2\nA ,4\nb,3\nc,3", ["--by", 1], True, "this is the only match"),
+    ],
+)
+def test_the_answer_says_whether_it_is_unique(ask, text, flags, unique, said):
+    ran = ask(text, "--target", 6, "--json", *flags)
+    assert json.loads(ran.out)["unique"] is unique and said in ran.err
+
+
+def test_every_target_is_answered(ask):
+    targets = "--target", 3, "--target", 99, "--target", 5
+    ran = ask("1\n2\n4", *targets, "--json")
+    answers = [(record["target"], record["rows"]) for record in map(json.loads, ran.lines)]
+    assert answers == [("3", [1, 2]), ("99", None), ("5", [1, 3])]
+    assert ran.status == 1 and "3 and 5 share a row" in ran.err
+    counted = ask("1\n2\n4", *targets, "--count").out
+    assert counted == "target 3\n1\n\ntarget 99\n0\n\ntarget 5\n1\n"
+
+
+@pytest.mark.parametrize("flags", [["--trace"], ["--terms", 1], ["--estimate"]])
+def test_flags_that_need_one_search_are_refused(ask, flags):
+    ran = ask("1\n2", "--target", 3, "--max-terms", 2, *flags)
+    assert ran.status == 2 and "does not go with --max-terms" in ran.err

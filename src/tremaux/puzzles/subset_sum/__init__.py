@@ -1,5 +1,7 @@
 """Which of some numbers add up to a target? Every sum is exact.
 
+`solving.py` has the questions, and `ledger.py` reads a file. Start with those.
+
 >>> Subsets([0.1, 0.7, 0.2], 0.3).first()
 (0, 2)
 >>> list(Subsets([5, 5, 5], 10).solutions())
@@ -9,6 +11,7 @@
 """
 
 from tremaux.puzzles.subset_sum.ledger import Ledger, read
+from tremaux.puzzles.subset_sum.matching import Matches, find_rival
 from tremaux.puzzles.subset_sum.solving import Subsets
 
-__all__ = ["Ledger", "Subsets", "read"]
+__all__ = ["Ledger", "Matches", "Subsets", "find_rival", "read"]

@@ -1,11 +1,12 @@
 """What can be asked about the subsets of some values."""
 
+import copy
 import math
 import random
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from functools import cached_property, partial
-from itertools import chain
+from itertools import chain, compress
 from typing import Unpack
 
 from tremaux import questions
@@ -20,7 +21,7 @@ from tremaux.running import Total, complete, stream
 from tremaux.search.options import Options, settings_of
 from tremaux.support.deadline import Deadline
 
-FEW_TERMS, FEW_SUMS = 4, 2**15
+FEW_TERMS, FEW_SUMS = 4, 2**18
 MANY_WEIGHTS = 64
 GLANCE, LONG_LOOK = 2**15, 2**22  # steps
 MOST_LISTED = 5_000_000
@@ -42,7 +43,7 @@ class Subsets:
         terms: int | None = None,
         tolerance: Number = 0,
     ) -> None:
-        _check_amount("terms", terms)
+        check_amount("terms", terms)
         self.amounts, self.terms = Amounts(values, target, tolerance), terms
 
     def first(self, **options: Unpack[Options]) -> Subset | None:
@@ -50,9 +51,9 @@ class Subsets:
 
         O(2^(n/2)) for n up to about 46, and O(n * target) for a target of a few million units.
         """
-        with _deadline(options) as deadline:
+        with deadline_of(options) as deadline:
             checkpoint = options.get("checkpoint")
-            lead = self._lead(deadline, checkpoint)
+            lead = self.lead(deadline, checkpoint)
             if lead and checkpoint is None:
                 return lead
             return _first(Solutions(self._instance, lead, 1), deadline.within(options))
@@ -62,7 +63,7 @@ class Subsets:
 
         For k terms, about O(n^(k/2)). A `Timeout` carries the shortest solution so far.
         """
-        with _deadline(options, "a search for the fewest terms") as deadline:
+        with deadline_of(options, "a search for the fewest terms") as deadline:
             known = self.first(**options)
             if not known or self.terms is not None:
                 return known
@@ -84,28 +85,28 @@ class Subsets:
         self, limit: int | None = None, **options: Unpack[Options]
     ) -> Generator[list[Subset], None, None]:
         """`solutions`, in the groups in which they are found."""
-        _check_amount("limit", limit)
-        return self._batches(limit, options, _deadline(options))
+        check_amount("limit", limit)
+        return self._batches(limit, options, deadline_of(options))
 
     def job(
         self, limit: int | None = None, timeout: float | None = None, checkpoint: File | None = None
     ) -> Solutions:
         """The job that lists the solutions. `timeout` is for the shortcuts that it tries first."""
-        return Solutions(self._instance, self._lead(Deadline(timeout), checkpoint), limit)
+        return Solutions(self._instance, self.lead(Deadline(timeout), checkpoint), limit)
 
     def count(self, limit: int | None = None, **options: Unpack[Options]) -> int:
         """The exact number of solutions, or `limit` if that is less.
 
         Equal sums are merged where that is quicker than `solutions`: O(n² * target) at most.
         """
-        _check_amount("limit", limit)
-        with _deadline(options) as deadline:
+        check_amount("limit", limit)
+        with deadline_of(options) as deadline:
             return _count(self._instance, limit, options, deadline)
 
     def tally(self, **options: Unpack[Options]) -> dict[int, int]:
         """How many solutions have each number of terms. One `count` for each number."""
         sizes = [0, *self.amounts.sizes()] if self.terms is None else [self.terms]
-        with _deadline(options, "tally") as deadline, partial_as(lambda _: None):
+        with deadline_of(options, "tally") as deadline, partial_as(lambda _: None):
             counts = {k: _count(self.amounts.instance(k), None, options, deadline) for k in sizes}
         return {size: count for size, count in counts.items() if count}
 
@@ -114,8 +115,8 @@ class Subsets:
 
         The cost of `solutions`, or where those are millions, O(n² log n * target).
         """
-        _check_amount("the size of a sample", k, MOST_LISTED)
-        with _deadline(options, "sample") as deadline, partial_as(lambda _: None):
+        check_amount("the size of a sample", k, MOST_LISTED)
+        with deadline_of(options, "sample") as deadline, partial_as(lambda _: None):
             count = self.count(**options)
             if k and not count:
                 raise NoSolutions("no solution")
@@ -136,7 +137,39 @@ class Subsets:
     def _instance(self) -> Instance:
         return self.amounts.instance(self.terms)
 
-    def _lead(self, deadline: Deadline, checkpoint: File | None) -> Subset | None:
+    def of_size(self, terms: int) -> "Subsets":
+        """The same question about so many terms, without sorting the values again."""
+        other = copy.copy(self)
+        other.terms = terms
+        vars(other).pop("_instance", None)
+        return other
+
+    def other_than(
+        self, known: Subset, steps: int, deadline: Deadline
+    ) -> tuple[Subset | None, bool, int]:
+        """Look for about so many steps for a solution that is neither `known` nor empty.
+
+        Returns it or None, whether None is a proof, and the steps taken.
+        """
+        if known and self.terms in (None, len(known)) and (twin := self._twin(known)):
+            return twin, True, 0
+        instance = self._instance
+        if instance.needs_no_pick and (unpicked := instance.subset(())) not in (known, ()):
+            return unpicked, True, 0
+        slowness = 1 if instance.totals[-1] < 2**62 else 32  # large numbers may be interpreted
+        job = Meeting(instance, 3, steps // slowness + 4 * len(instance.weights))
+        found = next((s for s in _found(deadline, job) if s and s != known), None)
+        return found, job.steps < job.most, job.steps * slowness
+
+    def _twin(self, known: Subset) -> Subset | None:
+        """`known`, with one of its values swapped for an equal one. O(n)."""
+        values, members = self.amounts.values, set(known)
+        wanted = {values[i]: i for i in known}
+        equal = compress(range(len(values)), map(wanted.__contains__, values))
+        other = next((i for i in equal if i not in members), None)
+        return None if other is None else tuple(sorted(members ^ {other, wanted[values[other]]}))
+
+    def lead(self, deadline: Deadline, checkpoint: File | None = None) -> Subset | None:
         """A solution that a shortcut finds. Its work is counted in steps, so it is repeatable."""
         if checkpoint is not None and (saved := saved_lead(checkpoint)) is not None:
             return saved or None
@@ -196,13 +229,13 @@ class Subsets:
         return self.amounts.glance(terms, steps, is_even=FEW_TERMS < terms < math.isqrt(n))
 
 
-def _check_amount(name: str, amount: int | None, most: float = math.inf) -> None:
+def check_amount(name: str, amount: int | None, most: float = math.inf) -> None:
     if amount is not None and not (isinstance(amount, int) and 0 <= amount <= most):
         bound = "or more" if most == math.inf else f"to {most:,}"
         raise InputError(f"{name} must be a whole number, 0 {bound}, not {amount!r}")
 
 
-def _deadline(options: Options, on_one_machine: str | None = None) -> Deadline:
+def deadline_of(options: Options, on_one_machine: str | None = None) -> Deadline:
     """Refuse the keywords that cannot be honoured, and start the clock."""
     for name in options.keys() & {"engine", "device", "max_depth", "max_memory"}:
         if options.get(name) not in (None, "auto", "cpu"):
@@ -214,15 +247,17 @@ def _attempt(deadline: Deadline, instance: Instance, steps: int = LONG_LOOK) -> 
     """A solution, if one turns up within so many steps on this thread."""
     if instance.needs_no_pick:
         return instance.subset(())
-    job = Meeting(instance, 1, steps)
+    return next(_found(deadline, Meeting(instance, 1, steps)), None)
+
+
+def _found(deadline: Deadline, job: Meeting) -> Iterator[Subset]:
     tasks = job.tasks()
     while tasks:
         deadline.check()
         outcome = job.run(tasks[0], 0)
-        if outcome.result:
-            return tuple(sorted(instance.negatives.symmetric_difference(outcome.result[0])))
+        for picked in outcome.result:
+            yield tuple(sorted(job.instance.negatives.symmetric_difference(picked)))
         tasks = outcome.rest
-    return None
 
 
 def _count(instance: Instance, limit: int | None, options: Options, deadline: Deadline) -> int:
