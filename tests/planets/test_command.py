@@ -76,3 +76,20 @@ def test_bad_files(tmp_path, text, cause):
 def test_bad_systems(run, system):
     ran = run("planets", system)
     assert ran.status == 2 and "bodies" in ran.err
+
+
+@pytest.mark.parametrize(
+    ("header", "last", "status", "said"),
+    [
+        ("x (km),y (km),vx (m/s),vy (m/s),z", 0, 2, "mixes units: 'x (km)', 'vx (m/s)'"),
+        ("x [AU],y [AU],vx [AU/day],vy [AU/yr],z", 0, 2, "mixes units"),
+        ("x (10^6 km),y (km),vx,vy,z", 0, 2, "mixes units"),
+        ("x,y,vx,vy,unit", "AU", 2, "column 'unit' has 0, au"),
+        ("x,y,vx,vy,z_km", 1, 2, "unknown columns 'z_km'"),
+        ("x (metres),y (m),vx (m s^-1),vy (m/sec),radius", 1, 0, "not used: 'radius'"),
+    ],
+)
+def test_units_must_agree(run, tmp_path, header, last, status, said):
+    (tmp_path / "a.csv").write_text(f"mass,{header}\n9,0,0,0,0,0\n1,10,0,0,1,{last}\n")
+    ran = run("planets", tmp_path / "a.csv", "--steps", 1)
+    assert ran.status == status and said in ran.err

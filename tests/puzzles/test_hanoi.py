@@ -220,3 +220,27 @@ def test_pictures(run, tmp_path):
 def test_a_timeout_ends_a_listing_after_a_whole_move(run, method):
     ran = run("hanoi", 64, "--timeout", 0, *method)
     assert (ran.status, len(ran.lines[-1])) == (124, len("1 -> 3"))
+
+
+@pytest.mark.parametrize(
+    ("first", "status", "said"),
+    [
+        ("Enter number of disks: Move disk 1 from A to B", 0, ""),
+        ("How many discs? 1 -> 2", 0, ""),
+        ("Enter n: 2 Move disk 1 from A to B", 0, ""),
+        ("Enter the number of disks: 12\nA to B", 0, "remark: line 1"),
+        ("Hanoi with 2 disks from A to C\nA to B", 0, "remark: line 1"),
+        ("Taking disk 1 from A to B", 2, "line 1: 'Taking"),
+        ("Solution: A to B", 2, "line 1: 'Solution"),
+    ],
+)
+def test_a_first_move_is_never_passed_over(run, tmp_path, first, status, said):
+    (tmp_path / "moves").write_text(f"{first}\nA to C\nB to C\n")
+    ran = run("hanoi", 2, "--check", tmp_path / "moves")
+    assert ran.status == status and said in ran.err
+
+
+def test_moves_in_unknown_words_get_no_verdict(run, tmp_path):
+    (tmp_path / "moves").write_text("Scheibe 1 von A nach C\n")
+    ran = run("hanoi", 1, "--check", tmp_path / "moves")
+    assert (ran.status, ran.out) == (2, "") and "line 1 is not one" in ran.err

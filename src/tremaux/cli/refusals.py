@@ -9,6 +9,7 @@ from tremaux.cli.output import check_targets
 from tremaux.cli.search import Search
 from tremaux.cli.status import note
 from tremaux.errors import InputError
+from tremaux.support.phrases import some
 
 _WALK_FLAGS = ("trace", "merge", "engine", "max_depth", "checkpoint", "cluster", "device")
 
@@ -32,6 +33,13 @@ def note_walk(search: Search) -> None:
         and not (search.merge or search.trace)
     ):
         note(f"{flags[0]} makes this count its solutions one by one, which can take far longer")
+
+
+def note_skipped(path: Path, lines: list[int]) -> None:
+    """Name the lines that a reader took for prose, in case one of them was meant as data."""
+    if lines:
+        plural = "s" * (len(lines) > 1)
+        note(f"{path}: passed over as a title or remark: line{plural} {some(lines, 5)}")
 
 
 def refuse(flags: Iterable[str], mode: str, reason: str) -> None:

@@ -14,12 +14,13 @@ tables offers that flag, with the choices in `DECIMALS`, and passes it on as `de
 Likewise it offers `--sheet NAME`, and passes it to `read` as `sheet`.
 
 `read` takes a file of any of these kinds. A reader that accepts other text too, such as JSON, asks
-`is_workbook` before it reads the file as text.
+`is_workbook` before it reads the file as text. One with a notation of its own, such as a sudoku's,
+calls `read_as_text`.
 """
 
 from tremaux.tables.layout import Row
 from tremaux.tables.numerals import DECIMALS, number
 from tremaux.tables.table import Table, parse, read
-from tremaux.tables.workbook import is_workbook
+from tremaux.tables.workbook import is_workbook, read_as_text
 
-__all__ = ["DECIMALS", "Row", "Table", "is_workbook", "number", "parse", "read"]
+__all__ = ["DECIMALS", "Row", "Table", "is_workbook", "number", "parse", "read", "read_as_text"]

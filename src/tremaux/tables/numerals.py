@@ -80,6 +80,12 @@ def shape_of(cell: str) -> str:
     return sys.intern(cell.translate(_SHAPE))
 
 
+def shapes_of(cells: list[str]) -> list[str]:
+    """`shape_of` each cell. One translation of them all is several times quicker."""
+    shapes = "\0".join(cells).translate(_SHAPE).split("\0")
+    return shapes if len(shapes) == len(cells) else list(map(shape_of, cells))
+
+
 def numeral(cell: str) -> Numeral | None:
     """The readings of `cell`, or None if it is no number."""
     if len(cell) > LONGEST or not (match := _CELL.fullmatch(_WHOLE_UNITS.sub(_spaces, cell))):

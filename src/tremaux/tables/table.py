@@ -21,6 +21,7 @@ from tremaux.tables.numerals import (
     is_blank,
     numeral,
     shape_of,
+    shapes_of,
 )
 from tremaux.textfile import read_text
 
@@ -91,7 +92,8 @@ class Table:
 
     def having(self, column: int) -> "Table":
         """Without the rows that are blank in `column`."""
-        blanks = set(filter(is_blank, texts := self.texts(column)))
+        texts = self.texts(column)
+        blanks = set(filter(is_blank, {text for text in texts if not text[-1:].isdigit()}))
         if not blanks:
             return self
         return replace(
@@ -119,7 +121,7 @@ class Table:
 
     def numbers(self, column: int) -> list[Decimal]:
         """The exact value in each row. Any other cell, a blank one too, is an `InputError`."""
-        shaped = list(map(shape_of, texts := self.texts(column)))
+        shaped = shapes_of(texts := self.texts(column))
         numerals = {shape: numeral(shape) for shape in dict.fromkeys(shaped)}
         decimal = self._decimal(numerals.values())
         first = next((read.currency for read in numerals.values() if read and read.currency), "")

@@ -10,7 +10,7 @@ from tremaux.errors import InputError
 from tremaux.support.phrases import some
 from tremaux.tables.layout import LARGEST, MOST_CELLS, SAMPLE, Row
 from tremaux.tables.numerals import numeral
-from tremaux.textfile import read_bytes
+from tremaux.textfile import read_bytes, read_text
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
@@ -29,14 +29,22 @@ def read_rows(
     path: str | os.PathLike[str], sheet: str | None, decimal: str | None
 ) -> tuple[list[Row], str | None]:
     """The rows of a sheet that hold anything, and the decimal mark of their numbers if known."""
-    grid = _read_grid(path, sheet)
+    grid = _read_grid(path, sheet, "Choose one with --sheet")
     decimal = decimal or _decimal_of_text(grid)
     mark = "," if decimal == "comma" else "."
     rows = (Row(i, tuple(_text(cell, mark) for cell in cells)) for i, cells in enumerate(grid, 1))
     return [row for row in rows if row.filled], decimal
 
 
-def _read_grid(path: str | os.PathLike[str], wanted: str | None) -> Grid:
+def read_as_text(path: str | os.PathLike[str], limit: int) -> str:
+    """A text file, or a spreadsheet with a line for each row and a tab between cells."""
+    if not is_workbook(path):
+        return read_text(path, limit)
+    grid = _read_grid(path, None, "Save the one that you want as a file of its own")
+    return "\n".join("\t".join(" ".join(_text(c, ".").split()) for c in cells) for cells in grid)
+
+
+def _read_grid(path: str | os.PathLike[str], wanted: str | None, remedy: str) -> Grid:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -48,7 +56,7 @@ def _read_grid(path: str | os.PathLike[str], wanted: str | None) -> Grid:
     filled = [name for name, grid in grids.items() if any(map(_is_number, _top_cells(grid)))]
     filled = filled or [name for name, grid in grids.items() if grid]
     if len(filled) > 1:
-        raise InputError(f"{path} has several sheets: {_listed(filled)}. Choose one with --sheet")
+        raise InputError(f"{path} has several sheets: {_listed(filled)}. {remedy}")
     return grids[filled[0]] if filled else []
 
 

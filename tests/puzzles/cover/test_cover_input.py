@@ -17,8 +17,6 @@ def solved(cover):
         ("a b\na\n", []),
         ("a b", []),
         ("a | x\na", [["a"]]),
-        ("", [[]]),
-        ("| only a comment\n", [[]]),
         ("a b\na b\nb\n", [["a b"]]),
         ("\n | note\nété  b\n\n\tb   été\n|x\n", [["b été"]]),
         ("a b | x\na x:red\nb x:red\nb x:blue\nb x", [["a x:red", "b x:red"]]),
@@ -41,7 +39,7 @@ def test_dlx_text(text, expected):
         ("a | x\na x:", "line 2: 'x:' lacks a colour"),
         ("| note\na a", "line 2: the item 'a' is listed twice"),
         ("a | b | c", "line 1: .* more than one"),
-        ("a|b", "line 1: 'a|b' is not an item"),
+        ("a|2", "line 1: 'a|2' is not an item"),
         ("3:2|a", "line 1: 'a' cannot be covered"),
         ("a | 2|x", "line 1: 'x' is not a primary item"),
         ("a\na |cheap", "line 2: '|cheap' is not a cost"),
@@ -112,3 +110,26 @@ def test_lines_are_told_past_comments_and_blanks():
     assert (solved(cover), cover.left_out) == ([["a b |2"]], [5, 9])
     with pytest.raises(tremaux.InputError, match="line 11: the item 'x' is in the option twice"):
         Cover.parse(text + "\n\na x:red x:blue")
+
+
+@pytest.mark.parametrize("items", ["a 1|b |x y", "a b| x y", "a b|x y"])
+def test_the_bar_needs_no_spaces(items):
+    assert solved(Cover.parse(f"{items}\na x\nb x\nb y")) == [["a x", "b y"]]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        *[(text, "has no items") for text in ("", " \n", "| only a comment\n")],
+        *[(f"{top}1 0 1\n0 1 0", "0/1 matrix") for top in ("", "3\n", "2 3\n", "a b c\n")],
+        *[(text, "0/1 matrix") for text in ("101\n010", "1,0\n0,1", ",a,b\nr1,1,0\nr2,0,1")],
+        ("1-3|a\na", "is not an item"),
+    ],
+)
+def test_what_is_no_dlx_text(text, cause):
+    with pytest.raises(tremaux.InputError, match=cause):
+        Cover.parse(text)
+
+
+def test_items_may_be_called_0_and_1():
+    assert solved(Cover.parse("0 1\n1 0")) == [["1 0"]]

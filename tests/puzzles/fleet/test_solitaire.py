@@ -106,3 +106,26 @@ def test_a_bad_puzzle_is_refused():
     for arguments in [((1, 0), (1,)), ((-1,), (1,)), ((1,), (1,), {(0, 0): "<>"})]:
         with pytest.raises(tremaux.InputError):
             Puzzle(fleet, *arguments)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_spreadsheet_may_leave_unknown_cells_empty(seed):
+    chance = random.Random(seed)
+    width, separator = chance.randint(3, 5), ",;\t"[seed % 3]
+    rows = [[*chance.choices("....~#", k=width), chance.choice("012?")] for _ in range(3)]
+    rows.append([*chance.choices("012?", k=width), ""])
+    dotted = "ships 2,1\n" + "\n".join(map(" ".join, rows))
+    saved = "ships 2,1\n" + "\n".join(map(separator.join, rows)).replace(".", "")
+    assert parse_puzzles(f"{saved}\n{saved}") == parse_puzzles(dotted) * 2
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("<,,,2\n,,,\n,,,1\n2,1,0,", "line 2: is this a row"),
+        ("<,,,2\n,,,0\n,,,1\n2,,0,", "line 4: there are 3 columns, but 2"),
+    ],
+)
+def test_an_empty_total_is_refused(text, cause):
+    with pytest.raises(tremaux.InputError, match=cause):
+        parse_puzzles(text, Fleet((2, 1)))

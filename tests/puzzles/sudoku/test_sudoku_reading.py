@@ -2,10 +2,11 @@ import random
 import re
 import string
 
+import openpyxl
 import pytest
 
 from tremaux import InputError
-from tremaux.puzzles.sudoku import Grid, parse
+from tremaux.puzzles.sudoku import Grid, parse, read
 from tremaux.puzzles.sudoku.grid import BOXES, DIGITS
 
 LINE = "1.......2.9.4...5...6...7...5.9.3.......7.......85..4.7.....6...3...9.8...2.....1"
@@ -84,3 +85,48 @@ def test_each_puzzle_knows_its_line():
 def test_a_mistake_is_named_with_its_line(text, message):
     with pytest.raises(InputError, match=message):
         parse(text)
+
+
+FULL = "".join(str((3 * r + r // 3 + c) % 9 + 1) for r in range(9) for c in range(9))
+
+
+@pytest.mark.parametrize(
+    ("puzzle", "cause"),
+    [
+        (FULL[3:40] + "0" * 41, "has 78 cells.*leading zeros"),
+        (LINE[1:], "has 80 cells"),
+        (LINE.replace("9", "O", 1), "'O' is not in"),
+        ("4.56789E+77", "rounded"),
+        ("", "empty field"),
+    ],
+)
+def test_a_solution_is_not_taken_for_its_damaged_puzzle(puzzle, cause):
+    with pytest.raises(InputError, match=f"line 2: .*{cause}"):
+        parse(f"puzzle,solution\n{puzzle},{FULL}")
+
+
+@pytest.mark.parametrize("before", ["https://example.org/play?grid=", "http://example.org/#"])
+def test_a_puzzle_in_a_web_address(before):
+    assert parse(f"{LINE}\n{before}{LINE} // hard\n# {LINE}") == [GRID, GRID]
+
+
+@pytest.mark.parametrize(("separator", "word"), [(",", "NaN"), (" ", "None"), (";", "five")])
+def test_a_row_with_a_word_in_it_is_named(separator, word):
+    rows = [separator.join(row) for row in ROWS]
+    rows[2] = rows[2].replace(".", word, 1)
+    with pytest.raises(InputError, match=f"line 3: '{word}'"):
+        parse("\n".join(rows))
+
+
+def test_titles_are_reported():
+    skipped = []
+    assert parse(f"Monday\n{LINE}\n# a comment\nlost in the post", skipped=skipped) == [GRID]
+    assert skipped == [1, 4]
+
+
+def test_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    for row in GRID.rows:
+        book.active.append([digit or None for digit in row])
+    book.save(tmp_path / "a.xlsx")
+    assert read(tmp_path / "a.xlsx") == [GRID]

@@ -9,7 +9,7 @@ import click
 
 from tremaux.cli.flags import AT_LEAST_0, FILE, one_question, search_flags, without_costs
 from tremaux.cli.output import View, as_json
-from tremaux.cli.refusals import note_walk, protect, refuse, walk_flags
+from tremaux.cli.refusals import note_skipped, note_walk, protect, refuse, walk_flags
 from tremaux.cli.search import Search
 from tremaux.cli.status import not_found
 from tremaux.problem import Solution
@@ -85,7 +85,10 @@ def command(
     shots = notation.parse_shots(",".join(misses), ",".join(hits), ",".join(sunk))
     try:
         if solve:
-            _solve(notation.read_puzzles(solve, fleet), search)
+            skipped: list[int] = []
+            puzzles = notation.read_puzzles(solve, fleet, skipped)
+            note_skipped(solve, skipped)
+            _solve(puzzles, search)
         elif generate is not None:
             _generate(fleet, generate, search)
         elif odds:

@@ -12,10 +12,9 @@ import click
 
 from tremaux.cli.flags import AT_LEAST_0, FILE, one_question, output_flags, timeout_flag
 from tremaux.cli.output import Output, as_json
-from tremaux.cli.refusals import protect, refuse
+from tremaux.cli.refusals import note_skipped, protect, refuse
 from tremaux.cli.status import not_found, note
 from tremaux.support.deadline import Deadline
-from tremaux.textfile import read_text
 
 if TYPE_CHECKING:
     from tremaux.puzzles.hanoi import Move, Plan
@@ -136,9 +135,13 @@ def _stack(plan: Plan, k: int, output: Output) -> None:
 
 
 def _check(plan: Plan, file: Path, output: Output) -> None:
+    from tremaux import tables
     from tremaux.puzzles import hanoi
 
-    verdict = hanoi.check(hanoi.read_moves(read_text(file, LARGEST_FILE), str(file)), plan)
+    skipped: list[int] = []
+    moves = hanoi.read_moves(tables.read_as_text(file, LARGEST_FILE), str(file), skipped)
+    verdict = hanoi.check(moves, plan)
+    note_skipped(file, skipped)
     _draw(lambda: verdict.position, plan, output)
     record = {"solved": verdict.is_solved, "moves": verdict.moves, "optimal": plan.length}
     if move := verdict.illegal:

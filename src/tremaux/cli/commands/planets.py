@@ -26,7 +26,7 @@ SI_MASS = 1e18
 
 
 @click.command()
-@click.argument("system", metavar="N|FILE.csv|solar")
+@click.argument("system", metavar="N|FILE|solar")
 @click.option("--steps", type=AT_LEAST_0, default=100, metavar="S", help="Default: 100.")
 @click.option("--dt", type=float, default=0.01, help="The time of one step. Default: 0.01.")
 @click.option(
@@ -44,6 +44,7 @@ SI_MASS = 1e18
     help="The version to read, or the compiled one. Default: auto.",
 )
 @decimal_flag
+@click.option("--sheet", metavar="NAME", help="The sheet to read, where a workbook has several.")
 @click.option("--save", type=FILE, help="Write the bodies, as they end, to a CSV file.")
 @seed_flag
 @workers_flag
@@ -52,6 +53,7 @@ SI_MASS = 1e18
 def command(
     system: str,
     decimal: str | None,
+    sheet: str | None,
     gravity: float | None,
     seed: int | None,
     save: Path | None,
@@ -68,9 +70,12 @@ def command(
     protect([system], output.file)
     protect([], save, output.file, output.picture)  # --save may carry on in the same file
     saved = Output(file=save)
-    bodies = _bodies(system, seed, decimal)
+    bodies = _bodies(system, seed, decimal, sheet)
     if gravity is None and max(body.mass for body in bodies) > SI_MASS:
-        note("G is 1, but these masses look like kilograms. For SI units, add --gravity 6.6743e-11")
+        note(
+            "G is 1, but these masses look like kilograms. With metres and seconds, "
+            "add --gravity 6.6743e-11"
+        )
     run = planets.simulate(bodies, gravity=1 if gravity is None else gravity, **options)
     record = {
         "bodies": len(run.bodies),
@@ -92,18 +97,22 @@ def command(
     output.draw(lambda: planets.picture(run))
 
 
-def _bodies(system: str, seed: int | None, decimal: str | None) -> "list[Body]":
+def _bodies(system: str, seed: int | None, decimal: str | None, sheet: str | None) -> "list[Body]":
     from tremaux import planets
 
     is_random = re.fullmatch("[0-9]{1,20}", system)
     if seed is not None and not is_random:
         raise click.UsageError("--seed goes with a number of random bodies")
-    if decimal and (is_random or system == "solar"):
-        raise click.UsageError("--decimal goes with a file")
+    if (decimal or sheet) and (is_random or system == "solar"):
+        raise click.UsageError(f"{'--decimal' if decimal else '--sheet'} goes with a file")
     if is_random:
         return planets.random_system(int(system), seed)
     if system == "solar":
         return planets.solar_system()
     if system != "-" and not Path(system).exists():
         raise InputError(f"{system!r} is not a number of bodies, a file, or `solar`")
-    return planets.read_bodies(system, decimal=decimal)
+    notes: list[str] = []
+    bodies = planets.read_bodies(system, decimal=decimal, sheet=sheet, notes=notes)
+    for remark in notes:
+        note(remark)
+    return bodies

@@ -8,7 +8,7 @@ import click
 
 from tremaux.cli.flags import FILE, search_flags, without_costs
 from tremaux.cli.output import View
-from tremaux.cli.refusals import protect
+from tremaux.cli.refusals import note_skipped, protect
 from tremaux.cli.search import Search
 from tremaux.cli.status import not_found, note
 from tremaux.problem import Solution
@@ -43,7 +43,9 @@ def command(path: Path, search: Search) -> None:
     from tremaux.puzzles import sudoku
 
     protect([path], search.output.file)
-    puzzles = sudoku.read(path)
+    skipped: list[int] = []
+    puzzles = sudoku.read(path, skipped)
+    note_skipped(path, skipped)
     if search.question == "count" and not (search.trace or search.output.picture):
         _count(puzzles, path, search)
     elif search.question is None and not (search.trace or search.merge):

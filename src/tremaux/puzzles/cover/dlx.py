@@ -5,7 +5,7 @@ from array import array
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from functools import lru_cache
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise
 
 from tremaux.errors import InputError
 from tremaux.puzzles.cover.table import Cost, Item, Table, Uses
@@ -13,6 +13,8 @@ from tremaux.puzzles.cover.table import Cost, Item, Table, Uses
 _LINE = re.compile(r"^[^\S\n]*+[^|\n].*", re.MULTILINE)
 """One that is neither blank nor a comment."""
 _MULTIPLICITY = re.compile(r"(?:([0-9]{1,18}):)?([0-9]{1,18})\|([^|:]+)")
+_TOUCHING_BAR = re.compile(r"(?<!\S)(|[^\W\d][^\s|]*(?!\|[0-9]))\|")
+"""The bar before the secondary items, in a word that cannot be a multiplicity, even mistyped."""
 _COST = re.compile(r"\|([-+]?[0-9]{1,40})(\.[0-9]{1,40})?")
 
 
@@ -25,10 +27,24 @@ class Dlx:
         """Where each option is in the text."""
         lines = _LINE.finditer(text)
         first = next(lines, None)
+        if first is None:
+            raise InputError(f"{source} has no items. Its first line must list them")
         try:
-            self.table = _items(first[0].split() if first else [])
+            self._read(first, lines)
+        except InputError:
+            if _is_matrix(text):
+                raise InputError(
+                    f"{source} is a 0/1 matrix, and not DLX text. Name the columns on the first "
+                    "line, and for each row list the columns that hold a 1; or in Python, use "
+                    "Cover.from_matrix"
+                ) from None
+            raise
+
+    def _read(self, first: re.Match[str], lines: Iterator[re.Match[str]]) -> None:
+        try:
+            self.table = _items(first[0])
         except InputError as error:
-            raise InputError(f"{self._place(first.start() if first else 0)}: {error}") from None
+            raise InputError(f"{self._place(first.start())}: {error}") from None
         self.table.fill(self._options(lines), lambda option: self._place(self.starts[option]))
 
     def __getitem__(self, option: int) -> str:
@@ -63,7 +79,18 @@ class Dlx:
         return self.table.mark(name, colour or None)
 
 
-def _items(words: list[str]) -> Table:
+def _is_matrix(text: str) -> bool:
+    """Whether the lines after the first, which may give sizes or names, are rows of 0 and 1."""
+    rows = [line[0] for line in islice(_LINE.finditer(text), 1, 100)]
+    cells = [re.sub(r"\A\s*[^\W\d]\w*|\.0*\b|[][\s,;.:]", "", row) for row in rows]  # not a label
+    widths = set(map(len, cells))
+    return len(widths) == 1 and min(widths) > 1 and set("".join(cells)) == {"0", "1"}
+
+
+def _items(line: str) -> Table:
+    words = line.split()
+    if "|" in line and "|" not in words:
+        words = _TOUCHING_BAR.sub(r"\1 | ", line, count=1).split()
     if words.count("|") > 1:
         raise InputError("the items have more than one `|` between primary and secondary")
     bar = words.index("|") if "|" in words else len(words)

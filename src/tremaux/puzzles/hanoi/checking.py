@@ -25,6 +25,8 @@ _MOVE = re.compile(
     rf"{_PEG.format('?P<source>')}[^\w<←]+(?:to\W+)?{_PEG.format('?P<target>')}\W*"
 )
 _NUMBER = re.compile(r"\s*(?:move|step)?\s*[0-9]+[.):]\s", re.IGNORECASE)
+_PROMPT = re.compile(r"\b(enter|input|type|give|how many|number of)\b|\?", re.IGNORECASE)
+_DISC_MOVE = re.compile(r"\b(?:move\W+)?dis[ck]\W*[0-9].*", re.IGNORECASE)
 _SEPARATOR = re.compile("[,;|\t]")
 
 
@@ -56,17 +58,20 @@ def parse_move(text: str) -> Parsed | None:
     return peg_number(match["source"]), peg_number(match["target"]), disc
 
 
-def read_moves(text: str, source: str = "the moves") -> Iterator[Written]:
-    """One move a line. Comments after `#`, titles and a closing remark are passed over.
+def read_moves(
+    text: str, source: str = "the moves", skipped: list[int] | None = None
+) -> Iterator[Written]:
+    """One move a line. Titles and remarks are passed over, and their lines added to `skipped`.
 
     Under a header with the words `from` and `to`, the moves are taken from those columns.
     """
     header: list[str] = []
+    skipped = [] if skipped is None else skipped
     known: dict[str, Parsed] = {}  # a long file has few different lines
     for line, raw in enumerate(io.StringIO(text, newline=None), 1):
         if move := known.get(raw):
             yield _written(Written, (*move, line))
-        elif move := _move_in(raw, header):
+        elif move := _move_in(raw, header) or (None if known else _move_after_prompt(raw)):
             if len(known) < MOST_KNOWN:
                 known[raw] = move
             yield Written(*move, line)
@@ -77,6 +82,31 @@ def read_moves(text: str, source: str = "the moves") -> Iterator[Written]:
                 f"{source}, line {line}: {raw.strip()[:40]!r} is not a move. "
                 "Write one move a line, such as 1 -> 3"
             )
+        elif re.search(r"\w", raw.partition("#")[0]):
+            skipped.append(line)
+    if skipped and not known:
+        raise InputError(
+            f"{source} has no moves: line {skipped[0]} is not one. "
+            "Write one move a line, such as 1 -> 3"
+        )
+
+
+def _move_after_prompt(line: str) -> Parsed | None:
+    """Where a program's output was saved but the typed answer was not, the two share a line."""
+    for prompt, move in _endings(line):
+        if _PROMPT.search(prompt) or (move[2] is not None and prompt.rstrip().endswith(":")):
+            return move
+    return None
+
+
+def _endings(line: str) -> Iterator[tuple[str, Parsed]]:
+    """The ways to read `line` as some words and then a move."""
+    line = line.partition("#")[0].rstrip()[: 2 * LONGEST_LINE]
+    starts = [mark.end() for mark in re.finditer("[:?=]|>(?= )", line)]
+    for start in starts + [found.start() for found in _DISC_MOVE.finditer(line)]:
+        is_spelt_out = re.search(r"(?i)\bto\b|[>→]", line[start:])  # or it may be the typed answer
+        if is_spelt_out and (move := parse_move(line[start:])):
+            yield line[:start], move
 
 
 def _move_in(line: str, header: list[str]) -> Parsed | None:
@@ -106,6 +136,8 @@ def _is_remark(line: str, has_begun: bool, is_table: bool) -> bool:
     line = line.partition("#")[0]
     if not re.search(r"\w", line):
         return True
+    if any(_endings(line)):
+        return False
     pegs = re.findall(r"\b(?:[0-9]+|[A-Za-z])\b", line)
     is_prose = re.search(r"[^\W\d]{3}", line) and not re.search(
         r"[>→]|(?i:^\W*(move|from)\W+(dis|\w\b))", line

@@ -7,7 +7,7 @@ from tremaux.errors import InputError
 from tremaux.puzzles.subset_sum.columns import words
 from tremaux.tables import Table
 from tremaux.tables.layout import SAMPLE
-from tremaux.tables.numerals import numeral, shape_of
+from tremaux.tables.numerals import numeral, shapes_of
 
 CREDIT, DEBIT, UNMARKED, UNKNOWN = 1, -1, 0, 2
 
@@ -77,7 +77,7 @@ def _suffixes(table: Table, amount: int) -> list[int] | None:
     """The sides in cells such as `40.00 DR`."""
     if not table.has_marks(amount):
         return None
-    shapes = list(map(shape_of, table.texts(amount)))
+    shapes = shapes_of(table.texts(amount))
     sides = {s: _MARKS[_mark(read.mark)] if (read := numeral(s)) else 0 for s in set(shapes)}
     return [sides[shape] for shape in shapes]
 

@@ -7,7 +7,7 @@ from itertools import groupby
 from os import PathLike
 from typing import NamedTuple
 
-from tremaux import textfile
+from tremaux import tables, textfile
 from tremaux.errors import InputError
 from tremaux.puzzles.sudoku.grid import BOXES, DIGITS, SIDES, Grid, Symbols
 
@@ -20,6 +20,11 @@ _PLAIN_DIGITS = bytes.maketrans(b".0123456789", bytes([0, *range(10)]))
 _FIELD = re.compile(rf"[0-9A-Za-z{re.escape(BLANKS)}]{{16,}}")
 _BORDERS = re.compile(r"""[|!+:"'()\[\]{}\u2500-\u257f]""")
 _STROKES = re.compile(r"--|==|```|[\u2500\u2501\u2550]|^[-=+|*\s]*$")
+_COMMENT = re.compile(r"\w://\S*|(#|//|^\s*%)")
+"""A web address may hold a puzzle, so no comment starts inside one."""
+_ROUNDED = re.compile(r"\b[0-9](?:[.,][0-9]+)?[eE]\+?[0-9]{2,3}\b")
+_EMPTY_CELLS = frozenset(BLANKS + "0")
+_MISSING = ("nan", "na", "n/a", "null", "none")
 
 
 class _Line(NamedTuple):
@@ -28,15 +33,19 @@ class _Line(NamedTuple):
     """One for each cell. An empty field of a spreadsheet is an empty word."""
 
 
-def read(path: str | PathLike[str]) -> list[Grid]:
-    """The puzzles in a file, or in stdin for `-`."""
-    return parse(textfile.read_text(path), str(path))
+def read(path: str | PathLike[str], skipped: list[int] | None = None) -> list[Grid]:
+    """The puzzles in a text file or spreadsheet, or in stdin for `-`. See `parse`."""
+    return parse(tables.read_as_text(path, textfile.LARGEST), str(path), skipped)
 
 
-def parse(text: str, source: str = "the text") -> list[Grid]:
-    """The puzzles in `text`. Raises `InputError`, with the line, unless all can be read."""
+def parse(text: str, source: str = "the text", skipped: list[int] | None = None) -> list[Grid]:
+    """The puzzles in `text`. Raises `InputError`, with the line, unless all can be read.
+
+    The number of each line that is taken for a title is added to `skipped`.
+    """
+    lines = _lines(text, [] if skipped is None else skipped)
     try:
-        grids = [grid for _, run in groupby(_lines(text), _length) for grid in _grids(list(run))]
+        grids = [grid for _, run in groupby(lines, _length) for grid in _grids(list(run))]
     except InputError as error:
         raise InputError(f"{source}, {error}") from None
     if not grids:
@@ -48,7 +57,7 @@ def _length(line: _Line | Grid) -> int:
     return len(line.words) if isinstance(line, _Line) else 0
 
 
-def _lines(text: str) -> Iterator[_Line | Grid]:
+def _lines(text: str, skipped: list[int]) -> Iterator[_Line | Grid]:
     """The lines that have cells. The commonest kind is read at once."""
     for number, line in enumerate(text.split("\n"), 1):
         if len(line) > LONGEST_LINE:
@@ -56,11 +65,15 @@ def _lines(text: str) -> Iterator[_Line | Grid]:
         if _PLAIN.fullmatch(line):
             yield Grid(line.encode().translate(_PLAIN_DIGITS), line=number)
             continue
-        line = re.split(r"#|//|^\s*%", line)[0]
-        if not _is_rule(line):
-            words = _field(line, number) or _words(line)
-            if words and not _is_title(line, words):
-                yield _Line(number, words)
+        if "#" in line or "/" in line or "%" in line:
+            line = line[: next((m.start() for m in _COMMENT.finditer(line) if m[1]), None)]
+        if _is_rule(line):
+            continue
+        words = _field(line, number) or _words(line)
+        if words and _is_title(line, words) and not (words := _row_with_slip(line)):
+            skipped.append(number)
+        if words:
+            yield _Line(number, words)
 
 
 def _is_rule(line: str) -> bool:
@@ -72,11 +85,45 @@ def _field(line: str, number: int) -> list[str]:
     fields = [
         field for field in _FIELD.findall(line) if _symbols(list(field), SIDES.get(len(field)))
     ]
-    if any(set(field) & {*BLANKS, "0"} for field in fields[1:] if len(fields[0]) > 16):
+    if any(_EMPTY_CELLS.intersection(field) for field in fields[1:] if len(fields[0]) > 16):
         raise InputError(f"line {number}: it has several puzzles. Put each on a line of its own")
     if not fields or (len(fields[0]) == 16 and len(_words(line)) in SIDES.keys() - {16}):
         return []
+    if _EMPTY_CELLS.isdisjoint(fields[0]):
+        _refuse_lost_puzzle(line.replace(fields[0], "", 1), len(fields[0]), number)
+        if re.match(r'\s*("")?[,;]', line) and len(fields) == 1:
+            raise InputError(f"line {number}: it has a solved grid, but an empty field before it")
     return list(fields[0])
+
+
+def _refuse_lost_puzzle(rest: str, cells: int, number: int) -> None:
+    """A full grid beside a damaged one is its solution, and must not be solved in its place."""
+    cause = "A spreadsheet damages a puzzle that it takes for a number: import the column as text"
+    if rounded := _ROUNDED.search(rest):
+        raise InputError(f"line {number}: the puzzle has been rounded to {rounded[0]}. {cause}")
+    for word in re.findall(rf"[\w{re.escape(BLANKS)}]+", rest):
+        if 2 * sum(c.isdigit() or c in BLANKS for c in word) <= cells:
+            continue
+        if len(word) != cells:
+            lost = f". Has it lost its leading zeros? {cause}" * (
+                word.isdigit() and len(word) < cells
+            )
+            raise InputError(
+                f"line {number}: the puzzle has {len(word)} cells, but its solution {cells}{lost}"
+            )
+        _grid([_Line(number, list(word))])  # which names a cell that is no digit
+
+
+def _row_with_slip(line: str) -> list[str]:
+    """The cells of a row that has a word in it, such as NaN. It is an error, and not a title."""
+    fields = [field.strip(' "') for field in re.split(r"[,;\t]", line)]
+    fields = fields if len(fields) > 1 else _BORDERS.sub(" ", line).split()
+    odd = [f for f in fields if not re.fullmatch(rf"[0-9]{{0,2}}(\.0)?|[{re.escape(BLANKS)}]", f)]
+    if len(fields) not in BOXES or not any(len(field) > 2 for field in odd):
+        return []
+    cells = sum(map(bool, fields)) - len(odd)
+    is_row = all(field.lower() in _MISSING for field in odd) or (len(odd) == 1 and cells > 2)
+    return [field.removesuffix(".0") for field in fields] if is_row else []
 
 
 def _words(line: str) -> list[str]:
@@ -85,7 +132,7 @@ def _words(line: str) -> list[str]:
     fields = [re.sub(r"^([0-9]+)\.0$", r"\1", f.strip()) for f in re.split(r"[,;\t]", line)]
     is_table = len(fields) >= 4 and all(len(field) <= 2 for field in fields)
     if is_table:
-        return [field for field in fields if field] if {*BLANKS, "0"} & set(fields) else fields
+        return [field for field in fields if field] if _EMPTY_CELLS & set(fields) else fields
     words = re.findall(r"[^\s,;]+", line)
     are_numbers = len(words) > 9 and all(len(word) <= 2 for word in words)
     return words if are_numbers else list("".join(words))
