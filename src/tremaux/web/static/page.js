@@ -1,12 +1,12 @@
 // The frame of the page: which view shows, its keys, and the theme.
 
-import { iconButton } from "./controls.js";
-import { fill, h, sentence } from "./dom.js";
-import fleet from "./fleet.js";
-import go from "./go.js";
-import hanoi from "./hanoi.js";
-import search from "./search.js";
-import { Session, tell } from "./session.js";
+import { iconButton } from "./shared/controls.js";
+import { fill, h, sentence } from "./shared/dom.js";
+import fleet from "./views/fleet.js";
+import go from "./views/go.js";
+import hanoi from "./views/hanoi.js";
+import search from "./views/search.js";
+import { Session, tell } from "./shared/session.js";
 
 // Each makes, from a session, an `element`, a way to `draw` an answer in it, and its `keys`.
 const VIEWS = { search, hanoi, go, fleet };

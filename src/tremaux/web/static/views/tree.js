@@ -1,6 +1,6 @@
 // A search tree: laid out tidily, and moved from one layout to the next.
 
-import { h, s, setStyle } from "./dom.js";
+import { h, s, setStyle } from "../shared/dom.js";
 
 const ROW = 60;
 const LEAN = 70; // how far the path may run sideways in one level

@@ -1,10 +1,10 @@
 // The Go view: a game, the searches for a group, a ladder, the score, and records.
 
-import * as ui from "./controls.js";
-import { counted, fill, h, s } from "./dom.js";
-import { Grid } from "./grid.js";
-import { Player } from "./player.js";
-import { tell } from "./session.js";
+import * as ui from "../shared/controls.js";
+import { counted, fill, h, s } from "../shared/dom.js";
+import { Grid } from "../shared/grid.js";
+import { Player } from "../shared/player.js";
+import { tell } from "../shared/session.js";
 
 const TOOLS = { play: "Play", group: "Group", ladder: "Ladder", score: "Score" };
 const COLOURS = { B: "Black", W: "White" };

@@ -1,6 +1,6 @@
 // Three pegs and their discs, which can be tapped or dragged.
 
-import { fill, h, isStill, setStyle } from "./dom.js";
+import { fill, h, isStill, setStyle } from "../shared/dom.js";
 
 const FLOOR = 13; // heights are percentages of the stage
 const CEILING = 89;

@@ -1,8 +1,8 @@
 // The fleet view: a game of Battleship against the computer, with the exact odds.
 
-import { button, field, heading, keyHelp, select } from "./controls.js";
-import { counted, fill, grouped, h } from "./dom.js";
-import { Grid } from "./grid.js";
+import { button, field, heading, keyHelp, select } from "../shared/controls.js";
+import { counted, fill, grouped, h } from "../shared/dom.js";
+import { Grid } from "../shared/grid.js";
 
 const FLEETS = {
   small: "8 × 8, five ships",

@@ -1,8 +1,8 @@
 // The Hanoi view. Move numbers reach 2^64 - 1, so they are strings or BigInts throughout.
 
-import * as ui from "./controls.js";
-import { counted, fill, grouped, h } from "./dom.js";
-import { Player } from "./player.js";
+import * as ui from "../shared/controls.js";
+import { counted, fill, grouped, h } from "../shared/dom.js";
+import { Player } from "../shared/player.js";
 import { Towers } from "./towers.js";
 
 const MODES = { play: "By hand", recursive: "Recursive", iterative: "Iterative" };

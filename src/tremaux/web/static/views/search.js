@@ -1,8 +1,8 @@
 // The search view: a state beside its tree.
 
-import * as ui from "./controls.js";
-import { fill, h, setStyle } from "./dom.js";
-import { Player } from "./player.js";
+import * as ui from "../shared/controls.js";
+import { fill, h, setStyle } from "../shared/dom.js";
+import { Player } from "../shared/player.js";
 import { Tree } from "./tree.js";
 
 const PROBLEMS = { own: "", queens: "Queens", subsets: "Subsets", sudoku: "Sudoku" };
