@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -15,18 +14,13 @@ from tremaux.cli.output import Output, as_json
 from tremaux.cli.refusals import note_skipped, protect, refuse
 from tremaux.cli.status import not_found, note
 from tremaux.support.deadline import Deadline
+from tremaux.support.numbers import number
 
 if TYPE_CHECKING:
     from tremaux.puzzles.hanoi import Move, Plan
 
 DEEPEST_RECURSION = 500
 LARGEST_FILE = 2**26
-
-
-def number(text: str) -> int:
-    """Move numbers are long, so 2^63 and 2^64-1 are accepted."""
-    match = re.fullmatch(r"2(?:\^|\*\*)([0-9]{1,6})([-+][0-9]+)?", text.replace(" ", ""))
-    return (1 << int(match[1])) + int(match[2] or 0) if match else int(text)
 
 
 @click.command()
