@@ -24,6 +24,10 @@ OWN = """
         def is_solution(self, path):
             return len(path) == self.n
 
+        def undo(self, path, choice):
+            if path == ("x",) and choice == "x":
+                raise KeyError("no such bit")
+
         def draw(self, path):
             if path == ("<b>",):
                 return '''<svg width="40" height="40" onload="top.ran = 1"><circle r="9"/>

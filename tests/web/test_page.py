@@ -1,64 +1,26 @@
 """Each view, end to end in Chromium."""
 
 import re
-from urllib.parse import parse_qsl
 
 import pytest
+from web.driving import (
+    PHONE,
+    choose,
+    expect,
+    keys,
+    path,
+    pegs,
+    position,
+    press,
+    settle,
+    tab_to,
+    texts,
+)
 
 from tremaux.puzzles import fleet, hanoi
 from tremaux.web.views.fleet import FLEETS
 
-expect = pytest.importorskip("playwright.sync_api").expect
-expect.set_options(timeout=15_000)
-
-PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 MARKUP = "<img src=x onerror=top.ran=1>"
-
-
-def settle(page):
-    page.wait_for_selector("body[data-activity=idle]")
-
-
-def press(page, *names):
-    for name in names:
-        page.get_by_role("button", name=name, exact=True).click()
-    settle(page)
-
-
-def keys(page, *names):
-    for name in names:
-        page.keyboard.press(name)
-    settle(page)
-
-
-def choose(page, *cells):
-    for cell in cells:
-        page.locator(f"button[data-cell={cell}]").click()
-        settle(page)
-
-
-def tab_to(page, selector):
-    for _ in range(40):
-        page.keyboard.press("Tab")
-        if page.evaluate("s => document.activeElement.matches(s)", selector):
-            return
-    pytest.fail(f"Tab never reaches {selector}")
-
-
-def texts(page, selector):
-    return page.locator(selector).all_text_contents()
-
-
-def path(page):
-    return texts(page, "[aria-label=Path] li")
-
-
-def pegs(page):
-    return page.locator(".peg").evaluate_all("pegs => pegs.map(p => p.ariaLabel.slice(7))")
-
-
-def position(page):
-    return dict(parse_qsl(page.evaluate("location.hash").partition("?")[2]))
 
 
 def test_queens_step_and_jump(visit):
@@ -89,7 +51,9 @@ def test_a_huge_tree_unfolds_by_mouse_and_keys(visit):
     page.locator("[data-node='1.0'] .label").click()
     settle(page)
     assert path(page) == ["out", "in"]
-    keys(page, "ArrowRight", "Space")
+    keys(page, "ArrowRight")  # after a click it still steps
+    assert path(page) == ["out", "in", "in"]
+    keys(page, "ArrowUp", "ArrowRight", "Space")
     keys(page, "ArrowDown", "Enter")
     assert path(page) == ["out", "out", "in"]
 
@@ -100,23 +64,6 @@ def test_a_long_search_for_a_solution_can_be_stopped(visit):
     page.get_by_role("button", name="Stop").click()
     expect(page.get_by_role("button", name="Next solution")).to_be_visible()
     assert len(path(page)) > 10
-
-
-def test_sudoku_and_a_puzzle_of_ones_own(visit):
-    page = visit("search?problem=queens", may_log="400")
-    press(page, "Sudoku")
-    keys(page, "n")
-    expect(page.locator(".badge")).to_have_text("Solution")
-    page.get_by_label("Puzzle").fill("11.. .... .... ....")
-    keys(page, "Enter")
-    expect(page.get_by_role("alert")).to_have_text("1 is given twice in row 1.")
-    page.context.grant_permissions(["clipboard-write"])
-    page.evaluate(r"navigator.clipboard.writeText('1 .|. .\n. .|. .\n---+---\n. .|. .\n. .|. 2')")
-    keys(page, "Control+v")
-    expect(page.get_by_label("Puzzle")).to_have_value("1..............2")
-    page.get_by_label("Puzzle").fill("." * 16)
-    keys(page, "Enter")
-    expect(page.locator(".figures dd").last).to_have_text("0 of 288")
 
 
 def test_what_a_problem_draws_runs_no_script(visit):

@@ -10,8 +10,9 @@ from tremaux import web
 from tremaux.web.app import LARGEST_REQUEST
 
 TROUBLE = """
-import sys, threading, uvicorn, tremaux
+import sys, threading, time, uvicorn, tremaux
 from tremaux import web
+from tremaux.web import threads
 from tremaux.web.app import application
 from tremaux.web.views import hanoi, search
 
@@ -20,16 +21,21 @@ class Trouble(tremaux.Problem):
         return range(3)
     def is_solution(self, path):
         return len(path) == 1
+    def reject(self, path):
+        while path == (2,):
+            pass
     def draw(self, path):
         if path == (0,):
             print("spinning", flush=True)
             while True:
                 try:
-                    sum(range(100))
-                except Exception:
-                    pass
+                    while True:
+                        time.sleep(0.01)
+                except threads.Overdue:
+                    pass  # as a bare `except` would
         return sys.exit(3) if path == (1,) else str(threading.active_count())
 
+threads.HOOK_SECONDS = 0.3
 listener = web.listen(0)
 print(web.address(listener), flush=True)
 uvicorn.Server(uvicorn.Config(application(Trouble(), 2), log_level="critical")).run([listener])
@@ -122,5 +128,8 @@ def test_an_endless_hook_blocks_nothing_and_is_stopped(serving):
         assert endless.result() == (504, {"error": "that was stopped at the time limit of 2 s"})
         threads = (time.sleep(0.05) or server.ask("search")[1]["text"] for _ in range(100))
         assert "2" in threads  # the main one, and the one that counts
-        status, answer = server.ask("search", at="1")
-        assert (status, answer["error"][:18]) == (500, "SystemExit in draw")
+        assert server.ask("search", at="1")[1]["fault"].startswith("SystemExit in draw")
+        answer = server.ask("search", at="2")[1]
+        assert answer["fault"].startswith("Stopped in reject (<string>, line ")
+        kinds = [node["kind"] for node in answer["tree"]["root"]["children"]]
+        assert kinds == ["solution", "solution", "raised"]

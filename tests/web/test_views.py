@@ -1,4 +1,5 @@
 import base64
+import math
 import random
 import zlib
 
@@ -11,7 +12,7 @@ from tremaux.puzzles import queens
 from tremaux.search.hooks import Hooks
 from tremaux.web.views import fleet, go, hanoi, search
 from tremaux.web.views.go import records
-from tremaux.web.views.search.cursor import Cursor
+from tremaux.web.views.search.cursor import Cursor, written
 
 
 class Ragged(tremaux.Problem):
@@ -124,6 +125,102 @@ def test_a_search_stops_where_a_hook_raises_and_can_go_round(ask):
     assert ask(search, problem, **answer["position"], by=1)["text"] == "[0, 2]"
 
 
+def failing(hook, at, outcome):
+    """`Regular(2, 2)` with a list for its state, but `hook` gives `outcome()` in the state `at`."""
+
+    class Failing(Regular):
+        start, step, undo = Ragged.start, Ragged.step, Ragged.undo
+
+        def cost(self, state):
+            return 0
+
+    def replacement(self, *args):
+        is_there = not args or args[0] == at
+        return outcome() if is_there else getattr(Failing, hook)(self, *args)
+
+    return type("Broken", (Failing,), {hook: replacement})(2, 2)
+
+
+def boom():
+    raise KeyError("boom")
+
+
+@pytest.mark.parametrize(
+    ("hook", "state", "outcome", "at", "text", "words"),
+    [
+        ("start", None, boom, "", "There is no state.", "KeyError in boom"),
+        ("start", None, lambda: None, "", "There is no state.", "Broken.start returned None"),
+        ("is_solution", [], boom, "", "[]", "called from replacement: 'boom'"),
+        ("reject", [0, 1], boom, "0.1", "[0, 1]", "KeyError"),
+        ("candidates", [1], lambda: None, "1", "[1]", "Broken.candidates returned None"),
+        ("step", [1], lambda: None, "1.0", "[1]", "Broken.step returned None"),
+        ("undo", [0, 1], boom, "0.1", "[0, 1]", "KeyError"),
+        ("undo", [0], boom, "0", "[0]", "KeyError"),
+    ],
+)
+def test_a_hook_that_fails_marks_its_node(ask, hook, state, outcome, at, text, words):
+    answer = ask(search, failing(hook, state, outcome), by=99)
+    assert (answer["position"]["at"], answer["kind"], answer["text"]) == (at, "raised", text)
+    assert words in answer["fault"]
+    node = answer["tree"]["root"]
+    for index in filter(None, at.split(".")):
+        node = node["children"][int(index)]
+    assert node["kind"] == "raised"
+
+
+@pytest.mark.parametrize(
+    ("hook", "result", "words"),
+    [
+        ("draw", None, "draw returned None"),
+        ("draw", "<svg><circle r=3></svg>", "draw returned SVG that is not valid"),
+        ("draw", "<?xml version='1.0'?><html/>", "draw returned XML that is not SVG"),
+        ("cost", None, "cost returned None"),
+    ],
+)
+def test_a_bad_picture_or_cost_is_named(ask, hook, result, words):
+    answer = ask(search, failing(hook, [1, 0], lambda: result), at="1.0")
+    assert (answer["kind"], answer["text"]) == ("solution", "[1, 0]")
+    assert words in answer["fault"]
+
+
+class Rising(tremaux.Problem):
+    """Three rising numbers. A node has up to 40 children, whose subtrees differ in size."""
+
+    def candidates(self, path):
+        return range(path[-1] + 1 if path else 0, 40)
+
+    def is_solution(self, path):
+        return len(path) == 3
+
+
+def test_what_has_been_searched_is_counted_exactly(ask):
+    nodes, chance = list(reference.nodes(Rising())), random.Random(1)
+
+    def check(answer, k):
+        found = sum(verdict == "SOLUTION" for _, verdict, _ in nodes[: k + 1])
+        assert answer["position"]["at"] == written(nodes[k][0])
+        assert [answer["progress"][name] for name in ("seen", "found")] == [
+            f"{k + 1:,}",
+            f"{found:,}",
+        ]
+
+    problem, k = Rising(), chance.randrange(8000, 9000)
+    check(answer := settled(ask, search, problem, at=written(nodes[k][0])), k)
+    for _ in range(20):
+        k += (steps := chance.randint(-50, 50))
+        check(answer := ask(search, problem, **answer["position"], by=steps), k)
+    while not answer["isLast"]:
+        answer = ask(search, problem, **answer["position"], by=10**6)
+    check(answer, len(nodes) - 1)
+    assert answer["progress"]["solutions"] == f"{math.comb(40, 3):,}"
+
+
+@pytest.mark.parametrize("text", ["2^63", "2**64-1", "1_000", "1,000,000", " 7 "])
+def test_a_move_is_read_as_the_command_reads_it(ask, run, text):
+    move = ask(hanoi, discs=64, mode="recursive", k=text)["move"]
+    assert run("hanoi", 64, "--move", text).out == f"{move['source']} -> {move['target']}\n"
+
+
 def test_a_cost_shows_and_a_draw_may_need_a_whole_solution(ask):
     class Pair(Regular):
         def cost(self, path):
@@ -147,12 +244,30 @@ def test_the_computer_beats_a_player_who_sweeps(ask):
     assert (answer["winner"], len(answer["enemy"]["ships"])) == ("computer", 5)
 
 
-def test_a_record_stops_before_an_illegal_move(ask):
-    sgf = records.packed(b"(;SZ[5];B[aa])(;SZ[5]C[root];B[aa];C[one];W[aa];B[bb])")
-    answer = ask(go, sgf=sgf, game=2, move=3)
-    assert (answer["position"]["move"], answer["record"]["comment"]) == ("1", "one")
-    assert "occupied" in answer["record"]["notes"][-1]
-    assert ask(go, **answer["position"]) == answer  # a reload keeps the note
+def test_a_collection_opens_past_a_bad_game_and_an_illegal_move(ask):
+    sgf = records.packed(b"(;GM[2];B[aa])(;SZ[5]C[root];B[aa];C[one];W[aa];B[bb])")
+    assert ask(go, sgf=sgf, move=1)["record"]["comment"] == "one"
+    answer = ask(go, sgf=sgf, move=3)
+    assert (answer["position"]["game"], answer["stones"]) == ("2", {"A5": "W", "B4": "B"})
+    illegal, unread = answer["record"]["notes"]
+    assert "move 2, W A5, is illegal" in illegal
+    assert unread == "game 1 of this file cannot be read"
+    with pytest.raises(InputError, match=r"game 1 cannot be read: GM\[2\]"):
+        ask(go, sgf=sgf, game=1)
+
+
+@pytest.mark.parametrize(("rules", "points"), [("Japanese", (5, 10.5)), ("Chinese", (10, 15.5))])
+def test_go_is_scored_by_its_rules(ask, rules, points):
+    walls = ".".join(f"B{row}.C{row}" for row in range(1, 6))
+    score = ask(go, size=5, komi=0.5, rules=rules, moves=walls, tool="score")["score"]
+    assert (score["black"], score["whiteInAll"]) == points
+
+
+def test_a_records_dead_stones_are_marked_until_the_user_lifts_them(ask):
+    answer = ask(go, sgf=records.packed(b"(;SZ[3]AB[ba:bc]AW[aa]TB[aa])"), tool="score")
+    assert answer["score"]["dead"] == ("A3",)
+    answer = ask(go, **answer["position"], do="mark", click="A3")
+    assert ask(go, **answer["position"])["score"]["dead"] == ()
 
 
 def test_a_link_that_unpacks_to_too_much_is_refused(ask):

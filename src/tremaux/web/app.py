@@ -16,9 +16,9 @@ from starlette.types import ASGIApp
 
 from tremaux.errors import InputError, TremauxError
 from tremaux.problem import Problem
-from tremaux.web.faults import described
+from tremaux.web.faults import FAULTS, described
 from tremaux.web.guard import guarded
-from tremaux.web.query import Answer, Query
+from tremaux.web.query import Answer, FieldError, Query
 from tremaux.web.threads import in_thread
 
 VIEWS = ("search", "hanoi", "go", "fleet")
@@ -69,9 +69,11 @@ def _respond(view: str, body: bytes, own: Problem | None) -> Response:
     try:
         # Loaded when first asked for, so that the page does not wait for the other subjects.
         return _json(importlib.import_module(f"tremaux.web.views.{view}").answer(Query(body, own)))
+    except FieldError as error:
+        return _json({"error": str(error), "field": error.field}, 400)
     except TremauxError as error:
         return _json({"error": str(error)}, 400)
-    except (Exception, SystemExit) as error:
+    except FAULTS as error:
         traceback.print_exc()
         return _json({"error": described(error)}, 500)
 

@@ -2,17 +2,20 @@
 
 import { iconButton } from "./shared/controls.js";
 import { fill, h, sentence } from "./shared/dom.js";
+import { Session } from "./shared/session.js";
+import { tell, warn } from "./shared/toast.js";
 import fleet from "./views/fleet.js";
 import go from "./views/go.js";
 import hanoi from "./views/hanoi.js";
 import search from "./views/search.js";
-import { Session, tell } from "./shared/session.js";
 
-// Each makes, from a session, an `element`, a way to `draw` an answer in it, and its `keys`.
+// Each makes, from a session, an `element`, a way to `draw` an answer in it, and its `keys`:
+// for each, a button to press or a function to call. A view that takes files has `open(file)`.
 const VIEWS = { search, hanoi, go, fleet };
 const main = document.querySelector("main");
 let session;
 let view;
+let isPointing = false; // whether a click, and not the keyboard, put the focus where it is
 
 function open() {
   const [, named, query] = location.hash.match(/^#?([^?]*)\??(.*)$/);
@@ -51,15 +54,32 @@ function open() {
   session.send();
 }
 
+/** Whether the control that has the focus needs this key for itself. */
+function isTaken({ target, key }) {
+  if (target.matches("textarea, input[type=text], input[type=number]")) return true;
+  if (!key.startsWith("Arrow")) return false;
+  return target.matches("select, [type=range]") || (!isPointing && target.closest(".tree, .grid"));
+}
+
 function onKey(event) {
-  const isTaken = event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey;
-  if (isTaken || !session.answer || event.target.matches("select, input:not([type=range])")) return;
-  if (event.target.matches("input") && event.key.startsWith("Arrow")) return;
+  if (["Tab", "ArrowUp", "ArrowDown"].includes(event.key)) isPointing = false;
+  if (event.ctrlKey || event.metaKey || event.altKey || !session.answer || isTaken(event)) return;
   const action = view.keys[event.key.length === 1 ? event.key.toLowerCase() : event.key];
-  if (action) {
-    event.preventDefault();
-    action();
-  }
+  const isButton = action instanceof Element;
+  if (!action || (isButton && !action.checkVisibility())) return;
+  event.preventDefault();
+  event.stopPropagation();
+  if (isButton) action.click();
+  else action();
+}
+
+/** Left to itself, the browser would show a dropped file in place of the page. */
+function onDrag(event) {
+  if (!event.dataTransfer.types.includes("Files")) return;
+  event.preventDefault();
+  if (event.type !== "drop") return;
+  if (view.open) view.open(event.dataTransfer.files[0]);
+  else warn("this view opens no files. Drop a Go record on the Go view, or paste a sudoku as text");
 }
 
 /** The theme is the system's until this tab chooses the other. */
@@ -73,5 +93,8 @@ function toggleTheme() {
 document.documentElement.dataset.theme = sessionStorage.theme ?? "";
 document.querySelector("header").append(iconButton("theme", "Light or dark", toggleTheme));
 addEventListener("hashchange", open);
-addEventListener("keydown", onKey);
+addEventListener("keydown", onKey, { capture: true });
+addEventListener("pointerdown", () => (isPointing = true));
+addEventListener("dragover", onDrag);
+addEventListener("drop", onDrag);
 open();

@@ -32,7 +32,7 @@ def _play(query: Query, game: hanoi.Game) -> tuple[dict[str, str], Answer]:
         try:
             game.move(*_pegs(query.text("move")))
         except hanoi.IllegalMove as reason:
-            shown["refusal"] = str(reason)
+            shown["notice"] = str(reason)
     elif action == "undo":
         game.undo()
     elif action == "hint" and (hint := game.hint()):
@@ -54,7 +54,7 @@ def _pegs(word: str) -> tuple[int, int]:
 
 def _watch(query: Query, plan: hanoi.Plan) -> tuple[dict[str, str], Answer]:
     """The recursion and the iteration make the same moves, so one plan serves both."""
-    k = query.moved("k", 0, plan.length)
+    k = query.moved("k", plan.length, "move")
     return {"k": str(k)}, {
         "stacks": list(hanoi.Towers(plan.after(k)).stacks.values()),
         "made": str(k),

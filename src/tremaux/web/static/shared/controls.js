@@ -19,30 +19,20 @@ export const icon = (name) =>
     s("path", { d: ICONS[name] }),
   );
 
-export const button = (label, onclick, title) =>
-  h("button", { type: "button", onclick, title }, label);
-
-export const iconButton = (name, label, onclick) =>
-  h("button.square", { type: "button", onclick, "aria-label": label, title: label }, icon(name));
-
-/** Unlike `disabled`, this leaves the keyboard's focus where it is. */
+/** Unlike `disabled`, this leaves the keyboard's focus where it is. A dimmed button does nothing. */
 export const dim = (control, isDim) => control.setAttribute("aria-disabled", isDim);
 
+const unlessDim = (action) => (event) => event.currentTarget.ariaDisabled === "true" || action();
+
+export const button = (label, action, title) =>
+  h("button", { type: "button", onclick: unlessDim(action), title }, label);
+
+export function iconButton(name, label, action) {
+  const element = button(icon(name), action, label);
+  return Object.assign(element, { className: "square", ariaLabel: label });
+}
+
 export const field = (label, control) => h("label.field", {}, h("span", {}, label), control);
-
-export function input(attributes, onchange) {
-  return h("input", {
-    ...attributes,
-    autocomplete: "off",
-    onchange: (event) => onchange?.(event.target.value),
-  });
-}
-
-/** Show a value, unless the user is typing another. */
-export function showValue(control, value) {
-  if (control.dataset.shown !== value || control !== document.activeElement) control.value = value;
-  control.dataset.shown = value;
-}
 
 export const options = (labels) =>
   Object.entries(labels).map(([value, label]) => h("option", { value }, label));
@@ -50,10 +40,12 @@ export const options = (labels) =>
 export const select = (labels, onchange) =>
   h("select", { onchange: (event) => onchange?.(event.target.value) }, options(labels));
 
-/** A row of buttons, of which one is chosen. */
+/** A row of buttons, of which one is chosen. To choose that one again does nothing. */
 export function segments(name, labels, onchoose) {
+  const onclick = ({ currentTarget: { ariaPressed, value } }) =>
+    ariaPressed === "true" || onchoose(value);
   const buttons = Object.entries(labels).map(([value, label]) =>
-    h("button", { type: "button", value, onclick: () => onchoose(value) }, label),
+    h("button", { type: "button", value, onclick }, label),
   );
   const element = h("div.segments", { role: "group", "aria-label": name }, buttons);
   const show = (value) => buttons.forEach((b) => b.setAttribute("aria-pressed", b.value === value));

@@ -33,5 +33,5 @@ export function setStyle(element, style) {
 /** An integer of any size, with commas. */
 export const grouped = (integer) => BigInt(integer).toLocaleString("en-US");
 export const counted = (n, noun) => `${grouped(n)} ${noun}${String(n) === "1" ? "" : "s"}`;
-export const sentence = (text) => text[0].toUpperCase() + text.slice(1).replace(/\.?$/, ".");
+export const sentence = (text) => text[0].toUpperCase() + text.slice(1).replace(/[^.?]$/, "$&.");
 export const isStill = () => matchMedia("(prefers-reduced-motion: reduce)").matches;

@@ -42,7 +42,7 @@ export class Player {
       h("div.buttons", {}, this.backwards, this.toggle, this.forwards),
       h("label.speed", {}, h("span", {}, "Speed"), this.slider, reading),
     );
-    this.keys = { ArrowLeft: step(-1), ArrowRight: step(1), p: () => this.toggle.click() };
+    this.keys = { ArrowLeft: this.backwards[1], ArrowRight: this.forwards[0], p: this.toggle };
   }
 
   get speed() {

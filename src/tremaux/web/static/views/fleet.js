@@ -45,7 +45,6 @@ function waters(title, onchoose) {
           cell === latest && "latest",
           chance && cell === odds.best && "best",
           heat > 0 && "warm",
-          heat > 0.6 && "hot",
         ],
         text,
         says: shots[cell] ?? (chance && `${text || 0}%`),
@@ -108,7 +107,8 @@ export default function fleet(session) {
       return answer.position.fleet === "touching"
         ? "Ships may touch."
         : "Ships never touch, even at a corner.";
-    if (!answer.odds) return "Counting the boards that agree with your shots…";
+    if (!answer.odds && answer.next) return "Counting the boards that agree with your shots…";
+    if (!answer.odds) return "The odds are not counted, because a request failed.";
     const { boards, best, cells } = answer.odds;
     return `Each number is a ship's chance in percent. The best shot is ${best}: it hits on ${grouped(cells[best].boards)} of the ${counted(boards, "board")} still possible.`;
   }
@@ -121,20 +121,20 @@ export default function fleet(session) {
     enemy.draw(answer, answer.enemy, heat.checked ? odds : null);
     home.draw(answer, answer.home);
     const won = (who, { shots }) => `${who} won, in ${counted(Object.keys(shots).length, "shot")}.`;
-    enemy.status.textContent =
-      winner === "you"
-        ? won("You", answer.enemy)
-        : (lastShot("You", answer.enemy.shots) ?? "Choose a cell to fire at.");
+    const result = { you: won("You", answer.enemy), computer: won("The computer", answer.home) };
+    // The result is told under the board that the user is looking at, whoever has won.
+    const words = result[winner] ?? lastShot("You", answer.enemy.shots);
+    const isNews = winner && enemy.status.textContent !== words;
+    enemy.status.textContent = words ?? "Choose a cell to fire at.";
     home.status.textContent =
-      winner === "computer"
-        ? won("The computer", answer.home)
-        : (lastShot("The computer", answer.home.shots) ?? "The computer fires second.");
+      lastShot("The computer", answer.home.shots) ?? "The computer fires second.";
     enemy.status.classList.toggle("won", winner === "you");
-    home.status.classList.toggle("lost", winner === "computer");
+    enemy.status.classList.toggle("lost", winner === "computer");
+    if (isNews) enemy.status.scrollIntoView({ block: "nearest" });
     enemy.note.textContent = oddsNote(answer);
     home.note.textContent =
       "It cannot see your ships. It counts the boards that agree with its own shots, and takes the likeliest cell.";
   }
 
-  return { element, draw, keys: { o: () => heat.click() } };
+  return { element, draw, keys: { o: heat } };
 }

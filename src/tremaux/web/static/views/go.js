@@ -1,122 +1,42 @@
 // The Go view: a game, the searches for a group, a ladder, the score, and records.
 
 import * as ui from "../shared/controls.js";
-import { counted, fill, h, s } from "../shared/dom.js";
-import { Grid } from "../shared/grid.js";
+import { counted, fill, h } from "../shared/dom.js";
 import { Player } from "../shared/player.js";
-import { tell } from "../shared/session.js";
+import { tell, warn } from "../shared/toast.js";
+import { COLOURS, Goban, searchPane } from "./goban.js";
+import { recordCard } from "./record.js";
+import { settingsCard } from "./settings.js";
 
 const TOOLS = { play: "Play", group: "Group", ladder: "Ladder", score: "Score" };
-const COLOURS = { B: "Black", W: "White" };
 const LARGEST_FILE = 2 ** 20;
-const UNMARKED = { point: "", k: "", dead: "" };
-const BLANK = { ...UNMARKED, sgf: "", game: "", move: "", moves: "" };
+const NO_STUDY = { point: "", k: "" };
+const NO_WORK = { ...NO_STUDY, moves: "", dead: "" };
+const BLANK = { ...NO_WORK, sgf: "", game: "", move: "" };
 
 const stone = (colour) => h("span.swatch", { class: colour });
 
-class Goban extends Grid {
-  constructor(label, onchoose) {
-    super(label, "goban", onchoose);
-  }
-
-  /** `mark(point)` gives further classes, and `numbers` the text on stones. */
-  draw({ columns, rows, stars, stones }, mark, numbers = {}) {
-    if (this.shape(columns, rows)) {
-      const [right, bottom] = [columns.length - 0.5, rows.length - 0.5];
-      const d = [
-        ...columns.map((_, x) => `M${x + 0.5} .5V${bottom}`),
-        ...rows.map((_, y) => `M.5 ${y + 0.5}H${right}`),
-      ];
-      const dots = stars.map((star) =>
-        s("circle", {
-          cx: columns.indexOf(star[0]) + 0.5,
-          cy: rows.indexOf(star.slice(1)) + 0.5,
-          r: 0.09,
-        }),
-      );
-      fill(
-        this.under,
-        s(
-          "svg",
-          { viewBox: `0 0 ${columns.length} ${rows.length}` },
-          s("path", { d: d.join("") }),
-          dots,
-        ),
-      );
-    }
-    this.paint((point) => ({
-      classes: [stones[point] ?? "empty", ...mark(point)],
-      text: stones[point] && numbers[point],
-      says: COLOURS[stones[point]],
-    }));
-  }
+function ladderWords({ captured, liberties, first }, point, steps) {
+  if (liberties > 2) return `${point} has ${liberties} liberties, so there is no ladder.`;
+  const result = captured
+    ? `The ladder captures ${point} in ${counted(steps, "move")}`
+    : `${point} escapes the ladder`;
+  return `${result}, if ${COLOURS[first]} moves first.`;
 }
 
-/** One search for a group: its board, and its stack or queue. */
-function searchPane(title, holder) {
-  const board = new Goban(title);
-  const [count, pending] = [
-    h("span.note"),
-    h("ol.chips.wrapped.pending", { "aria-label": holder }),
-  ];
-  const element = h(
-    "div.card.method",
-    {},
-    h("h2", {}, title),
-    board.element,
-    h("div.bar", {}, h("h3", {}, holder), count),
-    pending,
-  );
-  function draw(answer, { order, pending: waiting, liberties, most }) {
-    const numbers = Object.fromEntries(order.map((point, i) => [point, i + 1]));
-    const mark = (point) => [
-      point in numbers ? "found" : !waiting.includes(point) && "faint",
-      waiting.includes(point) && "waiting",
-      point === order.at(-1) && "latest",
-      liberties.includes(point) && "liberty",
-    ];
-    board.draw(answer, mark, numbers);
-    count.textContent = `${waiting.length} now, at most ${most}`;
-    fill(
-      pending,
-      waiting.map((point) => h("li", {}, point)),
-    );
-  }
-  return { element, draw };
+function ladderAdvice({ liberties, first, tried, capturedInTurn }, turn) {
+  if (liberties > 2) return "A ladder needs a group with one or two liberties.";
+  const reading = `The reading tried ${counted(tried, "move")}, undoing each in turn.`;
+  if (first === turn) return reading;
+  const fate = capturedInTurn ? "is captured" : "escapes";
+  return `It is ${COLOURS[turn]}'s turn, though, and then the group ${fate}. ${reading}`;
 }
 
-function recordCard(send) {
-  const go = (move, key) => send({ ...UNMARKED, moves: "", move }, key);
-  const slider = h("input", {
-    type: "range",
-    min: 0,
-    "aria-label": "Move of the record",
-    oninput: () => go(slider.value, "slider"),
-  });
-  const game = ui.input({ type: "number", min: 1 }, (number) =>
-    send({ ...UNMARKED, moves: "", move: "", game: number }),
-  );
-  const [title, about, gameField] = [h("h2"), h("div.about"), ui.field("Game", game)];
-  const element = h("div.card.record", {}, h("div.bar", {}, title, gameField), slider, about);
-  function draw({ record, position }) {
-    element.hidden =
-      !record || !(record.length || record.comment || record.notes.length || record.games > 1);
-    if (element.hidden) return;
-    title.textContent = `Move ${position.move} of ${record.length}`;
-    Object.assign(slider, { max: record.length, value: position.move });
-    [gameField.hidden, game.max] = [record.games < 2, record.games];
-    ui.showValue(game, position.game);
-    const headline = [record.title, record.result && `Result: ${record.result}`]
-      .filter(Boolean)
-      .join(" · ");
-    fill(
-      about,
-      headline && h("p.note", {}, headline),
-      record.comment && h("p.comment", { tabindex: 0 }, record.comment),
-      record.notes.map((note) => h("p.note", {}, note)),
-    );
-  }
-  return { element, draw };
+function scoreAdvice({ method, komi, compensation }, rules) {
+  const what = method === "area" ? "stones and territory" : "territory and prisoners";
+  const under = rules ? `Under ${rules} rules` : "No rules are named, so";
+  const extra = compensation ? `, and ${counted(compensation, "point")} for the handicap` : "";
+  return `${under} ${what} count, with a komi of ${komi}${extra}. Choose a group to mark it dead.`;
 }
 
 function words({ position, searches, ladder, score, steps, turn, last }) {
@@ -128,23 +48,17 @@ function words({ position, searches, ladder, score, steps, turn, last }) {
     const { order, liberties } = searches.dfs;
     return `${order.length} of ${counted(steps, "stone")} found${order.length === steps ? `, with ${liberties.length} ${liberties.length === 1 ? "liberty" : "liberties"}` : ""}.`;
   }
-  if (ladder)
-    return ladder.captured
-      ? `The ladder captures ${position.point} in ${counted(steps, "move")}.`
-      : `${position.point} escapes the ladder.`;
+  if (ladder) return ladderWords(ladder, position.point, steps);
   if (position.tool !== "play") return "Choose a stone.";
   return `${last === "pass" ? "A pass. " : ""}${COLOURS[turn]} to play.`;
 }
 
-function advice({ position, searches, ladder, score, isOver }) {
+function advice({ position, settings, searches, ladder, score, isOver, turn }) {
   if (score)
-    return `${isOver ? "Two passes have ended the game. " : ""}Stones and territory count, with a komi of ${score.komi}. Choose a group to mark it dead.`;
+    return (isOver ? "Two passes have ended the game. " : "") + scoreAdvice(score, settings.rules);
   if (searches)
     return "Depth-first keeps the path to its stone on a stack. Breadth-first keeps the stones that it has seen in a queue.";
-  if (ladder)
-    return ladder.liberties > 2
-      ? "A ladder needs a group with one or two liberties."
-      : `The reading tried ${counted(ladder.tried, "move")}, undoing each in turn.`;
+  if (ladder) return ladderAdvice(ladder, turn);
   return {
     group: "Two searches will find its group, side by side.",
     ladder: "Can ataris alone capture its group?",
@@ -152,21 +66,30 @@ function advice({ position, searches, ladder, score, isOver }) {
 }
 
 export default function go(session) {
-  const send = (change, key) => (player.pause(), session.send(change, key));
+  const send = (change, options) => (player.pause(), session.send(change, options));
   const begin = (change) => (player.pause(), session.begin({ ...BLANK, ...change }));
   const isStudy = () => "steps" in session.answer;
-  const toStep = (step) => (position) => {
-    const length = isStudy() ? session.answer.steps : (session.answer.record?.length ?? 0);
-    const place = Math.min(
-      Math.max(step(Number(isStudy() ? position.k : position.move)), 0),
-      length,
-    );
-    return isStudy() ? { k: place } : length ? { ...UNMARKED, moves: "", move: place } : {};
-  };
+
+  /** Go elsewhere in a record, where the user's own moves and marks do not fit. */
+  async function leave(change, options) {
+    const begins = Boolean(session.position.moves || session.position.dead);
+    const fields = (position) => ({ ...NO_WORK, ...change(position) });
+    const isMade = await session.send(fields, { ...options, begins });
+    if (isMade && begins) tell("your own moves and marks are put aside. Back returns to them");
+    return isMade;
+  }
+
+  function step(to) {
+    const within = (place, last) => Math.min(Math.max(to(Number(place)), 0), last);
+    const { steps, record } = session.answer;
+    if (isStudy()) return session.send(({ k }) => ({ k: within(k ?? 0, steps) }));
+    return leave(({ move }) => ({ move: within(move, record.length) }));
+  }
+
   const player = new Player(session, {
-    move: (by) => session.send(toStep((place) => place + by)),
-    first: () => session.send(toStep(() => 0)),
-    last: () => session.send(toStep(() => Infinity)),
+    move: (by) => step((place) => place + by),
+    first: () => step(() => 0),
+    last: () => step(() => Infinity),
     speed: 3,
     fastest: 100,
   });
@@ -176,12 +99,12 @@ export default function go(session) {
     const { score, position, stones } = session.answer;
     if (score) send({ do: "mark", click: point });
     else if (position.tool === "play") send({ do: "play", click: point });
-    else if (stones[point]) study(send({ ...UNMARKED, point }));
+    else if (stones[point]) study(send({ ...NO_STUDY, point }));
   }
 
   async function openFile(file) {
     if (!file) return;
-    if (file.size > LARGEST_FILE) return tell("the page opens files of up to 1 MiB");
+    if (file.size > LARGEST_FILE) return warn("the page opens files of up to 1 MiB");
     const bytes = Array.from(new Uint8Array(await file.arrayBuffer()), (byte) =>
       String.fromCharCode(byte),
     );
@@ -194,34 +117,22 @@ export default function go(session) {
     dfs: searchPane("Depth-first", "Stack"),
     bfs: searchPane("Breadth-first", "Queue"),
   };
-  const record = recordCard(send);
-  const tools = ui.segments("Tool", TOOLS, (tool) => send({ ...UNMARKED, tool }));
+  const record = recordCard(session, (change, options) => {
+    player.pause();
+    return leave(() => change, options);
+  });
+  const settings = settingsCard(session, (chosen) => begin({ tool: "play", ...chosen }));
+  const tools = ui.segments("Tool", TOOLS, (tool) => send({ ...NO_STUDY, tool }));
   const picker = h("input", {
     type: "file",
     accept: ".sgf,.sgfs,.mgt",
     hidden: "",
     onchange: () => openFile(picker.files[0]),
   });
-  const pass = ui.button("Pass", () => send({ ...UNMARKED, do: "play", click: "pass" }));
-  const undo = ui.button("Undo", () => send({ ...UNMARKED, do: "undo" }));
+  const pass = ui.button("Pass", () => send({ ...NO_STUDY, do: "play", click: "pass" }));
+  const undo = ui.button("Undo", () => send({ ...NO_STUDY, do: "undo" }));
   const another = ui.button("Choose another stone", () =>
-    send(UNMARKED).then(() => board.element.querySelector("[tabindex='0']").focus()),
-  );
-  const settings = {
-    size: ui.select({ 9: "9 × 9", 13: "13 × 13", 19: "19 × 19" }),
-    rules: ui.select({}),
-    komi: ui.input({ type: "number", step: 0.5, value: 7.5 }),
-    handicap: ui.select(
-      Object.fromEntries([0, 2, 3, 4, 5, 6, 7, 8, 9].map((n) => [n, n || "none"])),
-    ),
-  };
-  const start = ui.button("New game", () =>
-    begin({
-      tool: "play",
-      ...Object.fromEntries(
-        Object.entries(settings).map(([name, control]) => [name, control.value]),
-      ),
-    }),
+    send(NO_STUDY).then(() => board.element.querySelector("[tabindex='0']").focus()),
   );
   const examples = [
     ui.button("A winding group", () => study(begin({ sgf: "group", tool: "group", point: "E5" }))),
@@ -235,14 +146,10 @@ export default function go(session) {
   const actions = h("div.actions", {}, pass, undo, another);
   const table = h("div.table", {}, board.element);
   const methods = h("div.methods", {}, panes.dfs.element, panes.bfs.element);
-  const labels = { size: "Board", rules: "Rules", komi: "Komi", handicap: "Handicap" };
 
   const element = h(
     "section.go",
-    {
-      ondragover: (event) => event.preventDefault(),
-      ondrop: (event) => (event.preventDefault(), openFile(event.dataTransfer.files[0])),
-    },
+    {},
     ui.heading(
       "Go",
       "Play both sides, and see the searches that the rules are made of.",
@@ -261,16 +168,7 @@ export default function go(session) {
         h("div.card.aside", {}, status, note, players, player.element, actions),
         record.element,
         h("div.card.aside", {}, h("h2", {}, "Examples"), h("div.actions", {}, examples)),
-        h(
-          "div.card.aside",
-          {},
-          h(
-            "div.settings",
-            {},
-            Object.entries(settings).map(([name, control]) => ui.field(labels[name], control)),
-          ),
-          start,
-        ),
+        settings.element,
       ),
     ),
     ui.keyHelp(
@@ -296,7 +194,7 @@ export default function go(session) {
 
   function drawPlayers({ record: game, score, captures }) {
     const rows = Object.entries(COLOURS).map(([colour, name]) => {
-      const points = score && (colour === "B" ? score.black : score.white + score.komi);
+      const points = score && (colour === "B" ? score.black : score.whiteInAll);
       const figure = score
         ? [points, h("small", {}, " points")]
         : [captures[colour], h("small", {}, " captured")];
@@ -307,15 +205,7 @@ export default function go(session) {
 
   function draw(answer) {
     const { position, searches, steps } = answer;
-    if (!settings.rules.length) {
-      fill(
-        settings.rules,
-        ui.options(Object.fromEntries(answer.ruleSets.map((name) => [name, name]))),
-      );
-      for (const [name, control] of Object.entries(settings))
-        control.value = position[name] || control.value;
-      settings.size.value ||= 9;
-    }
+    settings.draw(answer);
     tools.show(position.tool);
     [table.hidden, methods.hidden, another.hidden] = [Boolean(searches), !searches, !isStudy()];
     pass.hidden = undo.hidden = players.hidden = isStudy();
@@ -332,13 +222,10 @@ export default function go(session) {
       ? [position.k, steps]
       : [position.move, answer.record?.length];
     player.element.hidden = !length;
-    player.show(
-      Number(place) === 0,
-      !length || Number(place) === length || (!isStudy() && answer.record.isStopped),
-    );
+    player.show(Number(place) === 0, !length || Number(place) === length);
   }
 
   const { ArrowLeft, ArrowRight } = player.keys;
-  const keys = { ...player.keys, ",": ArrowLeft, ".": ArrowRight, u: () => undo.click() };
-  return { element, draw, keys };
+  const keys = { ...player.keys, ",": ArrowLeft, ".": ArrowRight, u: undo };
+  return { element, draw, keys, open: openFile };
 }

@@ -2,6 +2,7 @@
 
 import * as ui from "../shared/controls.js";
 import { counted, fill, grouped, h } from "../shared/dom.js";
+import { Entry } from "../shared/entry.js";
 import { Player } from "../shared/player.js";
 import { Towers } from "./towers.js";
 
@@ -54,7 +55,7 @@ function iteration({ made, move, opening, position }) {
 }
 
 /** A slider that drags in notches, while its arrow keys and its box reach every move exactly. */
-function timeline(go) {
+function timeline(session, go) {
   let length = 1n;
   const notches = () => (length < NOTCHES ? length : NOTCHES);
   const onkeydown = (event) => {
@@ -64,7 +65,7 @@ function timeline(go) {
     go({ by });
   };
   const oninput = () =>
-    go({ k: (BigInt(slider.value) * length + notches() - 1n) / notches() }, "slider");
+    go({ k: (BigInt(slider.value) * length + notches() - 1n) / notches() }, { key: "slider" });
   const slider = h("input", {
     type: "range",
     min: 0,
@@ -72,23 +73,23 @@ function timeline(go) {
     oninput,
     onkeydown,
   });
-  const box = ui.input({ type: "text", inputmode: "numeric" }, (k) => go({ k }));
+  const box = new Entry(session, "k", "Move", h("input", { type: "text" }), (k) => go({ k }));
   const whole = h("span.whole");
-  const element = h("div.timeline", {}, slider, h("div.exact", {}, ui.field("Move", box), whole));
+  const element = h("div.timeline", {}, slider, h("div.exact", {}, box.element, whole));
   function draw(made, last) {
     length = BigInt(last);
     slider.max = notches();
     if (!slider.matches(":active")) slider.value = (BigInt(made) * notches()) / length;
     slider.ariaValueText = `move ${grouped(made)}`;
-    box.style.width = `${grouped(last).length + 3}ch`;
-    ui.showValue(box, grouped(made));
+    box.control.style.width = `${grouped(last).length + 3}ch`;
+    box.show(grouped(made));
     whole.textContent = `of ${grouped(last)}`;
   }
   return { element, draw };
 }
 
 export default function hanoi(session) {
-  const send = (change, key) => (player.pause(), session.send(change, key));
+  const send = (change, options) => (player.pause(), session.send(change, options));
   const begin = (change) => (player.pause(), session.begin({ moves: "", k: "", ...change }));
   const isPlayed = () => session.position.mode === "play";
   const player = new Player(session, {
@@ -99,15 +100,21 @@ export default function hanoi(session) {
     fastest: 1e6,
   });
   const towers = new Towers((source, target) => send({ do: "move", move: `${source}${target}` }));
-  const modes = ui.segments("Mode", MODES, (mode) => send({ mode }));
-  const discs = ui.input({ type: "number", min: 1, max: 64 }, (count) => begin({ discs: count }));
+  const modes = ui.segments("Mode", MODES, (mode) => send({ mode }, { leaves: true }));
+  const discs = new Entry(
+    session,
+    "discs",
+    "Discs",
+    h("input", { type: "number", min: 1, max: 64 }),
+    (count) => begin({ discs: count }),
+  );
   const legend = ui.button("The legend: 64", () =>
     begin({ discs: 64, mode: isPlayed() ? "recursive" : session.position.mode }),
   );
   const undo = ui.button("Undo", () => send({ do: "undo" }));
   const hint = ui.button("Hint", () => send({ do: "hint" }));
   const restart = ui.button("Restart", () => begin({}));
-  const slider = timeline(send);
+  const slider = timeline(session, send);
   const [status, aside, help] = [h("p.status", { role: "status" }), h("div.card.aside"), h("div")];
   const playing = h("div.actions", {}, hint, undo, restart);
   const watching = h("div.watching", {}, slider.element, player.element);
@@ -115,12 +122,13 @@ export default function hanoi(session) {
 
   const element = h(
     "section.hanoi",
-    {},
+    // Any other control puts a lifted disc back. A key that presses a button clicks it too.
+    { onclick: ({ target }) => towers.element.contains(target) || towers.hold(null) },
     ui.heading(
       "The Towers of Hanoi",
       "Move the tower to peg 3, a disc at a time, and never onto a smaller one.",
       modes.element,
-      ui.field("Discs", discs),
+      discs.element,
       legend,
     ),
     h("div.panes", {}, h("div.card.stage", {}, status, towers.element, playing, watching), aside),
@@ -160,7 +168,7 @@ export default function hanoi(session) {
   function draw(answer) {
     const { mode, moves } = answer.position;
     modes.show(mode);
-    ui.showValue(discs, answer.position.discs);
+    discs.show(answer.position.discs);
     [playing.hidden, watching.hidden] = [!isPlayed(), isPlayed()];
     towers.draw(answer.stacks, { isPlayed: isPlayed(), beat: player.beat, hint: answer.hint });
     status.textContent = words(answer);
@@ -177,17 +185,7 @@ export default function hanoi(session) {
     );
   }
 
-  const playKeys = {
-    u: () => undo.click(),
-    h: () => hint.click(),
-    Escape: () => towers.hold(null),
-  };
-  for (const peg of [1, 2, 3]) playKeys[peg] = () => towers.choose(peg);
-  return {
-    element,
-    draw,
-    get keys() {
-      return isPlayed() ? playKeys : player.keys;
-    },
-  };
+  const keys = { ...player.keys, u: undo, h: hint, Escape: () => towers.hold(null) };
+  for (const peg of [1, 2, 3]) keys[peg] = () => towers.choose(peg);
+  return { element, draw, keys };
 }

@@ -2,6 +2,7 @@
 
 import * as ui from "../shared/controls.js";
 import { fill, h, setStyle } from "../shared/dom.js";
+import { Entry } from "../shared/entry.js";
 import { Player } from "../shared/player.js";
 import { Tree } from "./tree.js";
 
@@ -13,11 +14,26 @@ const LEADS = {
   sudoku: "Guess a digit, deduce all that follows, and retreat at a contradiction.",
 };
 const ROOT = { at: "", open: "" };
+const SHORTEST_PUZZLE = 16;
+/** Where each problem was left, for a return to it. */
+const left = new Map();
+const placeOf = ({ problem, puzzle }) => (problem === "sudoku" ? puzzle : problem);
 
-function verdict({ kind, depth, candidates, cost, next }) {
+/** How the search came out, for its last node. */
+function outcome({ position, progress: { found } }) {
+  if (found === "0")
+    return ["dead", position.problem === "sudoku" ? "This sudoku has no solution" : "No solution"];
+  if (!found || /^[~>]/.test(found)) return ["over", "The search is over"];
+  return ["over", `The search is over · ${found} solution${found === "1" ? "" : "s"}`];
+}
+
+function verdict(answer) {
+  const { kind, depth, candidates, cost, next, isLast } = answer;
+  const last = isLast ? " · the last node" : "";
   if (next === "solution") return ["seeking", "Searching…"];
-  if (kind === "solution") return [kind, cost ? `Solution · cost ${cost}` : "Solution"];
-  if (kind === "raised") return ["dead", "A hook raised"];
+  if (kind === "solution") return [kind, `Solution${cost ? ` · cost ${cost}` : ""}${last}`];
+  if (kind === "raised") return ["dead", `A hook failed${last}`];
+  if (isLast) return outcome(answer);
   if (kind !== "partial") return ["dead", kind === "dead" ? "Dead end" : "Rejected"];
   return [
     kind,
@@ -34,7 +50,7 @@ function opened(open, id, isOpen) {
 }
 
 export default function search(session) {
-  const restart = (change) => (player.pause(), session.send({ ...ROOT, ...change }));
+  const restart = (change) => (player.pause(), session.begin({ ...ROOT, ...change }));
   const isSeeking = () => session.answer.next === "solution";
   const player = new Player(session, {
     move: (by) => session.send({ by }),
@@ -46,20 +62,19 @@ export default function search(session) {
     visit: (at) => (player.pause(), session.send({ at })),
     fold: (id, isOpen) => session.send(({ open }) => ({ open: opened(open, id, isOpen) })),
   });
-  const problems = ui.segments("Problem", PROBLEMS, (problem) =>
-    restart({ problem, n: "", puzzle: "" }),
-  );
-  const size = ui.input({ type: "number", min: 1, max: 32 }, (n) => restart({ n }));
-  const puzzle = ui.input({ type: "text", class: "puzzle", spellcheck: "false" }, (text) =>
+  const problems = ui.segments("Problem", PROBLEMS, (problem) => {
+    player.pause();
+    const place = ({ puzzle }) => left.get(placeOf({ problem, puzzle })) ?? { ...ROOT, n: "" };
+    session.send((position) => ({ ...place(position), problem }), { leaves: true });
+  });
+  const boxes = {
+    size: h("input", { type: "number", min: 1, max: 32 }),
+    puzzle: h("textarea.puzzle", { rows: 1, wrap: "off", spellcheck: "false", onpaste }),
+  };
+  const size = new Entry(session, "n", "Size", boxes.size, (n) => restart({ n }));
+  const puzzle = new Entry(session, "puzzle", "Puzzle", boxes.puzzle, (text) =>
     restart({ puzzle: text }),
   );
-  puzzle.addEventListener("paste", (event) => {
-    const text = event.clipboardData.getData("text").trim();
-    if (!text.includes("\n")) return;
-    event.preventDefault(); // the box would run the rows of a grid together
-    restart({ puzzle: text });
-  });
-  const [sizeField, puzzleField] = [ui.field("Size", size), ui.field("Puzzle", puzzle)];
   const seek = ui.button(
     "Next solution",
     () => (player.pause(), session.send({ do: isSeeking() ? "" : "solution" })),
@@ -86,7 +101,7 @@ export default function search(session) {
   const element = h(
     "section.search",
     {},
-    ui.heading("Watch a search", lead, problems.element, sizeField, puzzleField),
+    ui.heading("Watch a search", lead, problems.element, size.element, puzzle.element),
     h(
       "div.panes",
       {},
@@ -127,6 +142,14 @@ export default function search(session) {
     ),
   );
 
+  /** A whole puzzle replaces the old one. It is sent as it is: tabs at its ends are blank cells. */
+  function onpaste(event) {
+    const pasted = event.clipboardData.getData("text");
+    if (pasted.length < SHORTEST_PUZZLE) return;
+    event.preventDefault();
+    puzzle.enter(pasted);
+  }
+
   function drawState(answer) {
     picture.hidden = !answer.picture;
     text.hidden = !picture.hidden;
@@ -143,7 +166,7 @@ export default function search(session) {
     });
     const [kind, words] = verdict(answer);
     badge.className = `badge ${kind}`;
-    badge.textContent = answer.isLast ? `${words} · the last node` : words;
+    badge.textContent = words;
     fill(
       path,
       answer.path.map((label) => h("li", {}, label)),
@@ -170,19 +193,21 @@ export default function search(session) {
     const { problem, n = "", puzzle: cells = "", at, open } = answer.position;
     Object.assign(problems.buttons[0], { hidden: !answer.own, textContent: answer.own });
     problems.show(problem);
+    left.set(placeOf(answer.position), { n, at, open });
     lead.textContent = LEADS[problem];
-    [sizeField.hidden, puzzleField.hidden, foldAll.hidden] = [!n, !cells, !open];
-    ui.showValue(size, n);
-    ui.showValue(puzzle, cells);
+    [size.element.hidden, puzzle.element.hidden] = [!n, problem !== "sudoku"];
+    foldAll.hidden = !open;
+    size.show(n);
+    puzzle.show(cells);
     drawState(answer);
-    drawProgress(answer.progress ?? {});
+    drawProgress(answer.progress);
     above.textContent = answer.tree.above ? `from depth ${answer.tree.above}` : "";
     seek.textContent = isSeeking() ? "Stop" : "Next solution";
     ui.dim(seek, answer.isLast);
     player.show(!at, answer.isLast);
-    if (answer.kind === "raised" && at !== tree.at) player.pause();
+    if (answer.halts && at !== tree.at) player.pause();
     tree.draw(answer.tree, at, player.beat);
   }
 
-  return { element, draw, keys: { ...player.keys, n: () => seek.click() } };
+  return { element, draw, keys: { ...player.keys, n: seek } };
 }

@@ -70,6 +70,7 @@ export class Towers {
   }
 
   #makeDiscs(count) {
+    this.held = this.#drag = null;
     this.thickness = Math.min(8.5, 68 / count);
     this.#discs = Array.from({ length: count }, (_, i) => {
       const style = {

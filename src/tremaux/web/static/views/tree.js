@@ -10,7 +10,12 @@ const GAP = 5;
 const LETTER = 6.4; // a generous width for one character of a label
 const SMALLEST_SCALE = 0.8;
 const LARGEST_SCALE = 1.15;
-const KINDS = { dead: "dead end", rejected: "rejected", raised: "raised", solution: "solution" };
+const KINDS = {
+  dead: "dead end",
+  rejected: "rejected",
+  raised: "a hook failed",
+  solution: "solution",
+};
 const ENDS = { solution: "M-4 19l3 3 5-6", raised: "M0 15v4m0 3.5v.1" };
 
 const childOf = (id, index) => (id ? `${id}.${index}` : String(index));

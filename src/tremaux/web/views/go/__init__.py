@@ -6,11 +6,13 @@ The `tool` says what a click on a point does. A group or a ladder is shown after
 from tremaux import go
 from tremaux.errors import InputError
 from tremaux.go.grid import COLUMNS
-from tremaux.go.rules import REASONS
-from tremaux.web.query import Answer, Query
+from tremaux.go.rules import OPPONENT, REASONS
+from tremaux.web.query import Answer, FieldError, Query
 from tremaux.web.views.go import records
 
 MOST_MOVES = 5000
+NONE_DEAD = "none"
+"""The value of `dead` once the user has lifted every mark. Empty means the record's own marks."""
 
 
 def answer(query: Query) -> Answer:
@@ -19,6 +21,7 @@ def answer(query: Query) -> Answer:
     view.play()
     board = view.board
     view.position["tool"] = tool
+    view.keep_marks()
     view.shown |= {
         "columns": list(COLUMNS[: board.width]),
         "rows": [str(row) for row in range(board.height, 0, -1)],
@@ -28,6 +31,12 @@ def answer(query: Query) -> Answer:
         "turn": board.turn,
         "captures": board.captures,
         "isOver": board.is_over,
+        "settings": {
+            "size": f"{board.width}x{board.height}".removesuffix(f"x{board.width}"),
+            "rules": board.rule_set or "",
+            "komi": f"{board.komi:.12g}",
+            "handicap": str(board.handicap_stones),
+        },
         "ruleSets": list(go.RULE_SETS),
     }
     point = query.text("point")[:20]
@@ -47,48 +56,32 @@ class _View:
         self.action = query.choice("do", ["", "play", "undo", "mark", "open"])
         self.position: dict[str, str] = {}
         self.shown: Answer = {}
+        self.record: go.Record | None = None
         is_new = self.action == "open"
         sgf = records.uploaded(query.text("file")) if is_new else query.text("sgf")
         self.board = self._recorded(sgf) if sgf else self._empty()
 
     def _empty(self) -> go.Board:
         query = self.query
-        size, rules = query.integer("size", 9, 2, 25), query.choice("rules", go.RULE_SETS)
+        size, rules = query.text("size", "9")[:20], query.choice("rules", go.RULE_SETS)
+        go.Board(size)  # so that an error below is the komi's
         try:
-            komi = float(query.text("komi", "7.5").replace(",", "."))
+            board = go.Board(size, float(query.text("komi", "7.5").replace(",", ".")), rules=rules)
         except ValueError:
-            raise InputError("komi must be a number") from None
-        ko, suicide = go.RULE_SETS[rules]
-        board = go.Board(size, komi, ko=ko, suicide=suicide)
+            raise FieldError("komi", "komi must be a number") from None
         if handicap := query.integer("handicap", 0, 0, 9):
             board.handicap(handicap)
-        self.position |= {"size": str(size), "rules": rules, "komi": f"{komi:g}"}
+        self.position |= {"size": size, "rules": rules, "komi": f"{board.komi:.12g}"}
         self.position["handicap"] = str(handicap or "")
         return board
 
     def _recorded(self, sgf: str) -> go.Board:
-        games = records.games(sgf)
-        number = self.query.integer("game", 1, 1, len(games))
-        record = games[number - 1]
-        move, notes = self.query.integer("move", 0, 0, record.move_count), record.notes
-        try:
-            record.board(min(move + 1, record.move_count))
-        except go.IllegalMove as illegal:
-            move, notes = illegal.number - 1, [*notes, f"the record stops here: {illegal}"]
-        board = record.board(move)
+        self.record, number = records.chosen(sgf, self.query)
+        move = self.query.integer("move", 0, 0, self.record.move_count)
+        board = self.record.board(move, force=True)
         board.strict = True
         self.position |= {"sgf": sgf, "game": str(number), "move": str(move)}
-        self.shown["record"] = {
-            "title": record.tree["GN"] if "GN" in record.tree else None,  # noqa: SIM401
-            "black": record.black,
-            "white": record.white,
-            "result": record.result,
-            "games": len(games),
-            "length": record.move_count,
-            "comment": records.comment(record, move),
-            "notes": notes,
-            "isStopped": notes != record.notes,
-        }
+        self.shown["record"] = records.about(sgf, self.record, board, move)
         return board
 
     def play(self) -> None:
@@ -104,18 +97,34 @@ class _View:
                 board.play(board.turn, self.query.text("click")[:20])
                 moves.append(board.moves[-1].point)
             except go.IllegalMove as illegal:
-                self.shown["refusal"] = f"{illegal.move.point}: {REASONS[illegal.reason]}"
+                self.shown["notice"] = f"{illegal.move.point}: {REASONS[illegal.reason]}"
         self.position["moves"] = ".".join(moves)
+
+    def keep_marks(self) -> None:
+        """A mark of a dead stone lasts under every tool, for as long as the stone does."""
+        named = self.query.words("dead", self.board.grid.area)
+        standing = [point for point in named if point != NONE_DEAD and self.board[point[:20]]]
+        self.position["dead"] = ".".join(standing) or NONE_DEAD * bool(named)
 
     def score(self) -> None:
         board, click = self.board, self.query.text("click")[:20]
-        named = [point[:20] for point in self.query.words("dead", board.grid.area)]
-        dead = set(go.score(board, named).dead)
+        score = go.score(board, self._dead())
         if self.action == "mark" and board[click]:
-            dead ^= go.group(board, click).stones
-        score = go.score(board, sorted(dead))
-        self.position["dead"] = ".".join(score.dead)
-        self.shown["score"] = {**vars(score), "winner": score.winner, "margin": abs(score.margin)}
+            score = go.score(board, sorted(set(score.dead) ^ go.group(board, click).stones))
+            self.position["dead"] = ".".join(score.dead) or NONE_DEAD
+        self.shown["score"] = {
+            **vars(score),
+            "whiteInAll": round(score.black - score.margin, 9),
+            "winner": score.winner,
+            "margin": abs(score.margin),
+        }
+
+    def _dead(self) -> list[str]:
+        if marks := self.position["dead"]:
+            return [] if marks == NONE_DEAD else marks.split(".")
+        if self.record and not set(self.position["moves"].split(".")) - {"", "pass"}:
+            return self.record.dead(int(self.position["move"]))
+        return []
 
     def group(self, point: str) -> None:
         searches = {method: list(go.visits(self.board, point, method)) for method in ("dfs", "bfs")}
@@ -132,7 +141,9 @@ class _View:
 
     def ladder(self, point: str) -> None:
         board, target = self.board, go.group(self.board, point)
-        reading = go.ladder(board, point)
+        first = target.colour if len(target.liberties) == 1 else OPPONENT[target.colour]
+        reading = go.ladder(board, point, first)
+        in_turn = reading if first == board.turn else go.ladder(board, point, board.turn)
         line = reading.line[: self._step(len(reading.line))]
         board.strict = False  # the reading says who moves first
         for move in line:
@@ -140,6 +151,8 @@ class _View:
         self.shown["stones"] = _stones(board)
         self.shown["ladder"] = {
             "captured": reading.captured,
+            "first": first,
+            "capturedInTurn": in_turn.captured,
             "tried": reading.nodes,
             "colour": target.colour,
             "target": sorted(target.stones),
@@ -148,7 +161,7 @@ class _View:
         }
 
     def _step(self, last: int) -> int:
-        k = self.query.moved("k", 0, last)
+        k = self.query.moved("k", last, "step")
         self.position["k"], self.shown["steps"] = str(k), last
         return k
 

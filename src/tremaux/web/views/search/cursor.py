@@ -3,16 +3,19 @@
 import enum
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from tremaux.errors import InputError
 from tremaux.problem import Path, State
 from tremaux.search.hooks import Hooks
 from tremaux.search.replay import Frame
+from tremaux.web.faults import FAULTS, Overdue, described
 
 Trail = tuple[int, ...]
 """A path as indices among the candidates. Trails sort in depth-first order."""
 
 DEEPEST = 2000
+_SOUND = None, True
 
 
 def trail_of(text: str) -> Trail:
@@ -31,16 +34,34 @@ class Verdict(enum.Enum):
     SOLUTION = enum.auto()
 
 
+@dataclass
+class Faults:
+    """What has gone wrong in one tree, kept because a visit to the node would not show it."""
+
+    of_undo: dict[Trail, str] = field(default_factory=dict)
+    """`undo` fails only when the node is left."""
+    overdue: dict[Trail, tuple[str, bool]] = field(default_factory=dict)
+    """A hook that had to be stopped is not run again. The flag says whether `step` returned."""
+    hide_nodes: bool = False
+    """Whether a fault has made a leaf of some node."""
+
+
 class Cursor:
     """A frame for each state from the root down to here. It starts at the root.
 
-    A node at which a hook raises is a leaf with a `fault` and no state.
+    A node at which a hook fails is a leaf with a `fault`. Its state is None if `step` failed.
+    A node whose `undo` fails has a `fault` too, but keeps its children.
     """
 
-    def __init__(self, hooks: Hooks) -> None:
-        self.hooks = hooks
+    def __init__(self, hooks: Hooks, faults: Faults | None = None) -> None:
+        self.hooks, self.faults = hooks, faults or Faults()
         self.frames: list[Frame] = []
-        self._restart()
+        self.verdicts: list[Verdict] = []
+        self.new_fault: Trail | None = None
+        """The first node at which this cursor found that `undo` fails."""
+        self.failure: str | None = None
+        """The fault that has made a leaf of this node."""
+        self._enter()
 
     def visit(self, state: State) -> Verdict:
         """Judge `state`, and push its frame."""
@@ -69,18 +90,45 @@ class Cursor:
     def trail(self) -> Trail:
         return tuple([frame.next - 1 for frame in self.frames[:-1]])
 
-    def _restart(self) -> None:
-        self.frames.clear()
-        self.fault: Exception | None = None
-        self.verdicts = [self.visit(self.hooks.root())]
+    def _enter(self) -> None:
+        """Visit the root, or the child that the last frame has chosen."""
+        hooks, frames, overdue = self.hooks, self.frames, self.faults.overdue
+        self.failure, has_state = overdue.get(self._entering(), _SOUND) if overdue else _SOUND
+        state, depth = None, len(frames)
+        try:
+            if has_state:
+                state = hooks.step(frames[-1].state, frames[-1].choice) if frames else hooks.root()
+            if not self.failure:
+                self.verdicts.append(self.visit(state))
+                return
+        except FAULTS as error:
+            del frames[depth:], self.verdicts[depth:]
+            self.failure = described(error)
+            if isinstance(error, Overdue):
+                overdue[self._entering()] = self.failure, state is not None
+        self.faults.hide_nodes = True
+        frames.append(Frame(state, (), 0, 0))
+        self.verdicts.append(Verdict.REJECTED)
+
+    def _entering(self) -> Trail:
+        return tuple([frame.next - 1 for frame in self.frames])
+
+    @property
+    def fault(self) -> str | None:
+        of_undo = self.faults.of_undo
+        return self.failure or (of_undo.get(self.trail()) if of_undo else None)
 
     @property
     def verdict(self) -> Verdict:
         return self.verdicts[-1]
 
     @property
+    def is_solution(self) -> bool:
+        return self.verdicts[-1] is Verdict.SOLUTION
+
+    @property
     def kind(self) -> str:
-        if self.fault:
+        if self.failure:
             return "raised"
         is_dead = self.verdict is Verdict.PARTIAL and not self.width
         return "dead" if is_dead else self.verdict.name.lower()
@@ -97,26 +145,35 @@ class Cursor:
         if len(self.frames) > DEEPEST:
             raise InputError(f"the page follows a search to a depth of {DEEPEST:,}, and no further")
         frame.next = index + 1
-        try:
-            verdict = self.visit(self.hooks.step(frame.state, frame.choices[index]))
-        except Exception as error:
-            self.fault, verdict = error, Verdict.REJECTED
-            self.frames.append(Frame(None, (), 0, 0))
-        self.verdicts.append(verdict)
+        self._enter()
 
     def up(self) -> int:
         """Retreat, and return the index of the child that was left."""
-        if self.fault:  # the hook may have left a state half changed
-            *above, index = self.trail()
-            self._restart()
-            self.go(above)
-            return index
         self.frames.pop()
         self.verdicts.pop()
         parent = self.frames[-1]
-        if self.hooks.undo:
-            self.hooks.undo(parent.state, parent.choice)
+        if self.failure or (self.hooks.undo and not self._undo(parent)):
+            # The hook may have left a state half changed, so the path is stepped again.
+            here = self.trail()
+            self.frames, self.verdicts = [], []
+            self._enter()
+            self.go(here)
+            self.frames[-1].next = parent.next
         return parent.next - 1
+
+    def _undo(self, parent: Frame) -> bool:
+        """Returns whether it worked."""
+        assert self.hooks.undo
+        of_undo = self.faults.of_undo
+        if of_undo and self._entering() in of_undo:
+            return False
+        try:
+            self.hooks.undo(parent.state, parent.choice)
+        except FAULTS as error:
+            of_undo[self._entering()] = described(error)
+            self.new_fault = self.new_fault or self._entering()
+            return False
+        return True
 
     def go(self, trail: Sequence[int]) -> None:
         """O(depth), with no step above the common ancestor."""
@@ -131,15 +188,19 @@ class Cursor:
     def can_advance(self, top: int = 0) -> bool:
         """Whether a later node lies under the ancestor at depth `top`."""
         frames = self.frames
-        levels = range(len(frames) - 2, top - 1, -1)
-        return frames[-1].end > 0 or any(frames[k].next < frames[k].end for k in levels)
+        if frames[-1].end:
+            return True
+        level = len(frames) - 2
+        while level >= top and frames[level].next == frames[level].end:
+            level -= 1
+        return level >= top
 
     def advance(self, top: int = 0) -> bool:
         """Go to the next node in depth-first order, if there is one."""
         if not self.can_advance(top):
             return False
         index = 0
-        while index == self.width:
+        while index == self.frames[-1].end:
             index = self.up() + 1
         self.down(index)
         return True

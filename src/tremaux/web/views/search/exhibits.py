@@ -3,19 +3,24 @@
 import functools
 import math
 import reprlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NoReturn
+from xml.etree import ElementTree
 
 import svg
 
 from tremaux import drawing
-from tremaux.errors import InputError
-from tremaux.problem import Choice, Problem, require
+from tremaux.errors import InputError, ProblemError
+from tremaux.problem import Choice, Problem, State, require
 from tremaux.puzzles import queens, subsets, sudoku
 from tremaux.puzzles.queens.picture import picture as queens_picture
 from tremaux.puzzles.sudoku.picture import picture as sudoku_picture
 from tremaux.search.hooks import Hooks
-from tremaux.web.query import Query
-from tremaux.web.views.search.cursor import Cursor, Trail
+from tremaux.support.inspection import is_svg
+from tremaux.web.faults import FAULTS, described
+from tremaux.web.query import Query, reading
+from tremaux.web.views.search.cursor import Cursor, Faults, Trail
+from tremaux.web.views.search.odometer import Odometer
 from tremaux.web.views.search.sizes import Size
 
 LARGEST_N = 32
@@ -31,23 +36,55 @@ class Fact:
     label: str
     kind: str
     width: int
-    size: Size | None = None
+    sizes: dict[range, Size] = field(default_factory=dict)
+    """Of the subtrees of those children."""
 
 
 class Exhibit:
-    """A problem that draws itself. `facts` only saves work, so every page can share it."""
+    """A problem that draws itself. What it learns is true of the tree, so all pages share it."""
+
+    has_one_answer = False
+    """If so, playing stops at a solution."""
 
     def __init__(self, problem: Problem) -> None:
         require(problem, "is_solution")
-        self.hooks = Hooks(problem)
-        Cursor(self.hooks)  # so that a fault at the root is told at once
+        try:
+            self.hooks = Hooks(problem)
+        except FAULTS as error:
+            self.hooks = Hooks(_Unstarted(described(error)))
         self.facts: dict[Trail, Fact] = {}
+        self.faults, self.odometer = Faults(), Odometer()
 
     def draw(self, cursor: Cursor) -> str:
-        return str(self.hooks.problem.draw(cursor.state))
+        drawn: object = self.hooks.problem.draw(cursor.state)
+        if drawn is None:
+            raise self.hooks.error("draw", "returned None. Return the text or SVG; do not print.")
+        if is_svg(text := str(drawn)):
+            try:
+                root = ElementTree.fromstring(drawing.as_picture(text))
+            except (ElementTree.ParseError, ValueError) as error:
+                raise self.hooks.error("draw", f"returned SVG that is not valid: {error}") from None
+            if root.tag != "{http://www.w3.org/2000/svg}svg":
+                raise self.hooks.error("draw", f"returned XML that is not SVG, but {root.tag}")
+        return text
 
     def label(self, choice: Choice) -> str:
         return reprlib.repr(choice)
+
+
+class _Unstarted(Problem):
+    """Stands in for a problem that has no root, as a tree of one node with that fault."""
+
+    def __init__(self, fault: str) -> None:
+        self.fault = fault
+
+    def candidates(self, state: State) -> NoReturn:
+        raise ProblemError(self.fault)
+
+    is_solution = candidates
+
+    def draw(self, state: State) -> str:
+        return "There is no state."
 
 
 class _Queens(Exhibit):
@@ -90,10 +127,10 @@ class _Subsets(Exhibit):
 
 
 class _Sudoku(Exhibit):
-    def __init__(self, text: str) -> None:
-        self.problem = sudoku.Sudoku(sudoku.parse(text, "the puzzle")[0])
-        if clash := self.problem.puzzle.clash():
-            raise InputError(clash)
+    has_one_answer = True
+
+    def __init__(self, puzzle: sudoku.Grid) -> None:
+        self.problem = sudoku.Sudoku(puzzle)
         super().__init__(self.problem)
 
     def draw(self, cursor: Cursor) -> str:
@@ -110,26 +147,36 @@ class _Sudoku(Exhibit):
         return f"r{row}c{column}={self.problem.puzzle.symbols[digit - 1]}"
 
 
+@functools.lru_cache(maxsize=4)
+def _sudoku(text: str) -> tuple[_Sudoku, int]:
+    """The first puzzle in `text`, and how many there are."""
+    if len(text) > LONGEST_PUZZLE:
+        raise InputError(f"a puzzle may have at most {LONGEST_PUZZLE:,} characters")
+    puzzles = sudoku.parse(text.removeprefix("\N{BYTE ORDER MARK}"), "the puzzle")
+    if clash := puzzles[0].clash():
+        raise InputError(clash)
+    return _Sudoku(puzzles[0]), len(puzzles)
+
+
 _queens, _subsets = map(functools.lru_cache(maxsize=4), (_Queens, _Subsets))
-_sudoku = functools.lru_cache(maxsize=4)(_Sudoku)
 _own: dict[int, Exhibit] = {}  # by identity: a problem need not be hashable
 
 
-def chosen(query: Query) -> tuple[Exhibit, dict[str, str]]:
-    """The exhibit that a position names, and that part of the position."""
+def chosen(query: Query) -> tuple[Exhibit, dict[str, str], str | None]:
+    """The exhibit that a position names, that part of the position, and a notice for the user."""
     name = query.choice(
         "problem", ["own"] * (query.own is not None) + ["queens", "subsets", "sudoku"]
     )
+    position = {"problem": name, "puzzle": query.text("puzzle")}  # kept for a return to Sudoku
     if name == "own":
         assert query.own is not None
         if id(query.own) not in _own:
             _own[id(query.own)] = Exhibit(query.own)
-        return _own[id(query.own)], {"problem": name}
+        return _own[id(query.own)], position, None
     if name == "sudoku":
-        text = query.text("puzzle", PUZZLE)
-        if len(text) > LONGEST_PUZZLE:
-            raise InputError(f"a puzzle may have at most {LONGEST_PUZZLE:,} characters")
-        exhibit = _sudoku(text)
-        return exhibit, {"problem": name, "puzzle": str(exhibit.problem.puzzle)}
-    n = query.integer("n", 8 if name == "queens" else 4, 1, LARGEST_N)
-    return (_queens if name == "queens" else _subsets)(n), {"problem": name, "n": str(n)}
+        with reading("puzzle"):
+            exhibit, count = _sudoku(query.text("puzzle", PUZZLE))
+        notice = f"this is the first of {count:,} puzzles" if count > 1 else None
+        return exhibit, position | {"puzzle": str(exhibit.problem.puzzle)}, notice
+    n = query.integer("n", 8 if name == "queens" else 4, 1, LARGEST_N, "size")
+    return (_queens if name == "queens" else _subsets)(n), position | {"n": str(n)}, None

@@ -37,30 +37,36 @@ class Outline:
         self.path = [self.at[:depth] for depth in range(len(self.top), len(self.at) + 1)]
         self.unfolded = {*self.path, *opened, *self._recent()}
         self.sizes: dict[Trail, Size | None] = {}
+        if exhibit.odometer.whole and not exhibit.faults.hide_nodes:
+            self.sizes[()] = exhibit.odometer.whole
+        self.is_complete = True
+        """Whether there was time for every size that was wanted."""
         self.deadline = time.monotonic() + seconds
 
     def tree(self) -> Answer:
         return {"top": written(self.top), "above": len(self.top), "root": self._node(self.top)}
 
-    def progress(self) -> Answer | None:
-        """How far the search has come, once the sizes are known."""
-        whole = self._size(())
-        if whole is None:
+    def behind(self) -> Size | None:
+        """The nodes up to and including this one."""
+        if self.top:
             return None
-        told: Answer = {"nodes": brief(whole.nodes, whole.doubt)}
-        if whole.solutions or whole.doubt is Doubt.NONE:
-            told["solutions"] = brief(whole.solutions, whole.doubt)
-        if not self.top:
-            behind = [self._children(trail[:-1], trail[-1]) for trail in self.path[1:]]
-            done = total([*filter(None, behind), *map(self._itself, self.path)])
-            told["seen"] = brief(done.nodes, done.doubt)
-            told["found"] = brief(done.solutions, done.doubt)
-            told["share"] = done.nodes / whole.nodes
-        return told
+        elder = [self._children(trail[:-1], range(trail[-1])) for trail in self.path[1:]]
+        return _total([*elder, *map(self._itself, self.path)])
 
-    @property
-    def is_complete(self) -> bool:
-        return None not in self.sizes.values()
+    def ahead(self) -> Size | None:
+        """The nodes after this one."""
+        if self.top:
+            return None
+        firsts = [*(index + 1 for index in self.at), 0]
+        return _total(
+            [
+                self._children(trail, range(first, self.fact(trail).width))
+                for trail, first in zip(self.path, firsts, strict=True)
+            ]
+        )
+
+    def kind(self, trail: Trail) -> str:
+        return "raised" if trail in self.exhibit.faults.of_undo else self.fact(trail).kind
 
     def fact(self, trail: Trail) -> Fact:
         if trail not in self.facts:
@@ -97,46 +103,51 @@ class Outline:
     def _node(self, trail: Trail) -> Answer:
         fact = self.fact(trail)
         when = "ahead" if trail > self.at else "path" if trail in self.path else "behind"
-        node: Answer = {"label": fact.label, "kind": fact.kind, "when": when, "width": fact.width}
+        node: Answer = {"label": fact.label, "when": when, "width": fact.width}
         if self._is_open(trail):
             page = self._page(trail)
             node["first"] = str(page.start)
             node["before"] = page.start and f"{page.start:,}"
             node["after"] = page.stop < fact.width and f"{fact.width - page.stop:,}"
             node["children"] = [self._node((*trail, index)) for index in page]
-        if size := self._size(trail):
+        if size := self.size(trail):
             node["size"], node["bulk"] = brief(size.nodes, size.doubt), math.log10(size.nodes)
+        node["kind"] = self.kind(trail)  # last, since measuring may find that `undo` fails
         return node
 
-    def _size(self, trail: Trail) -> Size | None:
+    def size(self, trail: Trail) -> Size | None:
         if trail not in self.sizes:
-            self.sizes[trail] = self._find_size(trail)
+            below = self._children(trail, range(self.fact(trail).width))
+            self.sizes[trail] = below and total([self._itself(trail), below])
         return self.sizes[trail]
 
-    def _find_size(self, trail: Trail) -> Size | None:
-        fact = self.fact(trail)
-        if not fact.width:
-            return self._itself(trail)
-        if self._is_open(trail):  # a sum, so that the numbers on the page agree
-            below = self._children(trail, fact.width)
-            return below and total([self._itself(trail), below])
-        if fact.size is None and (now := time.monotonic()) < self.deadline:
-            deadline = now + self.seconds if self.is_patient else self.deadline
-            size = measure(self.cursor, trail, deadline)
-            if self.is_patient or size.doubt is Doubt.NONE or time.monotonic() < deadline:
-                fact.size = size
-        return fact.size
-
-    def _children(self, trail: Trail, count: int) -> Size | None:
-        """The size of the first `count` children. Those that do not show are like those that do."""
+    def _children(self, trail: Trail, indices: range) -> Size | None:
+        """Those that show are added up, so that the numbers on the page agree."""
+        if not indices or not self._is_open(trail):
+            return self._measured(trail, indices)
         page = self._page(trail)
-        sizes = [size for index in page if (size := self._size((*trail, index)))]
-        if len(sizes) < len(page):
-            return None
-        shown = sizes[: count - page.start]
-        if len(shown) == count:
-            return total(shown)
-        return total([*shown, total(sizes).times(count - len(shown), len(sizes))])
+        before = range(indices.start, min(page.start, indices.stop))
+        after = range(max(page.stop, indices.start), indices.stop)
+        shown = [self.size((*trail, index)) for index in page if index in indices]
+        return _total([self._measured(trail, before), *shown, self._measured(trail, after)])
+
+    def _measured(self, trail: Trail, indices: range) -> Size | None:
+        if not indices:
+            return Size(0, 0)
+        if len(trail) == DEEPEST:
+            return Size(0, 0, Doubt.CUT_SHORT)
+        known = self.fact(trail).sizes
+        if indices not in known and (now := time.monotonic()) < self.deadline:
+            deadline = now + self.seconds if self.is_patient else self.deadline
+            size = measure(self.cursor, trail, indices, deadline)
+            if self.is_patient or size.doubt is Doubt.NONE or time.monotonic() < deadline:
+                known[indices] = size
+        self.is_complete &= indices in known
+        return known.get(indices)
 
     def _itself(self, trail: Trail) -> Size:
         return lone(self.fact(trail).kind)
+
+
+def _total(sizes: list[Size | None]) -> Size | None:
+    return None if None in sizes else total(filter(None, sizes))

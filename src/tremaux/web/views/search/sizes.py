@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import NamedTuple
 
-from tremaux.web.views.search.cursor import DEEPEST, Cursor, Trail, Verdict, written
+from tremaux.web.views.search.cursor import DEEPEST, Cursor, Trail, written
 
 TINY, SMALL = 100, 5000
 PROBES = 100
@@ -41,28 +41,35 @@ def lone(kind: str) -> Size:
     return Size(1, int(kind == "solution"), Doubt.CUT_SHORT if kind == "raised" else Doubt.NONE)
 
 
-def measure(cursor: Cursor, trail: Trail, deadline: float) -> Size:
-    """It makes one probe however late it is. O(SMALL + PROBES * depth) steps."""
-    if counted := _count(cursor, trail, TINY, deadline):
+def measure(cursor: Cursor, trail: Trail, children: range, deadline: float) -> Size:
+    """Of the subtrees of some children of a node, of which there must be one at least.
+
+    It makes one probe however late it is. O(SMALL + PROBES * depth) steps.
+    """
+    if counted := _count(cursor, trail, children, TINY, deadline):
         return counted
     chance = random.Random(written(trail))
-    probes = [_probe(cursor, trail, chance)]
-    while len(probes) < PROBES and time.monotonic() < deadline:
-        probes.append(_probe(cursor, trail, chance))
-    guess = total(probes).times(1, len(probes))
-    return (guess.nodes < SMALL and _count(cursor, trail, 2 * SMALL, deadline)) or guess
+    probes: list[Size] = []
+    while not probes or (len(probes) < PROBES and time.monotonic() < deadline):
+        probes.append(_probe(cursor, (*trail, chance.choice(children)), chance))
+    guess = total(probes).times(len(children), len(probes))
+    return (guess.nodes < SMALL and _count(cursor, trail, children, 2 * SMALL, deadline)) or guess
 
 
-def _count(cursor: Cursor, trail: Trail, most: int, deadline: float) -> Size | None:
-    cursor.go(trail)
-    solutions = 0
-    for nodes in range(1, most):
-        solutions += cursor.verdict is Verdict.SOLUTION
-        if cursor.fault or cursor.depth == DEEPEST or time.monotonic() > deadline:
-            break
-        if not cursor.advance(top=len(trail)):
-            return Size(nodes, solutions)
-    return None
+def _count(
+    cursor: Cursor, trail: Trail, children: range, most: int, deadline: float
+) -> Size | None:
+    nodes = solutions = 0
+    for index in children:
+        cursor.go((*trail, index))
+        while True:
+            nodes, solutions = nodes + 1, solutions + cursor.is_solution
+            is_cut = cursor.failure or cursor.depth == DEEPEST
+            if is_cut or nodes == most or time.monotonic() > deadline:
+                return None
+            if not cursor.advance(top=len(trail) + 1):
+                break
+    return Size(nodes, solutions)
 
 
 def _probe(cursor: Cursor, trail: Trail, chance: random.Random) -> Size:
@@ -71,9 +78,9 @@ def _probe(cursor: Cursor, trail: Trail, chance: random.Random) -> Size:
     weight, nodes, solutions = 1, 0, 0
     while True:
         nodes += weight
-        solutions += weight * (cursor.verdict is Verdict.SOLUTION)
+        solutions += weight * cursor.is_solution
         if not cursor.width or cursor.depth == DEEPEST:
-            is_cut = cursor.width or cursor.fault
+            is_cut = cursor.width or cursor.failure
             return Size(nodes, solutions, Doubt.CUT_SHORT if is_cut else Doubt.ESTIMATED)
         weight *= cursor.width
         cursor.down(chance.randrange(cursor.width))
