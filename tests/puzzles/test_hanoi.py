@@ -231,6 +231,7 @@ def test_a_timeout_ends_a_listing_after_a_whole_move(run, method):
         ("Enter the number of disks: 12\nA to B", 0, "remark: line 1"),
         ("Hanoi with 2 disks from A to C\nA to B", 0, "remark: line 1"),
         ("Taking disk 1 from A to B", 2, "line 1: 'Taking"),
+        ("Scheibe 1 von A nach B", 2, "line 1: 'Scheibe"),
         ("Solution: A to B", 2, "line 1: 'Solution"),
     ],
 )
@@ -241,6 +242,6 @@ def test_a_first_move_is_never_passed_over(run, tmp_path, first, status, said):
 
 
 def test_moves_in_unknown_words_get_no_verdict(run, tmp_path):
-    (tmp_path / "moves").write_text("Scheibe 1 von A nach C\n")
+    (tmp_path / "moves").write_text("first left, then right\n")
     ran = run("hanoi", 1, "--check", tmp_path / "moves")
     assert (ran.status, ran.out) == (2, "") and "line 1 is not one" in ran.err

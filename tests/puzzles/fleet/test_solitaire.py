@@ -123,6 +123,8 @@ def test_a_spreadsheet_may_leave_unknown_cells_empty(seed):
     ("text", "cause"),
     [
         ("<,,,2\n,,,\n,,,1\n2,1,0,", "line 2: is this a row"),
+        (",,,\n<,,,2\n,,,1\n2,1,0,", "line 1: is this a row"),
+        (",,,none\n<,,,2\n,,,1\n2,1,0,", "line 1: a row must be"),
         ("<,,,2\n,,,0\n,,,1\n2,,0,", "line 4: there are 3 columns, but 2"),
     ],
 )

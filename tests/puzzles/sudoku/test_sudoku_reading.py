@@ -110,7 +110,9 @@ def test_a_puzzle_in_a_web_address(before):
     assert parse(f"{LINE}\n{before}{LINE} // hard\n# {LINE}") == [GRID, GRID]
 
 
-@pytest.mark.parametrize(("separator", "word"), [(",", "NaN"), (" ", "None"), (";", "five")])
+@pytest.mark.parametrize(
+    ("separator", "word"), [(",", "NaN"), (" ", "None"), (";", "five"), (",", "#N/A")]
+)
 def test_a_row_with_a_word_in_it_is_named(separator, word):
     rows = [separator.join(row) for row in ROWS]
     rows[2] = rows[2].replace(".", word, 1)

@@ -16,6 +16,7 @@ LARGEST_FILE = 2**26
 LONGEST_LINE = 10_000
 
 _GAP = r"""[\s,;|"']+"""
+_EMPTY_THEN_TOTAL = r"[,;\t]{3,}[^,;\t]+"
 _TOTAL = r"(?:[0-9]{1,9}|\?)"
 
 
@@ -112,7 +113,7 @@ def parse_puzzles(
                 touching = words[-1] == "touching"
                 ships = parse_ships(" ".join(words[1 : len(words) - touching]).lstrip(":= "))
                 fleet = Fleet(ships, touching=touching or fleet.touching)
-            elif rows or not _is_title(words):
+            elif rows or re.fullmatch(_EMPTY_THEN_TOTAL, line) or not _is_title(words):
                 rows.append(_row(number, words, spread))
             elif skipped is not None:
                 skipped.append(number)
@@ -173,7 +174,9 @@ def _grid(rows: list[_Row], columns: int, lines: list[str]) -> list[str]:
     grid = [row.cells for row in rows]
     if set(map(len, grid)) != {columns} and any(row.cells != row.spread for row in rows):
         grid = [row.spread for row in rows]
-        for line in range(rows[0].line, rows[-1].line):
+        # An empty line above the grid is in doubt only if it would make the grid square.
+        top = max(rows[0].line - (len(rows) + 1 == columns), 1)
+        for line in range(top, rows[-1].line):
             if re.fullmatch(r"[,;\t]+", lines[line - 1]):
                 with _at(line):
                     raise InputError("is this a row? Write ? for a hidden total, or delete it")

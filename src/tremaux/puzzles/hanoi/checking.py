@@ -27,6 +27,8 @@ _MOVE = re.compile(
 _NUMBER = re.compile(r"\s*(?:move|step)?\s*[0-9]+[.):]\s", re.IGNORECASE)
 _PROMPT = re.compile(r"\b(enter|input|type|give|how many|number of)\b|\?", re.IGNORECASE)
 _DISC_MOVE = re.compile(r"\b(?:move\W+)?dis[ck]\W*[0-9].*", re.IGNORECASE)
+_LIKE_A_MOVE = re.compile(r"(?i:\bmove dis[ck]\W*[0-9])|\b[0-9]+ \w+ [A-Z0-9] \w+ [A-Z0-9]\W*$")
+"""The second form is "disc 1 from A to B" in any language."""
 _SEPARATOR = re.compile("[,;|\t]")
 
 
@@ -136,7 +138,7 @@ def _is_remark(line: str, has_begun: bool, is_table: bool) -> bool:
     line = line.partition("#")[0]
     if not re.search(r"\w", line):
         return True
-    if any(_endings(line)):
+    if any(_endings(line)) or _LIKE_A_MOVE.search(line[: 2 * LONGEST_LINE]):
         return False
     pegs = re.findall(r"\b(?:[0-9]+|[A-Za-z])\b", line)
     is_prose = re.search(r"[^\W\d]{3}", line) and not re.search(

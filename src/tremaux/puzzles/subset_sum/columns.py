@@ -4,6 +4,7 @@ import re
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from itertools import pairwise
+from unicodedata import normalize
 
 from tremaux.errors import InputError
 from tremaux.support.phrases import some
@@ -111,7 +112,9 @@ def check_currency(
         is_named = words(table.name(column)) & _CURRENCY_WORDS and not any(map(numeral, seen))
         if not (is_named or (seen and all(map(is_currency, seen)))):
             continue
-        texts = [text.upper() for text in table.texts(column)]
+        written = table.texts(column)
+        plain = {text: normalize("NFKC", text).upper().rstrip(".") for text in set(written)}
+        texts = [plain[text] for text in written]
         pairs = set(zip(groups or [None] * len(texts), texts, strict=True))
         if len(pairs) > len({group for group, _ in pairs}):
             found = some([text or "none" for text in dict.fromkeys(texts)], 5)

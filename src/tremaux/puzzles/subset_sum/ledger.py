@@ -7,6 +7,7 @@ from decimal import MAX_PREC, Context, Decimal, localcontext
 from functools import reduce
 from itertools import compress
 from os import PathLike
+from unicodedata import normalize
 
 from tremaux import tables
 from tremaux.errors import InputError
@@ -144,14 +145,14 @@ def _items(
 
 
 def _groups(table: Table, columns: list[int]) -> list[Hashable]:
-    """Case and spacing do not tell two groups apart."""
+    """Case, spacing and the way that accents are encoded do not tell two groups apart."""
     keys = []
     for column in columns:
         texts = table.texts(column)
         if "" in texts:
             cause = f"column {table.listing([column])} is empty, so the row is in no group"
             raise table.error(table.rows[texts.index("")], f"{cause}. Fill it in")
-        plain = {text: " ".join(text.casefold().split()) for text in set(texts)}
+        plain = {text: " ".join(normalize("NFKC", text).casefold().split()) for text in set(texts)}
         keys.append(map(plain.__getitem__, texts))
     return list(zip(*keys, strict=True))
 

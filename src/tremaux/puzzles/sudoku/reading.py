@@ -20,8 +20,8 @@ _PLAIN_DIGITS = bytes.maketrans(b".0123456789", bytes([0, *range(10)]))
 _FIELD = re.compile(rf"[0-9A-Za-z{re.escape(BLANKS)}]{{16,}}")
 _BORDERS = re.compile(r"""[|!+:"'()\[\]{}\u2500-\u257f]""")
 _STROKES = re.compile(r"--|==|```|[\u2500\u2501\u2550]|^[-=+|*\s]*$")
-_COMMENT = re.compile(r"\w://\S*|(#|//|^\s*%)")
-"""A web address may hold a puzzle, so no comment starts inside one."""
+_COMMENT = re.compile(r"\w://\S*|#(?:N/A|[A-Z/0]+[!?])|(#|//|^\s*%)")
+"""A web address may hold a puzzle, and a spreadsheet writes errors such as #N/A: no comments."""
 _ROUNDED = re.compile(r"\b[0-9](?:[.,][0-9]+)?[eE]\+?[0-9]{2,3}\b")
 _EMPTY_CELLS = frozenset(BLANKS + "0")
 _MISSING = ("nan", "na", "n/a", "null", "none")
@@ -70,9 +70,12 @@ def _lines(text: str, skipped: list[int]) -> Iterator[_Line | Grid]:
         if _is_rule(line):
             continue
         words = _field(line, number) or _words(line)
-        if words and _is_title(line, words) and not (words := _row_with_slip(line)):
+        is_title = bool(words) and _is_title(line, words)
+        if (is_title or len(words) not in SIDES) and (row := _row_with_slip(line)):
+            yield _Line(number, row)
+        elif is_title:
             skipped.append(number)
-        if words:
+        elif words:
             yield _Line(number, words)
 
 
@@ -116,13 +119,16 @@ def _refuse_lost_puzzle(rest: str, cells: int, number: int) -> None:
 
 def _row_with_slip(line: str) -> list[str]:
     """The cells of a row that has a word in it, such as NaN. It is an error, and not a title."""
+    if not re.search(r"[^\W\d_]", line):
+        return []
     fields = [field.strip(' "') for field in re.split(r"[,;\t]", line)]
     fields = fields if len(fields) > 1 else _BORDERS.sub(" ", line).split()
     odd = [f for f in fields if not re.fullmatch(rf"[0-9]{{0,2}}(\.0)?|[{re.escape(BLANKS)}]", f)]
     if len(fields) not in BOXES or not any(len(field) > 2 for field in odd):
         return []
     cells = sum(map(bool, fields)) - len(odd)
-    is_row = all(field.lower() in _MISSING for field in odd) or (len(odd) == 1 and cells > 2)
+    is_among_cells = len(odd) == 1 and cells > (2 if fields[0] in odd else 1)
+    is_row = is_among_cells or all(field.lower() in _MISSING for field in odd)
     return [field.removesuffix(".0") for field in fields] if is_row else []
 
 
