@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 from tremaux import InputError, Timeout, go
-from tremaux.go.kernels import loading
 from tremaux.go.records import checking
 from tremaux.go.records.replaying import WORTH_COMPILING, Referee
 
@@ -105,15 +104,6 @@ def test_a_seed_repeats_on_any_workers():
     assert np.array_equal(one.margins, two.margins) and (one.margins != other.margins).any()
     with pytest.raises(Timeout):
         go.playouts(9, 10**6, timeout=0.01)
-
-
-@pytest.mark.parametrize("name", ["replay", "playouts"])
-def test_a_kernel_is_kept_for_runs_without_numba(name):
-    from tremaux.go.kernels.board import WORDS
-
-    loading.load(name)
-    assert loading.is_compiled(name)
-    assert 2 * 4 * WORDS <= loading.WORKSPACE
 
 
 def test_a_check_resumes_after_every_game_and_elsewhere(tmp_path):

@@ -1,5 +1,6 @@
 """Random playouts: the games that Monte Carlo programs average over."""
 
+import ctypes
 import operator
 import random
 from contextlib import closing
@@ -12,7 +13,8 @@ from numpy.typing import NDArray
 from tremaux.errors import InputError
 from tremaux.go.board import Board
 from tremaux.go.grid import Size
-from tremaux.go.kernels import loading
+from tremaux.go.kernels.board import Tables
+from tremaux.go.kernels.playouts import play_out
 from tremaux.go.rules import BLACK, WHITE, IllegalMove
 from tremaux.running import Settings, stream
 from tremaux.running.job import Job, Slice
@@ -111,11 +113,11 @@ class _PlayoutJob(Job[Task, list[Batch]]):
     def run(self, task: Task, budget: float) -> Slice[Task, list[Batch]]:
         start, stop = task
         count = min(stop - start, 1 + int(budget * MOVES_PER_SECOND / len(self.points)))
-        state, owned = np.empty(loading.WORKSPACE, np.int8), np.zeros(len(self.stones), np.int64)
+        boards, owned = (Tables(), Tables()), np.zeros(len(self.stones), np.int64)
         leads, lengths = np.empty(count, np.int32), np.empty(count, np.int32)
         points = np.full((count, self.longest), -1, np.int32) if self.keeps_moves else None
-        loading.load("playouts")(
-            *(state.ctypes.data, self.width, self.height, self.stones.ctypes.data),
+        play_out(
+            *(*map(ctypes.addressof, boards), self.width, self.height, self.stones.ctypes.data),
             *(self.turn, self.ko, self.seed, start, start + count, self.longest),
             *(leads.ctypes.data, lengths.ctypes.data, owned.ctypes.data),
             0 if points is None else points.ctypes.data,

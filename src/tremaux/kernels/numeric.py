@@ -1,4 +1,4 @@
-"""Numeric kernels that are no search, and so are compiled by Numba."""
+"""Loops over floats, for which plain Numba is enough."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast

@@ -10,7 +10,6 @@ import tremaux
 from tremaux import questions
 from tremaux.compiler.backend import machine
 from tremaux.errors import InputError
-from tremaux.kernels import tracing
 from tremaux.puzzles import queens
 from tremaux.puzzles.queens.joining import job, kernel, tiles
 from tremaux.puzzles.queens.joining.job import JoinedHalves
@@ -22,7 +21,7 @@ def patch(monkeypatch):
 
     def forget():
         tiles.families.cache_clear()
-        job._machine_code.cache_clear()
+        job._kernel.cache_clear()
 
     forget()
     yield monkeypatch.setattr
@@ -38,7 +37,7 @@ def test_counts_are_the_published_ones(n):
 def test_a_processor_without_avx2_counts_the_same(patch, lanes):
     machine.cpu()
     patch(machine, "cpu", lambda: ("generic", ""))
-    patch(tracing, "lane_count", lambda width: lanes)
+    patch(kernel, "lane_count", lambda width: lanes)
     assert [queens.count(n) for n in (13, 16)] == [ALL[13], ALL[16]]
 
 
@@ -124,7 +123,7 @@ def test_a_piece_of_a_large_board_matches_a_plain_search(n):
     for column in range(n):
         like = [row for row, where in zip(rows, quadrant, strict=True) if where == quadrant[column]]
         plain.allowed[column] &= sum(1 << row for row in like)
-    assert job._workspace.count(job._machine_code(n), tile)[0] == 8 * tremaux.count(plain) > 0
+    assert job._workspace.count(job._kernel(n), tile)[0] == 8 * tremaux.count(plain) > 0
 
 
 @pytest.mark.parametrize("n", [3, 27])

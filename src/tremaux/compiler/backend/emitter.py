@@ -11,7 +11,7 @@ from llvmlite import ir
 
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types.inference import Inference, Place, Slot, is_kept_on_lanes
-from tremaux.compiler.types.values import I1, I64, IR, POINTER, Int, Raw, Seq, Value
+from tremaux.compiler.types.values import I1, I32, I64, IR, POINTER, Int, Raw, Seq, Value
 
 TOP = "top"
 """The variable that holds the first free address of the arena."""
@@ -285,6 +285,15 @@ def call(builder: ir.IRBuilder, name: str, returns: ir.Type, *args: IR) -> IR:
     if name not in module.globals:
         ir.Function(module, ir.FunctionType(returns, [arg.type for arg in args]), name)
     return builder.call(module.globals[name], args)
+
+
+def splat(builder: ir.IRBuilder, scalar: IR, count: int) -> IR:
+    """A vector with `scalar` on each of `count` lanes."""
+    type_ = ir.VectorType(scalar.type, count)
+    if isinstance(scalar, ir.Constant):
+        return ir.Constant(type_, [scalar] * count)
+    first = builder.insert_element(type_(ir.Undefined), scalar, I32(0))
+    return builder.shuffle_vector(first, type_(ir.Undefined), ir.VectorType(I32, count)(None))
 
 
 def suffix(type_: ir.Type) -> str:

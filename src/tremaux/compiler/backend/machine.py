@@ -42,6 +42,11 @@ def has_feature(feature: str) -> bool:
     return f"+{feature}" in cpu()[1].split(",")
 
 
+def lane_count(width: int) -> int:
+    """How many integers of `width` bits fit the processor's widest vector."""
+    return (512 if has_feature("avx512f") else 256 if has_feature("avx2") else 128) // width
+
+
 def _target() -> Any:
     name, features = cpu()
     target = binding.Target.from_triple(binding.get_process_triple())

@@ -4,7 +4,8 @@
 emits the copy, with the instructions of `vectors` and the loads and stores of `memory`.
 """
 
+from tremaux.compiler.backend.machine import lane_count
 from tremaux.compiler.lanes.shape import blocks_in_order
-from tremaux.compiler.lanes.vectors import Lanes, lane_count
+from tremaux.compiler.lanes.vectors import Lanes
 
 __all__ = ["Lanes", "blocks_in_order", "lane_count"]

@@ -6,8 +6,8 @@ from typing import Any
 
 from llvmlite import ir
 
-from tremaux.compiler.backend.emitter import RARELY, DeadEnd, Emitter, call, suffix
-from tremaux.compiler.backend.machine import has_feature
+from tremaux.compiler.backend.emitter import RARELY, DeadEnd, Emitter, call, splat, suffix
+from tremaux.compiler.backend.machine import has_feature, lane_count
 from tremaux.compiler.types.values import F64, I1, I32, I64, IR, POINTER
 
 
@@ -22,11 +22,7 @@ class Lanes:
         return ir.VectorType(element, self.count)
 
     def splat(self, scalar: IR) -> IR:
-        type_, b = self.vector_type(scalar.type), self.code.b
-        if isinstance(scalar, ir.Constant):
-            return ir.Constant(type_, [scalar] * self.count)
-        first = b.insert_element(type_(ir.Undefined), scalar, I32(0))
-        return b.shuffle_vector(first, type_(ir.Undefined), self.vector_type(I32)(None))
+        return splat(self.code.b, scalar, self.count)
 
     def bits(self, mask: IR) -> IR:
         """A mask as the low bits of a word."""
@@ -179,10 +175,6 @@ class Lanes:
             return b.bitcast(moved, vector.type)
 
         return pack, count
-
-
-def lane_count(width: int) -> int:
-    return (512 if has_feature("avx512f") else 256 if has_feature("avx2") else 128) // width
 
 
 def _permutations(module: ir.Module, lanes: int) -> IR:

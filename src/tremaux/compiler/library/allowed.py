@@ -134,9 +134,14 @@ FUNCTIONS: dict[Any, Emit] = {
     prelude.primitives.read_ahead: ahead.read_ahead,
     prelude.primitives.present: present,
     prelude.primitives.text: lambda code, points: gather(code, "str", points),
-    raw.matches: raw_code.matches,
-    raw.lowest: raw_code.lowest,
-    raw.load: raw_code.load,
+    **{
+        getattr(raw, name): getattr(raw_code, name)
+        for names in (
+            "load lowest matches word ones select",
+            "vector spread packed lane_numbers lane_sum lane_max",
+        )
+        for name in names.split()
+    },
     raw.store: _statement(raw_code.store),
     raw.prefetch: _statement(raw_code.prefetch),
     prelude.primitives.truncate: _statement(sequences.truncate),

@@ -7,7 +7,7 @@ from typing import Any
 
 from tremaux.compiler.frontend import classes
 from tremaux.compiler.frontend.inputs import Ref, literal
-from tremaux.compiler.library import containers, prelude
+from tremaux.compiler.library import containers, prelude, raw
 from tremaux.compiler.lowering.flow import Code
 from tremaux.compiler.lowering.iteration import (
     class_of,
@@ -19,7 +19,7 @@ from tremaux.compiler.lowering.iteration import (
 )
 from tremaux.compiler.lowering.operators import binary, sequence_kind
 from tremaux.compiler.refusal import Unproved, Unsupported
-from tremaux.compiler.types import cursors, floats, integers, kinds, sequences
+from tremaux.compiler.types import cursors, floats, integers, kinds, sequences, wrapping
 from tremaux.compiler.types.inference import FLOAT, INT, PYTHON_KINDS
 from tremaux.compiler.types.values import (
     Bits,
@@ -55,6 +55,8 @@ def number(code: Code, value: Value) -> Int | Float:
 
 def range_(code: Code, first: Value, stop: Value | None = None, step: Value | None = None) -> Value:
     ends = (constant(0), first) if stop is None else (first, stop)
+    if wrapping.is_among(*ends, step or first):
+        return code.inline(raw.counted, *ends, step or constant(1))
     numbers = [whole(code, n) for n in (*ends, step or constant(1))]
     sources = tuple(n.ref or n.constant for n in numbers)
     ref = None if None in sources else Ref(range, sources)

@@ -1,17 +1,23 @@
 """The instructions that stand for the functions of `raw`."""
 
+from functools import partial
+
 from llvmlite import ir
 
 from tremaux.compiler.backend.emitter import call
 from tremaux.compiler.lanes import Lanes
 from tremaux.compiler.lowering.flow import Code
-from tremaux.compiler.types import integers
+from tremaux.compiler.lowering.operators import truth
+from tremaux.compiler.types import integers, wrapping
 from tremaux.compiler.types.values import (
     I1,
     I32,
+    I64,
     IR,
     Int,
+    Tuple,
     Value,
+    Wrapping,
 )
 
 
@@ -37,12 +43,52 @@ def matches(code: Code, address: Int, mask: Int, wanted: Int) -> Value:
     )
 
 
-def lowest(code: Code, mask: Int) -> Value:
-    return integers.bounded(
-        code, code.intrinsic("cttz", integers.low_bits(code, mask, 64), I1(0)), 0, 64
+def lowest(code: Code, mask: Value) -> Value:
+    position = code.intrinsic("cttz", wrapping.converted(code, mask), I1(0))
+    return (
+        Wrapping(position)
+        if isinstance(mask, Wrapping)
+        else integers.bounded(code, position, 0, 64)
     )
 
 
 def prefetch(code: Code, address: Int) -> None:
     for_reading_soon = I32(0), I32(3), I32(1)
     call(code.b, "llvm.prefetch.p0", ir.VoidType(), _pointer(code, address), *for_reading_soon)
+
+
+def word(code: Code, number: Value) -> Value:
+    return Wrapping(wrapping.converted(code, number))
+
+
+def ones(code: Code, mask: Value) -> Value:
+    return Wrapping(code.intrinsic("ctpop", *wrapping.alike(code, mask)))
+
+
+def select(code: Code, condition: Value, then: Value, otherwise: Value) -> Value:
+    return Wrapping(code.b.select(truth(code, condition), *wrapping.alike(code, then, otherwise)))
+
+
+def vector(code: Code, items: Wrapping, at: Value, lanes: Int) -> Value:
+    first, item = wrapping.place(code, items, at)
+    return Wrapping(code.b.load(first, typ=ir.VectorType(item, lanes.lo), align=item.width // 8))
+
+
+def spread(code: Code, number: Value, lanes: Int) -> Value:
+    return Wrapping(wrapping.converted(code, number, ir.VectorType(I64, lanes.lo)))
+
+
+def lane_numbers(code: Code, lanes: Int) -> Value:
+    return Wrapping(ir.VectorType(I64, lanes.lo)(list(range(lanes.lo))))
+
+
+def _reduced(by: str, code: Code, words: Wrapping) -> Value:
+    return Wrapping(code.intrinsic(f"vector.reduce.{by}", words.ir, returns=I64))
+
+
+lane_sum, lane_max = partial(_reduced, "add"), partial(_reduced, "smax")
+
+
+def packed(code: Code, words: Wrapping, keep: Wrapping) -> Value:
+    pack, count = Lanes(code, words.ir.type.count).packer(keep.ir)
+    return Tuple((Wrapping(pack(words.ir)), Wrapping(count)))

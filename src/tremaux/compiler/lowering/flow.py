@@ -32,6 +32,8 @@ class Code(Emitter):
         super().__init__(function, inference)
         self.innermost_loop: ir.Block | None = None
         self.counts_turns = True
+        self.is_kernel = False
+        """A kernel has no inputs but its arguments, so all else that it reads is built in."""
         self.patience = I64(RUNAWAY)
         self[SPENT] = I64(0)
 

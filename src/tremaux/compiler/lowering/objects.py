@@ -23,9 +23,19 @@ from tremaux.compiler.lowering.iteration import (
     present,
 )
 from tremaux.compiler.refusal import Unproved, Unsupported
-from tremaux.compiler.types import sequences
+from tremaux.compiler.types import sequences, wrapping
 from tremaux.compiler.types.inference import Place, cells_in
-from tremaux.compiler.types.values import Callee, Int, Known, Lazy, Seq, Tuple, Value, constant
+from tremaux.compiler.types.values import (
+    Callee,
+    Int,
+    Known,
+    Lazy,
+    Seq,
+    Tuple,
+    Value,
+    Wrapping,
+    constant,
+)
 from tremaux.support.origins import is_generated, is_standard
 
 
@@ -33,6 +43,9 @@ def attribute(code: Code, owner: Value, name: str) -> Value:
     owner = present(code, owner)
     if isinstance(owner, Known):
         return _of_object(code, owner, name)
+    if isinstance(owner, Wrapping):
+        pointer, is_number = wrapping.field(code, owner, name)
+        return wrapping.get(code, pointer, constant(0)) if is_number else pointer
     if isinstance(owner, Tuple) and owner.cls is not tuple:
         found = _of_record(code, owner, name)
         if found is not None:
@@ -58,6 +71,8 @@ def _methods(owner: Value) -> list[str]:
 
 def set_attribute(code: Code, owner: Value, name: str, value: Value) -> None:
     owner = present(code, owner)
+    if isinstance(owner, Wrapping):
+        return wrapping.put(code, wrapping.field(code, owner, name)[0], constant(0), value)
     names = (records.fields(owner.cls) if isinstance(owner, Tuple) else None) or ()
     box = owner.items[names.index(name)] if isinstance(owner, Tuple) and name in names else owner
     if not is_box(box):
@@ -73,7 +88,7 @@ def _of_object(code: Code, owner: Known, name: str) -> Value:
             code.inputs.value(code, owner.ref.then(getattr, "__self__")) if is_super else owner
         )
         return call(code, code.inputs.value(code, getter), [instance], {})
-    built_in = isinstance(owner.object, ModuleType | type)
+    built_in = code.is_kernel or isinstance(owner.object, ModuleType | type)
     return code.inputs.value(code, owner.ref.then(classes.stored_attribute, name), built_in)
 
 

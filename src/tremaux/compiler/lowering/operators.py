@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 from tremaux.compiler import advice
 from tremaux.compiler.frontend import classes, records
@@ -23,7 +24,7 @@ from tremaux.compiler.lowering.iteration import (
     special_method,
 )
 from tremaux.compiler.refusal import TooWide, Unproved, Unsupported
-from tremaux.compiler.types import cursors, floats, integers, kinds, sequences
+from tremaux.compiler.types import cursors, floats, integers, kinds, sequences, wrapping
 from tremaux.compiler.types.inference import BOOL, INT, PYTHON_KINDS, SeqKind
 from tremaux.compiler.types.values import (
     F64,
@@ -39,6 +40,7 @@ from tremaux.compiler.types.values import (
     Seq,
     Tuple,
     Value,
+    Wrapping,
     constant,
     flag,
 )
@@ -56,6 +58,8 @@ def truth(code: Code, value: Value) -> IR:
             return value.ir
         case Int():
             return integers.compare(code, "!=", value, constant(0))
+        case Wrapping():
+            return code.negate(code.is_zero(wrapping.converted(code, value)))
         case Float():
             return code.b.fcmp_unordered("!=", value.ir, F64(0.0))
         case Maybe(is_there, inner):
@@ -104,6 +108,10 @@ def length(code: Code, value: Value) -> Value:
 
 def unary(code: Code, op: str, value: Value) -> Value:
     value = present(code, value)
+    if isinstance(value, Wrapping):
+        return wrapping.binary(
+            code, *(("^", constant(-1)) if op == "~" else (op, constant(0))), value
+        )
     if isinstance(value, Float) and op != "~":
         return replace(value, ir=code.b.fneg(value.ir)) if op == "-" else value
     if not isinstance(value, Int) or (op != "~" and value.kinds & kinds.NUMPY_BOOL):
@@ -113,6 +121,8 @@ def unary(code: Code, op: str, value: Value) -> Value:
 
 def binary(code: Code, op: str, a: Value, b: Value, in_place: bool = False) -> Value:
     a, b = present(code, a), present(code, b)
+    if wrapping.is_among(a, b):
+        return wrapping.binary(code, op, a, b)
     if op == "@":
         raise Unsupported("`@` is not compiled; write sum(x * y for x, y in zip(a, b))")
     if isinstance(a, Int) and isinstance(b, Int) and op != "/":
@@ -229,7 +239,10 @@ def _power(code: Code, base: Int, exponent: Int) -> Value:
     return code.inline(prelude.numbers.power, base, exponent)
 
 
-def compare(code: Code, op: str, a: Value, b: Value) -> Int:
+def compare(code: Code, op: str, a: Value, b: Value) -> Any:
+    """An `Int` that is 0 or 1; or in a kernel, a vector of those."""
+    if wrapping.is_among(a, b) and op in (*classes.COMPARISONS, "!="):
+        return wrapping.compare(code, op, a, b)
     if op in ("!=", "not in", "is not") and not _are_numbers(op, a, b):
         opposite = compare(code, {"!=": "==", "not in": "in", "is not": "is"}[op], a, b)
         return flag(code.negate(truth(code, opposite)), opposite.kinds)

@@ -54,6 +54,9 @@ class Calls:
         is_many = self.copies[node] > MAX_COPIES and not source.is_generator(node)
         if self.depth >= MAX_INLINED or is_many:
             raise self._too_deep()
+        if self.code.is_kernel and is_again and not source.is_generator(node):  # with no trial
+            self.code.inference.memory["recursive", node] = self.code.inference.changed = True
+            self.code.doubt()
         self.open.append((node, scope))
         self.depth += 1
         try:

@@ -15,8 +15,18 @@ from tremaux.compiler.lowering.iteration import (
 )
 from tremaux.compiler.lowering.operators import length, sequence_kind
 from tremaux.compiler.refusal import Unsupported
-from tremaux.compiler.types import cursors, integers, sequences
-from tremaux.compiler.types.values import NONE, Bits, Int, Range, Seq, Tuple, Value, constant
+from tremaux.compiler.types import cursors, integers, sequences, wrapping
+from tremaux.compiler.types.values import (
+    NONE,
+    Bits,
+    Int,
+    Range,
+    Seq,
+    Tuple,
+    Value,
+    Wrapping,
+    constant,
+)
 
 CHOSEN_IN_REGISTERS = 8  # a longer tuple is indexed in memory
 
@@ -37,6 +47,8 @@ def get(code: Code, owner: Value, index: Value) -> Value:
         return result
     index = present(code, index)
     match owner, index:
+        case Wrapping(), _:
+            return wrapping.get(code, owner, index)
         case Bits(), _:
             return get(code, gather(code, "list", owner), index)
         case Seq("array"), Tuple(indices):
@@ -129,6 +141,8 @@ def assign(code: Code, owner: Value, index: Value, value: Value) -> None:
     if special(code, "setitem", owner, index, value) is not None:
         return
     match owner, present(code, index):
+        case Wrapping(), _:
+            wrapping.put(code, owner, index, value)
         case Seq("array"), Tuple((*outer, Int() as last)) if all(isinstance(i, Int) for i in outer):
             assign(code, get(code, owner, Tuple(tuple(outer))) if outer else owner, last, value)
         case Seq("list"), Slice() as part:  # a change of length is left to the interpreter

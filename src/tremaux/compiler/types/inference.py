@@ -86,7 +86,25 @@ class RawType:
     llvm: Any
 
 
-Type = IntType | FloatType | TupleType | SeqType | MaybeType | BitsType | RangeType | RawType
+@dataclass(frozen=True)
+class WrappingType:
+    """A kernel's word or vector. With a `target`, which is a class of `ctypes`, a pointer."""
+
+    llvm: Any
+    target: Any = None
+
+
+Type = (
+    IntType
+    | FloatType
+    | TupleType
+    | SeqType
+    | MaybeType
+    | BitsType
+    | RangeType
+    | RawType
+    | WrappingType
+)
 
 
 class Word:
@@ -251,6 +269,10 @@ def join(a: Type, b: Type, place: Place, widen: bool = False) -> Type:
             return RangeType(word.rounded(lo, hi, INT), step)  # never narrowed: only one is checked
         case RawType(), RawType():
             return a
+        case WrappingType(), _ if a == b or isinstance(b, IntType):
+            return a
+        case IntType(), WrappingType():
+            return b
     raise Unsupported(
         f"a value is sometimes {describe(a)} and sometimes {describe(b)}; {advice.ONE_KIND}"
     )
@@ -328,6 +350,8 @@ def describe(type_: Type) -> str:
             return f"{describe(inner)} or None" if inner else "None"
         case BitsType():
             return "bits(...)"
+        case WrappingType(llvm, target):
+            return "a pointer" if target else f"a machine value of type {llvm}"
     return "a range"
 
 

@@ -7,7 +7,7 @@ from llvmlite import ir
 
 from tremaux.compiler.backend.emitter import Doubt, Emitter
 from tremaux.compiler.refusal import Unsupported
-from tremaux.compiler.types import floats, integers
+from tremaux.compiler.types import floats, integers, wrapping
 from tremaux.compiler.types.inference import (
     BitsType,
     FloatType,
@@ -20,6 +20,7 @@ from tremaux.compiler.types.inference import (
     TupleType,
     Type,
     Word,
+    WrappingType,
     describe,
 )
 from tremaux.compiler.types.values import (
@@ -37,6 +38,7 @@ from tremaux.compiler.types.values import (
     Seq,
     Tuple,
     Value,
+    Wrapping,
 )
 
 
@@ -57,7 +59,7 @@ def leaf_types(type_: Type | None, word: Word) -> list[ir.Type]:
             return leaf_types(mask, word)
         case RangeType(item, step):
             return [*leaf_types(item, word), *leaf_types(step, word), size]
-        case RawType(llvm):
+        case RawType(llvm) | WrappingType(llvm):
             return [llvm]
     return []
 
@@ -113,6 +115,8 @@ def flatten(code: Emitter, value: Value, type_: Type) -> list[IR]:
             ]
         case RawType(), Raw():
             return [value.ir]
+        case WrappingType(llvm), Int() | Wrapping():
+            return [wrapping.converted(code, value, llvm)]
     raise Unsupported(f"{value.describe()} stands where {describe(type_)} was before")
 
 
@@ -135,6 +139,8 @@ def rebuild(type_: Type, leaves: Iterator[IR]) -> Value:
             return Bits(_rebuild_int(mask, leaves))
         case RangeType(item, step):
             return Range(_rebuild_int(item, leaves), _rebuild_int(step, leaves), next(leaves))
+        case WrappingType(_, target):
+            return Wrapping(next(leaves), target)
     return Raw(next(leaves))
 
 

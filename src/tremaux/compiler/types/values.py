@@ -152,6 +152,18 @@ class Raw(Value):
 
 
 @dataclass(eq=False)
+class Wrapping(Value):
+    """What a kernel computes with when it wants no checks: see `wrapping`."""
+
+    ir: IR
+    target: Any = None
+
+    @property
+    def type(self) -> inference.WrappingType:
+        return inference.WrappingType(self.ir.type, self.target)
+
+
+@dataclass(eq=False)
 class Lazy(Value):
     """A generator. `each(body)` emits its code, with `body` in the place of every `yield`."""
 

@@ -1,5 +1,4 @@
-"""The rules once more, on arrays and compiled by Numba, for work on many games.
+"""The rules once more, on arrays and as kernels, for work on many games.
 
-`Board` is the specification. The modules `replay` and `playouts` each have an `entry`, which takes
-the address of its arguments; `tremaux.go.kernels.loading` loads them.
+`tremaux.go.Board` is the specification. Read `board` first; `replay` and `playouts` use it.
 """

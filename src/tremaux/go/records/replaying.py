@@ -4,7 +4,8 @@ import ctypes
 import threading
 from typing import NamedTuple
 
-from tremaux.go.kernels import loading
+from tremaux.go.kernels import board
+from tremaux.go.kernels.replay import replay
 from tremaux.go.records.mainline import MOST_STEPS
 from tremaux.go.records.record import Record
 from tremaux.go.rules import BLACK, WHITE, IllegalMove
@@ -22,9 +23,13 @@ class Verdict(NamedTuple):
 
 class _Memory(threading.local):
     def __init__(self) -> None:
-        self.state = ctypes.create_string_buffer(loading.WORKSPACE)
-        self.steps = ctypes.create_string_buffer(3 * MOST_STEPS)
+        self.tables = board.Tables()
+        self.stones = ctypes.create_string_buffer(len(self.tables.colour))
         self.seen = (ctypes.c_int64 * _slots(MOST_STEPS))()
+        self.captures = (ctypes.c_int64 * 3)()
+        self.steps = ctypes.create_string_buffer(3 * MOST_STEPS)
+        parts = self.tables, self.stones, self.seen, self.captures, self.steps
+        self.addresses = tuple(map(ctypes.addressof, parts))
 
 
 class Referee:
@@ -32,7 +37,7 @@ class Referee:
 
     def __init__(self, expected_steps: int = 0) -> None:
         self._steps = expected_steps
-        self._kernel: loading.Kernel | None = None
+        self._uses_kernel = self._has_looked = False
         self._memory = _Memory()
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -41,7 +46,7 @@ class Referee:
     def judge(self, record: Record) -> Verdict:
         """O(moves)."""
         self._steps += len(record.steps) // 3
-        if self._kernel or self._is_worth_it():
+        if self._uses_kernel or self._is_worth_it():
             is_sure, captures = self.replay(record)
             if is_sure:
                 return Verdict(captures, None)
@@ -54,21 +59,19 @@ class Referee:
         self, record: Record, trusted: bool = False, boards: int = 0, every: bool = False
     ) -> tuple[bool, dict[str, int]]:
         """Run `kernels.replay`, which has the meaning of the arguments."""
-        self._kernel = self._kernel or loading.load("replay")
+        self._uses_kernel = True
         steps, memory = record.steps.encode(), self._memory
         memory.steps.value = steps  # past `MOST_STEPS` this raises, so `seen` is never too small
-        is_sure, results = self._kernel(
-            *(ctypes.addressof(memory.state), record.grid.width, record.grid.height),
-            *(ctypes.addressof(memory.steps), len(steps)),
-            *(ctypes.addressof(memory.seen), _slots(len(steps) // 3) - 1),
-            *(trusted, boards, every, 0, 0),
-        )
-        return bool(is_sure), {BLACK: results[-2], WHITE: results[-1]}
+        size, mask = (record.grid.width, record.grid.height), _slots(len(steps) // 3) - 1
+        is_sure = replay(*memory.addresses, len(steps), *size, mask, trusted, boards, every)
+        captures = memory.captures
+        return bool(is_sure), {BLACK: captures[board.BLACK], WHITE: captures[board.WHITE]}
 
     def _is_worth_it(self) -> bool:
-        if self._steps < WORTH_LOADING:
-            return False
-        return self._steps >= WORTH_COMPILING or loading.is_compiled("replay")
+        if self._steps >= WORTH_LOADING and not self._has_looked:
+            self._has_looked = True
+            return self._steps >= WORTH_COMPILING or replay.is_compiled
+        return self._steps >= WORTH_COMPILING
 
 
 def _slots(steps: int) -> int:

@@ -11,8 +11,8 @@ The *sieve* is a bit for each hash of a key, set if one weight could fill such a
 out most candidates for the last pick but one in a few instructions.
 """
 
+from tremaux.kernels import Integers
 from tremaux.problem import bits
-from tremaux.puzzles.subset_sum.machine import Integers
 
 SORTED = 32
 """A solution of up to this many terms is written in order, by insertion."""

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-Integers = Any
-"""A list, or a buffer of 64-bit integers."""
+from tremaux.kernels import Integers, Kernel, zeros
+
 Loop = Callable[..., int]
 
 PATIENCE = 100_000  # steps that a process takes in Python: about as long as LLVM takes to load
@@ -31,17 +31,11 @@ def packed(values: Sequence[Any]) -> "array[int]":
     return array("q", struct.Struct(f"{len(values)}q").pack(*values))
 
 
-@cache
-def _compiled() -> Machine:
-    from tremaux.kernels.routine import Routine, zeros
-
-    return Machine(cache(Routine), packed, zeros, 2**16)
-
-
+COMPILED = Machine(cache(Kernel), packed, zeros, 2**16)
 INTERPRETED = Machine(lambda loop: loop, list, lambda length: [0] * length, 2**10)
 
 
 def machine_after(steps: int) -> Machine:
     """The machine to use, now that so many more steps are taken or certain."""
     _spent[0] += steps
-    return _compiled() if _spent[0] > PATIENCE else INTERPRETED
+    return COMPILED if _spent[0] > PATIENCE else INTERPRETED

@@ -14,9 +14,10 @@ from itertools import repeat
 from struct import Struct
 from typing import Any
 
+from tremaux.kernels import Integers
 from tremaux.puzzles.subset_sum import loops
 from tremaux.puzzles.subset_sum.instance import Instance, Subset
-from tremaux.puzzles.subset_sum.machine import INTERPRETED, Integers, Machine, machine_after, packed
+from tremaux.puzzles.subset_sum.machine import INTERPRETED, Machine, machine_after, packed
 from tremaux.running.job import Job, Slice
 
 Task = list[list[int]]

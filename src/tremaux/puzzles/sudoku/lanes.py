@@ -9,17 +9,17 @@ guesses of `Sudoku.candidates`, the first solution is that of the `Problem`.
 """
 
 from array import array
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Iterable
 
-from tremaux.compiler.library import raw
-from tremaux.kernels.routine import LANES, Routine
+from tremaux import kernels
+from tremaux.kernels import Int32s, Integers, Kernel, Word, vector
 from tremaux.problem import bits
 from tremaux.puzzles.sudoku import grid
 
-Word = Any
-Integers = Any
+Bands = tuple[Word, Word, Word]
 
+LANES = 16
+AT_ONCE = kernels.lane_count(32)
 GAVE_UP = 2**61
 PATIENCE = 1 << 15
 """Rounds for one puzzle. It bounds a call's time; the hardest proper puzzles need far fewer."""
@@ -69,13 +69,17 @@ def _within_band(cells: Word) -> Word:
     return cells & (fit << 3) - fit
 
 
-def _within_stacks(bands: list[Word]) -> list[Word]:
+def _other_columns(cells: Word) -> tuple[Word, Word]:
+    """In each box, the columns one before and two before those that hold any of `cells`."""
+    taken = cells | cells >> 9 | cells >> 18
+    return taken >> 1 & 0o333 | taken << 2 & 0o444, taken >> 2 & 0o111 | taken << 1 & 0o666
+
+
+def _within_stacks(cells: Word, one: Word, other: Word) -> Word:
     """Keep the cells that leave the two other bands a column each."""
-    columns = [cells | cells >> 9 | cells >> 18 for cells in bands]
-    nexts = [taken >> 1 & 0o333 | taken << 2 & 0o444 for taken in columns]
-    lasts = [taken >> 2 & 0o111 | taken << 1 & 0o666 for taken in columns]
-    fits = [nexts[k - 1] & lasts[k - 2] | lasts[k - 1] & nexts[k - 2] for k in range(3)]
-    return [cells & (fit | fit << 9 | fit << 18) for cells, fit in zip(bands, fits, strict=True)]
+    (one_next, one_last), (other_next, other_last) = _other_columns(one), _other_columns(other)
+    fit = one_next & other_last | one_last & other_next
+    return cells & (fit | fit << 9 | fit << 18)
 
 
 def _narrowed(cells: Word, placed: Word, single: Word) -> Word:
@@ -85,42 +89,65 @@ def _narrowed(cells: Word, placed: Word, single: Word) -> Word:
     return _within_band(cells & ~_rows_of(needed) | needed)
 
 
-def _one_round(words: list[Word]) -> list[Word]:
+def _bands(words: Int32s, first: int, word: int) -> Bands:
+    """Three words in a row, of the lanes from `first` on."""
+    at = first + LANES * word
+    return (
+        vector(words, at, AT_ONCE),
+        vector(words, at + LANES, AT_ONCE),
+        vector(words, at + 2 * LANES, AT_ONCE),
+    )
+
+
+def _replace(words: Int32s, first: int, word: int, new: Word) -> Word:
+    """Returns the bits that have changed."""
+    old = vector(words, first + LANES * word, AT_ONCE)
+    words[first + LANES * word] = new
+    return old ^ new
+
+
+def _one_round(words: Int32s, first: int) -> None:
     """Narrow each digit in turn, and then count the digits of each cell."""
-    digits: list[Word] = []
-    placed, single = words[PLACED:SINGLE], words[SINGLE:PAIR]
+    placed, single = _bands(words, first, PLACED), _bands(words, first, SINGLE)
     news, lost = 0, 0
-    for at in range(0, 27, 3):
-        digits += _within_stacks(list(map(_narrowed, words[at : at + 3], placed, single)))
-        for band, cells in enumerate(digits[at:]):
-            alone = _alone(cells)
-            placed[band] |= alone
-            lost |= cells - 1 >> 31 | cells & single[band] & ~alone  # no place, or two in a row
-    single, pair = [], []
-    for band in range(3):
-        once, twice, thrice = digits[band], 0, 0
-        for cells in digits[band + 3 :: 3]:
+    for digits in ((0, 3, 6), (9, 12, 15), (18, 21, 24)):  # a short tuple is unrolled
+        for at in digits:
+            a, b, c = _bands(words, first, at)
+            a = _narrowed(a, placed[0], single[0])
+            b = _narrowed(b, placed[1], single[1])
+            c = _narrowed(c, placed[2], single[2])
+            bands = _within_stacks(a, b, c), _within_stacks(b, c, a), _within_stacks(c, a, b)
+            alone = _alone(bands[0]), _alone(bands[1]), _alone(bands[2])
+            placed = placed[0] | alone[0], placed[1] | alone[1], placed[2] | alone[2]
+            for band in (0, 1, 2):
+                cells = bands[band]
+                news |= _replace(words, first, at + band, cells)
+                # The digit has no place left, or two cells of one row need it.
+                lost |= cells - 1 >> 31 | cells & single[band] & ~alone[band]
+    for band in (0, 1, 2):
+        once, twice, thrice = vector(words, first + LANES * band, AT_ONCE), 0, 0
+        for at in (3, 6, 9, 12, 15, 18, 21, 24):
+            cells = vector(words, first + LANES * (at + band), AT_ONCE)
             once, twice, thrice = once | cells, twice | once & cells, thrice | twice & cells
         lost |= once ^ BAND
-        single.append(twice ^ BAND)
-        pair.append(twice ^ thrice)
-    for old, new in zip(words, digits + placed + single, strict=False):
-        news |= old ^ new
-    return [*digits, *placed, *single, *pair, news, lost]
+        news |= _replace(words, first, PLACED + band, placed[band])
+        news |= _replace(words, first, SINGLE + band, twice ^ BAND)
+        words[first + LANES * (PAIR + band)] = twice ^ thrice
+    words[first + LANES * NEWS], words[first + LANES * LOST] = news, lost
 
 
 def _get(lane: int, word: int) -> int:
-    return raw.load(lane + 4 * LANES * word, 4)
+    return kernels.load(lane + 4 * LANES * word, 4)
 
 
 def _set(lane: int, word: int, cells: int) -> None:
-    raw.store(lane + 4 * LANES * word, 4, cells)
+    kernels.store(lane + 4 * LANES * word, 4, cells)
 
 
 def _zeros(words: int, word: int) -> int:
     """A bit for each lane in which that word is zero."""
     row = words + 4 * LANES * word
-    return raw.matches(row, 2**32 - 1, 0) | raw.matches(row + 32, 2**32 - 1, 0) << 8
+    return kernels.matches(row, 2**32 - 1, 0) | kernels.matches(row + 32, 2**32 - 1, 0) << 8
 
 
 def _digits_of(lane: int, cell: int) -> int:
@@ -137,7 +164,7 @@ def _rare_guess(lane: int, units: Integers) -> tuple[int, int]:
             places, first = 0, 0
             for band in range(2, -1, -1):
                 if cells := _get(lane, 3 * digit + band) & units[at + band]:
-                    places, first = places + cells.bit_count(), 27 * band + raw.lowest(cells)
+                    places, first = places + cells.bit_count(), 27 * band + kernels.lowest(cells)
             if places == 2:
                 return first, 1 << digit
     fewest, best = 10, 0
@@ -174,15 +201,15 @@ def _keep(lane: int, cell: int, digits: int) -> None:
 def _push(lane: int, frame: int, cell: int, digits: int) -> None:
     for first in range(0, PAIR, 3):  # the compiler unrolls a loop over a tuple
         for word in (first, first + 1, first + 2):
-            raw.store(frame + 4 * word, 4, _get(lane, word))
-    raw.store(frame + 4 * PAIR, 4, cell << 9 | digits)
+            kernels.store(frame + 4 * word, 4, _get(lane, word))
+    kernels.store(frame + 4 * PAIR, 4, cell << 9 | digits)
 
 
 def _pop(lane: int, frame: int) -> None:
     for first in range(0, PAIR, 3):
         for word in (first, first + 1, first + 2):
-            _set(lane, word, raw.load(frame + 4 * word, 4))
-    alternative = raw.load(frame + 4 * PAIR, 4)
+            _set(lane, word, kernels.load(frame + 4 * word, 4))
+    alternative = kernels.load(frame + 4 * PAIR, 4)
     _keep(lane, alternative >> 9, alternative & 511)
 
 
@@ -203,11 +230,11 @@ def _load(lane: int, cells: int) -> None:
     for band in range(3):
         blank = 0
         for place in range(27):
-            blank |= (raw.load(cells + 27 * band + place, 1) == 0) << place
+            blank |= (kernels.load(cells + 27 * band + place, 1) == 0) << place
         for digit in range(9):
             _set(lane, 3 * digit + band, blank)
         for place in bits(BAND ^ blank):
-            word = 3 * (raw.load(cells + 27 * band + place, 1) - 1) + band
+            word = 3 * (kernels.load(cells + 27 * band + place, 1) - 1) + band
             _set(lane, word, _get(lane, word) | 1 << place)
         _set(lane, PLACED + band, 0)
         _set(lane, SINGLE + band, BAND ^ blank)
@@ -216,7 +243,7 @@ def _load(lane: int, cells: int) -> None:
 def _unload(lane: int, cells: int) -> None:
     for word in range(27):
         for place in bits(_get(lane, word)):
-            raw.store(cells + 27 * (word % 3) + place, 1, word // 3 + 1)
+            kernels.store(cells + 27 * (word % 3) + place, 1, word // 3 + 1)
 
 
 def _choice(lane: int, units: Integers, peers: Integers, in_order: int) -> tuple[int, int]:
@@ -229,7 +256,7 @@ def _is_full(lane: int) -> bool:
 
 
 def _search(
-    deduce: Callable[[int], None],
+    words: Int32s,
     memory: int,
     cells: int,
     counts: Integers,
@@ -240,10 +267,14 @@ def _search(
     in_order: int,
     fuel: int,
 ) -> int:
-    """`lanes` holds each lane's puzzle, the top of its stack, and the round to give up in."""
+    """Returns how many puzzles were begun. `words` points to the start of `memory`.
+
+    `lanes` holds each lane's puzzle, the top of its stack, and the round to give up in.
+    """
     begun = running = rounds = 0
     while running or not rounds:
-        deduce(memory)
+        for first in range(0, LANES, AT_ONCE):
+            _one_round(words, first)
         rounds += 1
         sound = _zeros(memory, LOST)
         for k in bits(_zeros(memory, NEWS) | sound ^ 2**LANES - 1):
@@ -278,7 +309,7 @@ def _as_bands(groups: Iterable[Iterable[int]]) -> Integers:
 
 _UNITS = _as_bands(grid.units(9))
 _PEERS = _as_bands({c for u in grid.units(9) if cell in u for c in u} for cell in range(81))
-_compiled = Routine(_search, _one_round, WORDS)
+_compiled = Kernel(_search)
 
 
 def search(puzzles: bytes, limit: int | None, fuel: int) -> list[tuple[int | None, bytes]]:
@@ -291,7 +322,9 @@ def search(puzzles: bytes, limit: int | None, fuel: int) -> list[tuple[int | Non
     counts, lanes = array("q", [0]) * (len(cells) // 81), array("q", [0]) * (3 * LANES)
     addresses = memory.buffer_info()[0], cells.buffer_info()[0]
     most = 1 if limit is None else min(limit, GAVE_UP)
-    done = _compiled(*addresses, counts, _UNITS, _PEERS, lanes, most, limit is None, fuel)
+    done = _compiled(
+        addresses[0], *addresses, counts, _UNITS, _PEERS, lanes, most, limit is None, fuel
+    )
     solved = cells.tobytes()
     return [
         (None if count == GAVE_UP else count, solved[81 * at : 81 * at + 81])

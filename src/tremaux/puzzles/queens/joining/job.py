@@ -1,18 +1,16 @@
 """The count as a job: a task is a range of tiles."""
 
-import ctypes
 import functools
-import mmap
 import threading
 import time
 from array import array
 from typing import Any
 
-from tremaux.compiler.backend.machine import MachineCode
 from tremaux.errors import InputError
-from tremaux.kernels.tracing import FAILED
+from tremaux.kernels import Kernel
 from tremaux.puzzles.queens.joining import kernel, tiles
 from tremaux.running.job import Job, Slice
+from tremaux.support.memory import Memory
 
 FIRST_WORDS = 1 << 24  # only the pages that are touched take up memory
 SIZING_SECONDS = 0.2
@@ -49,7 +47,7 @@ class JoinedHalves(Job[list[int], int]):
         deadline, total, nodes = time.monotonic() + budget, 0, 0
         at, stop = task
         while at < stop:
-            solutions, halves = _workspace.count(_machine_code(self.n), tiles.tile(self.n, at))
+            solutions, halves = _workspace.count(_kernel(self.n), tiles.tile(self.n, at))
             total, nodes, at = total + solutions, nodes + halves, at + 1
             if time.monotonic() >= deadline:
                 break
@@ -70,7 +68,7 @@ class JoinedHalves(Job[list[int], int]):
         while len(made) < total and (not made or time.monotonic() < deadline):
             tile = tiles.tile(self.n, int((len(made) + 1) * GOLDEN % 1 * total))
             sides = tile._replace(north=[]), tile._replace(south=[])
-            made.append(sum(_workspace.count(_machine_code(self.n), side)[1] for side in sides))
+            made.append(sum(_workspace.count(_kernel(self.n), side)[1] for side in sides))
         return total * sum(made) / len(made)
 
     def close(self) -> None:
@@ -78,31 +76,26 @@ class JoinedHalves(Job[list[int], int]):
 
 
 @functools.cache
-def _machine_code(n: int) -> MachineCode:
-    program = kernel.Kernel(n)
-    return program.compile(program.main)
+def _kernel(n: int) -> Kernel:
+    return Kernel(kernel.Joiner(n).count)
 
 
 class _Workspace(threading.local):
     """Each thread's memory for the kernel, which is doubled whenever it runs short."""
 
-    memory: mmap.mmap | None = None
+    memory: Memory | None = None
 
-    def count(self, code: MachineCode, tile: tiles.Tile) -> tuple[int, int]:
+    def count(self, join: Kernel, tile: tiles.Tile) -> tuple[int, int]:
         """The solutions that `tile` stands for, and the half boards that were made."""
-        memory = self.memory or _zeros(8 * FIRST_WORDS)
+        memory = self.memory or Memory(FIRST_WORDS)
         while True:
-            self.memory, words = memory, memoryview(memory).cast("q")
+            self.memory, words = memory, memory.words
             inputs = array("q", kernel.inputs(tile, len(words)))
             words[kernel.SIZE : kernel.SIZE + len(inputs)] = inputs
-            solutions = code.call(ctypes.addressof(ctypes.c_char.from_buffer(memory)))
-            if solutions != FAILED:
-                return solutions, words[kernel.HALVES]
-            memory = _zeros(2 * len(memory))
-
-
-def _zeros(size: int) -> mmap.mmap:
-    return mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+            try:
+                return join(memory.address), words[kernel.HALVES]
+            except OverflowError:
+                memory = Memory(2 * len(words))
 
 
 _workspace = _Workspace()

@@ -10,10 +10,24 @@ follows each list. It fits nothing, so no loop needs a remainder.
 """
 
 from collections.abc import Iterator
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain
 from typing import NamedTuple
 
-from tremaux.kernels.tracing import Program, Variable, Word, routine
+from tremaux.kernels import (
+    Int64s,
+    Word,
+    lane_count,
+    lane_max,
+    lane_numbers,
+    lane_sum,
+    lowest,
+    ones,
+    packed,
+    select,
+    spread,
+    vector,
+    word,
+)
 from tremaux.puzzles.queens.joining.tiles import (
     WEIGHTS,
     Tile,
@@ -30,13 +44,15 @@ GAP = 8
 """Words between lists: the widest vector."""
 ARM, ROWS = 3, 2
 """Words to an `Arm`, and to a `Rows`."""
-SAMPLE, WATCHED = 32, 16
-"""A cut is chosen by looking at so many halves, and so many of the longest diagonals."""
+SAMPLE_BITS, WATCHED = 5, 16
+"""A cut is chosen by looking at 2**5 halves, and so many of the longest diagonals."""
+ALL_BITS = 2**64 - 1
 
 # Where things are in memory, in words. The tile's lists follow their bounds.
 PLANES = 0
 TABLES = PLANES + BLOCK + GAP
-SIZE = TABLES + 8 * (WORDS << CHUNK)
+MADE = TABLES + 8 * (WORDS << CHUNK)  # the spans of four lists of halves
+SIZE = MADE + 8
 HALVES = SIZE + 1
 BOUNDS = HALVES + 1
 
@@ -57,222 +73,239 @@ class Span(NamedTuple):
         return self.stop - self.start
 
 
-class Kernel(Program):
-    """`main` returns the count and adds to `HALVES`, or fails if memory runs short."""
+class Probes(NamedTuple):
+    """Halves to look up, and what each pair that fits counts for."""
+
+    masks: Span
+    weight: Word
+
+
+class Joiner:
+    """The kernel for one size of board. In every method, `m` is the memory."""
 
     def __init__(self, n: int) -> None:
-        super().__init__()
         self.half, self.crossing = n // 2, crossing_diagonals(n)
         self.shared = (1 << shared_diagonals(n)) - 1
+        self.lanes = lane_count(64)
+        count = -(-self.crossing // CHUNK)
+        self.chunks = tuple(
+            (
+                TABLES + i * (WORDS << CHUNK),
+                self.crossing * i // count,
+                self.crossing * (i + 1) // count,
+            )
+            for i in range(count)
+        )
+        """For each look-up: where its table is, its first diagonal, and the one after its last."""
 
-    def main(self) -> Word:
-        bounds = [self[BOUNDS + i] for i in range(len(Tile._fields) + 1)]
-        squares, west, east, north, south = (Span(*pair) for pair in pairwise(bounds))
-        sides = squares.start, squares.start + (squares.length >> 1)
-        free, total = self.variable(south.stop), self.variable(0)
-        for arm in self.range(west.start, east.stop, ARM):
-            for field, side in enumerate(sides, 1):  # each set of columns gives way to its table
-                table = self.word(free)
-                free.set(self.quadrant(self[arm + field], side, table))
-                self[arm + field] = table
-        for west_arm in self.range(*west, ARM):
-            for east_arm in self.range(*east, ARM):
-                with self.when(self[east_arm] <= self[west_arm]):
-                    total += self.boards(west_arm, east_arm, (north, south), free)
+    def count(self, m: Int64s) -> Word:
+        """Returns the count and adds to `HALVES`, or raises if memory runs short."""
+        squares, west, east = _listed(m, 0), _listed(m, 1), _listed(m, 2)
+        free, total = _listed(m, 4).stop, word(0)
+        for arm in range(west.start, east.stop, ARM):
+            for side in range(word(2)):  # each set of columns gives way to its table
+                table, own_squares = free, squares.start + side * (squares.length >> 1)
+                free = self.quadrant(m, m[arm + 1 + side], own_squares, table)
+                m[arm + 1 + side] = table
+        for west_arm in range(west.start, west.stop, ARM):
+            for east_arm in range(east.start, east.stop, ARM):
+                if m[east_arm] <= m[west_arm]:
+                    total += self.boards(m, west_arm, east_arm, free)
         return total
 
-    def boards(self, west: Word, east: Word, sides: tuple[Span, Span], free: Word) -> Word:
+    def boards(self, m: Int64s, west: Word, east: Word, free: Word) -> Word:
         """The weighted count for two arms. Halves whose rows tie with the west are kept apart."""
-        rank, lists = self[west], []
-        for field, rows in enumerate(sides, 1):
-            for ranks in ((0, rank - 1), (rank, rank)):
-                stop = self.halves(self[west + field], self[east + field], *rows, *ranks, free)
-                lists.append(Span(free, stop))
-                free = stop + GAP
-        is_south_longer = lists[0].length < lists[2].length
-        probes, indexed = self.swap(is_south_longer, lists[2], lists[0])
-        tied_probes, tied_indexed = self.swap(is_south_longer, lists[3], lists[1])
-        none, one, two = (self.select(self[east] < rank, *w) for w in zip(*WEIGHTS, strict=True))
-        untied = self.join(*indexed, *probes, none, *tied_probes, one, free)
-        return untied + self.join(*tied_indexed, *probes, one, *tied_probes, two, free)
+        rank, total = m[west], word(0)
+        for k in range(word(4)):  # the north, its ties, the south, and its ties
+            side, is_tied = k >> 1, k & 1
+            ranks = Span(is_tied * rank, rank + is_tied)
+            tables = m[west + 1 + side], m[east + 1 + side]
+            stop = self.halves(m, *tables, _listed(m, 3 + side), ranks, free)
+            m[MADE + 2 * k], m[MADE + 2 * k + 1], free = free, stop, stop + GAP
+        shorter = select(_span(m, MADE).length < _span(m, MADE + 4).length, 0, 4)
+        probes, tied_probes = _span(m, MADE + shorter), _span(m, MADE + shorter + 2)
+        weights = WEIGHTS[0] if m[east] < rank else WEIGHTS[1]
+        for is_tied in range(word(2)):
+            indexed = _span(m, MADE + (shorter ^ 4) + 2 * is_tied)
+            untied = Probes(probes, select(is_tied, weights[1], weights[0]))
+            tied = Probes(tied_probes, select(is_tied, weights[2], weights[1]))
+            total += self.join(m, indexed, untied, tied, free)
+        return total
 
-    @routine
-    def quadrant(self, columns: Word, squares: Word, table: Word) -> Word:
+    def quadrant(self, m: Int64s, columns: Word, squares: Word, table: Word) -> Word:
         """List the placings on `columns` for each set of rows. Returns where the lists end.
 
         Those on k rows come from those on k - 1, by a queen in the next column.
         """
         empty = table + (2 << self.half)
-        self.reserve(empty)
-        self[table], self[table + 1], self[empty] = empty, empty + 1, 0
-        out, least = self.variable(self.seal(empty + 1)), self.variable(0)
-        for column in self.bits(columns):
-            least.set(2 * least + 1)
+        _reserve(m, empty)
+        m[table], m[table + 1], m[empty] = empty, empty + 1, 0
+        out, least = self.seal(m, empty + 1), word(0)
+        for column in _bits(columns):
+            least = 2 * least + 1
             for rows in self.patterns(least):
-                self[table + 2 * rows] = out
-                for row in self.bits(rows):
-                    square = self[squares + column * self.half + row]
-                    fewer = self.placings(table, rows ^ self.word(1) << row)
-                    self.reserve(out + fewer.length)
-                    with self.when(square.differs(0)):
-                        self.sift(out, fewer, square, square)
-                self[table + 2 * rows + 1] = out
-                out.set(self.seal(out))
+                m[table + 2 * rows] = out
+                for row in _bits(rows):
+                    square = m[squares + column * self.half + row]
+                    fewer = _span(m, table + 2 * (rows ^ 1 << row))
+                    _reserve(m, out + fewer.length)
+                    if square:
+                        out = self.sift(m, out, fewer, square, square)
+                m[table + 2 * rows + 1] = out
+                out = self.seal(m, out)
         return out
 
-    @routine
     def halves(
-        self, west: Word, east: Word, start: Word, stop: Word, least: Word, most: Word, free: Word
+        self, m: Int64s, west: Word, east: Word, sets: Span, ranks: Span, free: Word
     ) -> Word:
-        """List the halves from two quadrants, on the `Rows` ranked from `least` to `most`."""
-        out = self.variable(free)
-        for rows in self.range(start, stop, ROWS):
-            with self.when((least <= self[rows]) & (self[rows] <= most)):
-                left = self.placings(west, self[rows + 1])
-                right = self.placings(east, self[rows + 1] ^ (1 << self.half) - 1)
-                self.reserve(out + left.length * right.length)
-                short, long = self.swap(right.length < left.length, left, right)
-                for at in self.range(*short):
-                    taken = self[at] & self.shared
+        """List the halves from two quadrants, on those `sets` of rows that have these `ranks`."""
+        out = free
+        for rows in range(sets.start, sets.stop, ROWS):
+            if ranks.start <= m[rows] < ranks.stop:
+                left = _span(m, west + 2 * m[rows + 1])
+                right = _span(m, east + 2 * (m[rows + 1] ^ (1 << self.half) - 1))
+                _reserve(m, out + left.length * right.length)
+                short, long = (right, left) if right.length < left.length else (left, right)
+                for at in range(short.start, short.stop):
+                    taken = m[at] & self.shared
                     # No diagonal has the top bit, by which even an empty quadrant knows the end.
-                    self.sift(out, long, taken | -(1 << 63), taken)
-        self.reserve(out)
-        self.seal(out)
-        self[HALVES] += out - free
+                    out = self.sift(m, out, long, taken | -(1 << 63), taken)
+        _reserve(m, out)
+        self.seal(m, out)
+        m[HALVES] += out - free
         return out
 
-    @routine
-    def join(self, start: Word, end: Word, *arguments: Word) -> Word:
-        """Count the pairs that fit, from a list that is used up and two weighted lists of probes.
+    def join(self, m: Int64s, halves: Span, first: Probes, second: Probes, free: Word) -> Word:
+        """Count the pairs that fit, of one of `halves` and one probe. It uses `halves` up.
 
         Halves that take some diagonal are cut off to meet only the probes that leave it free.
         """
-        probes = Span(*arguments[0:2]), Span(*arguments[3:5])
-        weights, free = (arguments[2], arguments[5]), arguments[6]
-        self.reserve(free + (end - start) + probes[0].length + probes[1].length + 2 * GAP)
-        stop, total, cut = self.variable(end), self.variable(0), self.variable(end - start)
-        with self.while_(lambda: (stop - start > BLOCK) & (cut > 0)):
-            diagonal = self.busiest(Span(start, stop), probes[0])
-            cut.set(self.cut_off(Span(start, self.word(stop)), diagonal, free))
-            stop.set(stop - cut)
-            self.seal(stop)
-            with self.when(cut > 0):
-                out, fewer = self.variable(self.seal(free + cut)), []
-                for masks, weight in zip(probes, weights, strict=True):
-                    first = self.word(out)
-                    self.sift(out, masks, diagonal, 0)
-                    fewer += [first, self.word(out), weight]
-                    out.set(self.seal(out))
-                total += self.join(free, free + cut, *fewer, out)
-        for block in self.range(start, stop, BLOCK):
-            self.index(Span(block, stop))
-            for masks, weight in zip(probes, weights, strict=True):
-                total += weight * self.look_up(masks)
+        _reserve(m, free + halves.length + first.masks.length + second.masks.length + 2 * GAP)
+        (start, stop), total, cut = halves, word(0), halves.length
+        while stop - start > BLOCK and cut > 0:
+            diagonal = _busiest(m, Span(start, stop), first.masks)
+            cut = self.cut_off(m, Span(start, stop), diagonal, free)
+            stop -= cut
+            self.seal(m, stop)
+            if cut > 0:
+                one = self.avoiding(m, first, diagonal, self.seal(m, free + cut))
+                other = self.avoiding(m, second, diagonal, one.masks.stop + GAP)
+                total += self.join(m, Span(free, free + cut), one, other, other.masks.stop + GAP)
+        for block in range(start, stop, BLOCK):
+            self.index(m, Span(block, stop))
+            for probes in (first, second):
+                total += probes.weight * self.look_up(m, probes.masks)
         return total
 
-    def busiest(self, *lists: Span) -> Word:
-        """The diagonal on which most pairs seem to clash, or 0."""
-        positions = self.constants(range(WATCHED))
-        clashes = self.spread(1, WATCHED)
-        for masks in lists:
-            taken = self.variable(self.spread(0, WATCHED))
-            for at in self.range(*masks, (masks.length >> SAMPLE.bit_length() - 1) + 1):
-                taken += self[at] >> positions & 1
-            clashes *= taken
-        best = (clashes * WATCHED + positions).max()
-        return self.select(best < WATCHED, 0, self.word(1) << (best & WATCHED - 1))
+    def avoiding(self, m: Int64s, probes: Probes, diagonal: Word, free: Word) -> Probes:
+        stop = self.sift(m, free, probes.masks, diagonal, 0)
+        self.seal(m, stop)
+        return Probes(Span(free, stop), probes.weight)
 
-    def cut_off(self, masks: Span, diagonal: Word, free: Word) -> Word:
+    def cut_off(self, m: Int64s, masks: Span, diagonal: Word, free: Word) -> Word:
         """Move to `free` the halves on `diagonal`, but for a few that would cost another block."""
-        kept, moved = self.variable(masks.start), self.variable(free)
-        for at in self.range(*masks, self.lanes):
-            vector = self.vector(at, self.lanes)
-            self.append(moved, vector, (vector & diagonal).differs(0))
-            self.append(kept, vector, (vector & diagonal).equals(0))
-        count = self.select(diagonal.equals(0), 0, masks.stop - kept)
+        kept, moved = masks.start, free
+        for at in range(masks.start, masks.stop, self.lanes):
+            some = vector(m, at, self.lanes)
+            moved = _append(m, moved, some, some & diagonal != 0)
+            kept = _append(m, kept, some, some & diagonal == 0)
+        count = select(diagonal, masks.stop - kept, 0)
         over = count & BLOCK - 1
-        over = self.select(over > (masks.length - 1 & BLOCK - 1), 0, over)
-        for at in self.range(0, over, self.lanes):
-            self[kept + at] = self.vector(free + count - over + at, self.lanes)
+        over = select(over > (masks.length - 1 & BLOCK - 1), 0, over)
+        for at in range(0, over, self.lanes):
+            m[kept + at] = vector(m, free + count - over + at, self.lanes)
         return count - over
 
-    def index(self, masks: Span) -> None:
+    def index(self, m: Int64s, masks: Span) -> None:
         """For each set of a chunk's diagonals, note which of the first `BLOCK` halves avoid it."""
-        for at in self.range(0, BLOCK, WORDS):
-            self[PLANES + at] = self.vector(masks.start + at, WORDS) ^ -1
-        for at in self.range(masks.length, BLOCK, self.lanes):
-            self[PLANES + at] = self.spread(0, self.lanes)
-        self.transpose()
-        for table, chunk in self.tables():
-            self[table] = self.spread(-1, WORDS)
-            for bit in self.range(0, len(chunk)):
-                plane = self.vector(PLANES + (chunk.start + bit) * WORDS, WORDS)
-                filled = self.word(WORDS) << bit
-                for at in self.range(table, table + filled, WORDS):
-                    self[at + filled] = self.vector(at, WORDS) & plane
+        for at in range(0, word(BLOCK), WORDS):
+            m[PLANES + at] = ~vector(m, masks.start + at, WORDS)
+        for at in range(masks.length, BLOCK, self.lanes):
+            m[PLANES + at] = spread(0, self.lanes)
+        self.transpose(m)
+        for table, first, stop in self.chunks:
+            m[table] = spread(-1, WORDS)
+            for bit in range(word(stop - first)):
+                plane, filled = vector(m, PLANES + (first + bit) * WORDS, WORDS), WORDS << bit
+                for at in range(table, table + filled, WORDS):
+                    m[at + filled] = vector(m, at, WORDS) & plane
 
-    def transpose(self) -> None:
+    def transpose(self, m: Int64s) -> None:
         """From a word for each half to a vector for each diagonal, by swapping squares of bits."""
         for apart in (32, 16, 8, 4, 2, 1):
-            low = sum(1 << bit for bit in range(64) if not bit & apart)
-            for group in self.range(0, self.crossing, 2 * apart):
-                for row in self.range(group, group + apart):
+            low = ALL_BITS // ((1 << apart) + 1)  # `apart` ones, as many zeros, and so on
+            for group in range(0, word(self.crossing), 2 * apart):
+                for row in range(group, group + apart):
                     here, there = PLANES + row * WORDS, PLANES + (row + apart) * WORDS
-                    a, b = self.vector(here, WORDS), self.vector(there, WORDS)
+                    a, b = vector(m, here, WORDS), vector(m, there, WORDS)
                     changed = (a >> apart ^ b) & low
-                    self[here], self[there] = a ^ changed << apart, b ^ changed
+                    m[here], m[there] = a ^ changed << apart, b ^ changed
 
-    def look_up(self, probes: Span) -> Word:
+    def look_up(self, m: Int64s, probes: Span) -> Word:
         """How many pairs fit, of a probe and a half in the indexed block."""
-        total = self.variable(self.spread(0, WORDS))
-        for at in self.range(*probes):
-            fits = self.spread(-1, WORDS)
-            for table, chunk in self.tables():
-                taken = self[at] >> chunk.start & (1 << len(chunk)) - 1
-                fits &= self.vector(table + taken * WORDS, WORDS)
-            total += fits.bit_count()
-        return total.sum()
-
-    def tables(self) -> Iterator[tuple[int, range]]:
-        """Where each table is, and the diagonals in its chunk."""
-        count = -(-self.crossing // CHUNK)
-        for i in range(count):
-            chunk = range(self.crossing * i // count, self.crossing * (i + 1) // count)
-            yield TABLES + i * (WORDS << CHUNK), chunk
+        total = spread(0, WORDS)
+        for at in range(probes.start, probes.stop):
+            fits = spread(-1, WORDS)
+            for table, first, stop in self.chunks:
+                taken = m[at] >> first & (1 << stop - first) - 1
+                fits &= vector(m, table + taken * WORDS, WORDS)
+            total += ones(fits)
+        return lane_sum(total)
 
     def patterns(self, least: Word) -> Iterator[Word]:
         """The sets of a quadrant's rows that are as large as `least`, by Gosper's rule."""
-        pattern = self.variable(least)
-        with self.while_(lambda: pattern < 1 << self.half):
-            yield self.word(pattern)
+        pattern = least
+        while pattern < 1 << self.half:
+            yield pattern
             carried = (pattern | pattern - 1) + 1
-            pattern.set(carried | (pattern ^ carried) >> pattern.lowest_bit() + 2)
+            pattern = carried | (pattern ^ carried) >> lowest(pattern) + 2
 
-    def placings(self, table: Word, rows: Word) -> Span:
-        return Span(self[table + 2 * rows], self[table + 2 * rows + 1])
+    def sift(self, m: Int64s, out: Word, masks: Span, avoided: Word, added: Word) -> Word:
+        """Write at `out` each mask that has no bit of `avoided`, with the bits of `added`."""
+        for at in range(masks.start, masks.stop, self.lanes):
+            some = vector(m, at, self.lanes)
+            out = _append(m, out, some | added, some & avoided == 0)
+        return out
 
-    def sift(self, out: Variable, masks: Span, avoided: Word, added: Word | int) -> None:
-        for at in self.range(*masks, self.lanes):
-            vector = self.vector(at, self.lanes)
-            self.append(out, vector | added, (vector & avoided).equals(0))
-
-    def append(self, out: Variable, vector: Word, keep: Word) -> None:
-        self[out], count = self.pack(vector, keep)
-        out += count
-
-    def seal(self, stop: Word) -> Word:
+    def seal(self, m: Int64s, stop: Word) -> Word:
         """End a list. Returns where the next may start."""
-        self[stop] = self.spread(-1, self.lanes)
+        m[stop] = spread(-1, self.lanes)
         return stop + GAP
 
-    def reserve(self, stop: Word) -> None:
-        """Vectors are written, and blocks read, past the end of a list."""
-        self.fail_if(stop + BLOCK + GAP > self[SIZE])
 
-    def swap(self, condition: Word, first: Span, second: Span) -> tuple[Span, Span]:
-        def either(then: Span, otherwise: Span) -> Span:
-            return Span(
-                *(self.select(condition, *ends) for ends in zip(then, otherwise, strict=True))
-            )
+def _busiest(m: Int64s, *lists: Span) -> Word:
+    """The diagonal on which most pairs seem to clash, or 0."""
+    positions, clashes = lane_numbers(WATCHED), spread(1, WATCHED)
+    for masks in lists:
+        taken = spread(0, WATCHED)
+        for at in range(masks.start, masks.stop, (masks.length >> SAMPLE_BITS) + 1):
+            taken += m[at] >> positions & 1
+        clashes *= taken
+    best = lane_max(clashes * WATCHED + positions)
+    return select(best < WATCHED, 0, 1 << (best & WATCHED - 1))
 
-        return either(second, first), either(first, second)
+
+def _span(m: Int64s, at: Word) -> Span:
+    return Span(m[at], m[at + 1])
+
+
+def _listed(m: Int64s, field: Word) -> Span:
+    """Where one of the tile's lists lies, by its place among the fields of `Tile`."""
+    return _span(m, BOUNDS + field)
+
+
+def _bits(mask: Word) -> Iterator[Word]:
+    while mask:
+        yield lowest(mask)
+        mask &= mask - 1
+
+
+def _append(m: Int64s, out: Word, masks: Word, keep: Word) -> Word:
+    m[out], count = packed(masks, keep)
+    return out + count
+
+
+def _reserve(m: Int64s, stop: Word) -> None:
+    """Vectors are written, and blocks read, past the end of a list."""
+    if stop + BLOCK + GAP > m[SIZE]:
+        raise MemoryError
