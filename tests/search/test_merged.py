@@ -8,7 +8,7 @@ from problems import Chain, Derangements, Latin
 import tremaux
 from examples.tilings import Dominoes
 from tremaux import graph
-from tremaux.search.states.compiled import NativeGraph
+from tremaux.search.states.compiled import CompiledGraph
 
 ENGINES = ["python", "native"]
 
@@ -117,6 +117,6 @@ def test_the_table_is_freed_with_no_help_from_the_collector():
     gc.disable()
     try:
         assert tremaux.count(Dominoes(4, 4), merge=True, engine="native") == 36
-        assert not [kept for kept in gc.get_objects() if type(kept) is NativeGraph]
+        assert not [kept for kept in gc.get_objects() if type(kept) is CompiledGraph]
     finally:
         gc.enable()

@@ -11,7 +11,7 @@ from tremaux.cli import alarm
 from tremaux.cli.output import Output
 from tremaux.cli.search import Search
 from tremaux.running.settings import MAX_WORKERS
-from tremaux.search.tree.chooser import ENGINES
+from tremaux.search.choosing import ENGINES
 from tremaux.support.deadline import Deadline
 
 Command = Callable[..., None]

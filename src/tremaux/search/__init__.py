@@ -6,6 +6,7 @@ surroundings  notices when hooks change something outside their state
 tasks         names a part of the tree as plain data
 replay        finds the states of a task again, by repeating the steps from the root
 identity      tells whether a checkpoint belongs to this problem
+choosing      when to compile, and for how wide an integer
 encoding      a state as a few bytes
 tree/         the walk, which visits every node
 states/       the state graph, which visits each distinct state once

@@ -53,19 +53,25 @@ class Store:
         """After a crash or a full disk, the file holds either this content or the one before."""
         body = json.dumps(content, separators=(",", ":")).encode()
         header = {"tremaux": self.kind, "format": self.version, "sha256": _digest(body)}
-        draft = Path(f"{self.path}.new")
-        try:
-            with draft.open("wb") as file:
-                with suppress(OSError):  # a file that was made private stays so
-                    shutil.copymode(self.path, draft)
-                file.write(json.dumps(header).encode() + b"\n" + body + b"\n")
+        lines = json.dumps(header).encode() + b"\n" + body + b"\n"
+        replace(self.path, lines, Path(f"{self.path}.new"), is_durable=True)
+
+
+def replace(path: Path, content: bytes, draft: Path, is_durable: bool = False) -> None:
+    """Write `draft`, and then move it to `path`, so that nobody ever reads half a file."""
+    try:
+        with draft.open("wb") as file:
+            with suppress(OSError):  # a file that was made private stays so
+                shutil.copymode(path, draft)
+            file.write(content)
+            if is_durable:
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(self.path)
-        except OSError as error:
-            with suppress(OSError):
-                draft.unlink()
-            raise OSError(error.errno, error.strerror, str(self.path)) from None
+        draft.replace(path)
+    except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
+        raise OSError(error.errno, error.strerror, str(path)) from None
 
 
 def read(path: Path) -> tuple[str, int, Any]:

@@ -10,7 +10,6 @@ import hashlib
 import os
 import re
 import sys
-import tempfile
 import threading
 from pathlib import Path
 from typing import Any
@@ -19,6 +18,7 @@ import llvmlite
 from llvmlite import binding, ir
 
 from tremaux.compiler.refusal import Unsupported
+from tremaux.support import store
 from tremaux.support.background import HELD_OVER_FORKS, without_forks
 
 ENTRY = "kernel"
@@ -126,9 +126,8 @@ def write_cached(name: str, binary: bytes) -> None:
     path = cache_folder() / f"{name}.bin"
     with contextlib.suppress(OSError):  # with no cache, the next run only compiles again
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
-            file.write(hashlib.sha256(binary).digest() + binary)
-        os.replace(file.name, path)
+        draft = path.with_suffix(f".{os.urandom(8).hex()}")  # other processes may be writing too
+        store.replace(path, hashlib.sha256(binary).digest() + binary, draft)
         entries = list(path.parent.glob("?" * 64 + ".bin"))
         if len(entries) > MAX_CACHE_FILES:
             for old in sorted(entries, key=os.path.getmtime)[: MAX_CACHE_FILES // 2]:

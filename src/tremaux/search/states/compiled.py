@@ -1,11 +1,13 @@
-"""The state graph in machine code: a kernel made of `searches`, and the memory that it works in."""
+"""The state graph in machine code: a question's kernel, and the memory that it works in."""
 
+import ctypes
+import dataclasses
 import mmap
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
-from itertools import islice, pairwise
+from types import ModuleType
 from typing import Any, NamedTuple
 
 from tremaux.compiler.backend.emitter import TOP, DeadEnd, Doubt
@@ -13,14 +15,15 @@ from tremaux.compiler.frontend.inputs import Binding
 from tremaux.compiler.lowering.flow import Code
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import integers, layout
-from tremaux.compiler.types.inference import IntType
+from tremaux.compiler.types.inference import IntType, Slot
 from tremaux.compiler.types.values import I64, IR, Callee, Int, Seq, Tuple, Value, constant, flag
 from tremaux.errors import DepthError, MemoryLimit
 from tremaux.problem import Solution, State
 from tremaux.search import encoding, replay
 from tremaux.search.hooks import Hooks
-from tremaux.search.states import searches, table, totals
+from tremaux.search.states import expanding, table, totals
 from tremaux.search.states.graph import StateGraph, Steps, Trail
+from tremaux.search.states.shared import Pile, Shared
 from tremaux.search.tree.compiled import listing
 from tremaux.search.tree.compiled.arena import Arena
 from tremaux.search.tree.compiled.hooks import CompiledHooks
@@ -33,12 +36,37 @@ LARGEST_HEAP = 2**32  # bytes: an entry's offset has 32 bits
 SCRATCH_WORDS = 2**24
 HUGE_PAGES = getattr(mmap, "MADV_HUGEPAGE", None)
 STEP_SECONDS = 0.02
-LISTS = ("frames", "edges", "listed", "found", "limbs")
-QUESTIONS = ("layers", "shortest", "count", "tally", "best")
+
+
+class _PileWords(ctypes.Structure):
+    _fields_ = tuple((name, ctypes.c_int64) for name in ("address", "room", "size"))
+
+
+class _SharedWords(ctypes.Structure):
+    """`Shared` as it lies in memory."""
+
+    _fields_ = tuple(
+        (field.name, _PileWords if field.type is Pile else ctypes.c_int64)
+        for field in dataclasses.fields(Shared)
+    )
+
+
+def _shared_value(code: Code, address: IR, cell: Slot) -> Tuple:
+    """The same, as the compiler sees an instance of the dataclass."""
+
+    def number(offset: int) -> Value:
+        return Seq("box", cell, code.b.add(address, I64(offset)), I64(1))
+
+    def pile(offset: int) -> Value:
+        items = Seq("list", cell, *layout.load_leaves(code, [I64] * 2, address, offset // 8))
+        return Tuple((items, number(offset + _PileWords.size.offset)), Pile)
+
+    fields = [(f.type, getattr(_SharedWords, f.name).offset) for f in dataclasses.fields(Shared)]
+    return Tuple(tuple((pile if kind is Pile else number)(at) for kind, at in fields), Shared)
 
 
 class Rules(NamedTuple):
-    """The hooks as `searches` calls them."""
+    """The hooks as a kernel calls them."""
 
     extends: bool
     keeps_trails: bool
@@ -54,10 +82,10 @@ class Rules(NamedTuple):
 
 
 class GraphKernel(Kernel):
-    """`STACK` is the address of the table's registers, `LEVELS` that of each list's extent."""
+    """`question` is one of the modules beside this. `STACK` is the address of `Shared`."""
 
-    def __init__(self, hooks: Hooks, question: str, bits: int) -> None:
-        self.question = QUESTIONS.index(question)
+    def __init__(self, hooks: Hooks, question: ModuleType, bits: int) -> None:
+        self.question = question
         super().__init__(hooks, bits)
 
     def emit(self, hooks: Hooks) -> Code:
@@ -67,23 +95,21 @@ class GraphKernel(Kernel):
         code[TOP] = code.fresh = code.arena_base = read(code, Register.ARENA_BASE)
         code.arena_end = read(code, Register.ARENA_END)
         cell = unit.slot("numbers").pin(IntType(0, table.ADDRESS))
-        registers = Seq("list", cell, read(code, Register.STACK), I64(table.REGISTERS))
-        extents = layout.load_leaves(code, [I64] * 2 * len(LISTS), read(code, Register.LEVELS))
-        lists = [Seq("list", cell, *extents[i : i + 2]) for i in range(0, len(extents), 2)]
+        shared = _shared_value(code, read(code, Register.STACK), cell)
         stage = Int(read(code, Register.STAGE), 0, table.ADDRESS)
 
         def save(state: Value, address: Int, limit: Int) -> Value:
             ends = (integers.low_bits(code, end, 64) for end in (address, limit))
             return Int(encoding.save(code, state, *ends), 0, table.ADDRESS)
 
-        payload = constant(searches.PAYLOADS[self.question])
-        states = Tuple((registers, stage, payload, _callee(save)), table.Table)
+        states = Tuple((shared, stage, constant(self.question.PAYLOAD), _callee(save)), table.Table)
         rules = self._rules(CompiledHooks(unit, code, hooks))
-        graph = Tuple((constant(self.question), states, registers, *lists, rules), searches.Graph)
+        graph = Tuple((states, shared, rules), expanding.Graph)
+        search = _callee(partial(code.inline, self.question.kernel))
         root = layout.load(code, unit.state_type, read(code, Register.ORIGIN))
         try:
             with suppress(DeadEnd):
-                status = code.inline(searches.run, graph, root)
+                status = code.inline(expanding.run, graph, root, search)
                 assert isinstance(status, Int)
                 code.b.ret(integers.low_bits(code, status, 64))
         except Unsupported as refusal:
@@ -124,7 +150,7 @@ def _callee(emit: Any) -> Callee:
     return Callee(lambda args, _: emit(*args))
 
 
-class NativeGraph(StateGraph):
+class CompiledGraph(StateGraph):
     """Raises `Doubted` if the question must be asked again of a wider kernel, or of Python."""
 
     root = table.FIRST_ENTRY
@@ -140,27 +166,25 @@ class NativeGraph(StateGraph):
         super().__init__(hooks, limit)
         hooks.only_step_writes = True  # a hashable state cannot be written to
         scratch = memory.scaled(SCRATCH_WORDS)
-        self.kernel, self.binding, self._next_look = kernel, binding, 0.0
+        self.kernel, self.binding = kernel, binding
         self.heap = Memory(min(max_memory, LARGEST_HEAP) // 8 + 2 * scratch, HUGE_PAGES)
         self.scratch, self.arena = Memory(scratch), Arena()
         self.stage = Memory(table.MOST_STAGED * table.STAGE_ROW // 8)
-        self.lists = {name: Memory(min(max_memory // 16 + 4096, 2**30 - 1)) for name in LISTS}
-        self.shared = Memory(table.REGISTERS + 2 * len(LISTS))
         self.output, self.registers = Memory(listing.Best.TRAIL), Memory(len(Register))
-        self.r = r = self.shared.words
-        for i, held in enumerate(self.lists.values()):
-            at = table.REGISTERS + 2 * i
-            r[at], r[at + 1] = held.address, len(held.words)
-        r[table.HEAP], r[table.END] = self.heap.address, table.FIRST_ENTRY
-        r[table.SCRATCH] = r[table.STAGED_END] = self.scratch.address
-        r[table.SCRATCH_END] = self.scratch.address + 4 * scratch
-        r[table.MAX_DEPTH], r[table.SLOT_BITS] = min(hooks.max_depth, 2**60), 8
+        self.shared = shared = _SharedWords()
+        room = min(max_memory // 16 + 4096, 2**30 - 1)
+        self.memory = {name: Memory(room) for name in kernel.question.PILES}
+        for name, held in self.memory.items():
+            setattr(shared, name, _PileWords(held.address, room, 0))
+        shared.heap, shared.end = self.heap.address, table.FIRST_ENTRY
+        shared.scratch = shared.staged_end = self.scratch.address
+        shared.scratch_end = self.scratch.address + 4 * scratch
+        shared.max_depth, shared.slot_bits = min(hooks.max_depth, 2**60), 8
         origin = self.arena.place_state(kernel.unit, hooks.root(), 0)
         for register, value in {
             Register.INPUTS: binding.address,
             Register.OUTPUT: self.output.address,
-            Register.STACK: self.shared.address,
-            Register.LEVELS: self.shared.address + 8 * table.REGISTERS,
+            Register.STACK: ctypes.addressof(shared),
             Register.ORIGIN: origin,
             Register.STAGE: self.stage.address,
             Register.ARENA_START: self.arena.start,
@@ -172,118 +196,60 @@ class NativeGraph(StateGraph):
 
     def _grow(self) -> None:
         """Give the kernel a new hash table to fill. The old one is freed first."""
-        r = self.r
-        needed = r[table.END] + r[table.STAGED_END] - r[table.SCRATCH] + 16 * r[table.STAGED]
+        shared = self.shared
+        needed = shared.end + shared.staged_end - shared.scratch + 16 * shared.staged
         if needed >= min(LARGEST_HEAP, len(self.heap.bytes) - 64):
-            raise MemoryLimit.at(len(self.heap.bytes), r[table.STATES])
-        bits = r[table.SLOT_BITS]
-        if (r[table.STATES] + r[table.STAGED]) * 2 >> bits:
+            raise MemoryLimit.at(len(self.heap.bytes), shared.states)
+        bits = shared.slot_bits
+        if (shared.states + shared.staged) * 2 >> bits:
             bits += 3 if bits < 17 else 1
         room = min((4 * needed + 2**20).bit_length(), 32)
-        r[table.SLOT_BITS], r[table.OFFSET_BITS] = (
+        shared.slot_bits, shared.offset_bits = (
             bits,
             min(room, len(self.heap.bytes).bit_length() - 1),
         )
-        if needed >> r[table.OFFSET_BITS]:
-            raise MemoryLimit.at(len(self.heap.bytes), r[table.STATES])
+        if needed >> shared.offset_bits:
+            raise MemoryLimit.at(len(self.heap.bytes), shared.states)
         self.slots = None
         self.slots = Memory((2**bits + table.SPARE_SLOTS) // 2, HUGE_PAGES)
-        r[table.SLOTS] = self.slots.address
-        r[table.REHASHED], r[table.REHASH_END] = table.FIRST_ENTRY, r[table.END]
+        shared.slots = self.slots.address
+        shared.rehashed, shared.rehash_end = table.FIRST_ENTRY, shared.end
 
-    def _run(self, phase: int) -> Steps:
-        r, fuel = self.r, 2_000
-        r[table.PHASE] = phase
+    def run(self, phase: int, has_enough: Callable[[bool], bool] = lambda _: False) -> Steps:
+        """Call the kernel until it is done, or `has_enough`, which is told if an error is next."""
+        shared, fuel = self.shared, 2_000
+        shared.phase = phase
         while True:
-            r[table.FUEL], r[table.EXPLORED], began = fuel, 0, time.perf_counter()
+            shared.fuel, shared.explored, began = fuel, 0, time.perf_counter()
             status = self.kernel.code.call(self.registers.address)
-            if status not in (searches.DONE, *Doubt) and self._has_enough(status > searches.GROW):
-                return
             if status in tuple(Doubt):
                 raise Doubted(too_narrow=status == Doubt.WIDTH)
-            if status == searches.TOO_DEEP:
+            if status != expanding.DONE and has_enough(status > expanding.GROW):
+                return
+            if status == expanding.TOO_DEEP:
                 raise DepthError.at(self.hooks.max_depth)
-            if status == searches.CYCLE:
-                raise self.cycle(self._state(r[table.NODE]))
-            if status == searches.GROW:
+            if status == expanding.CYCLE:
+                raise self.cycle(self.state(shared.node))
+            if status == expanding.GROW:
                 self._grow()
-            elif status == searches.PAUSED:
+            elif status == expanding.PAUSED:
                 fuel = int(fuel * min(STEP_SECONDS / (time.perf_counter() - began + 1e-6), 4)) + 1
-            yield r[table.EXPLORED]
-            if status == searches.DONE:
+            yield shared.explored
+            if status == expanding.DONE:
                 return
 
-    def _has_enough(self, is_urgent: bool) -> bool:
-        """Whether a count has reached its limit. All that it has found is on its stack."""
-        began = time.perf_counter()
-        if self.limit is None or not (is_urgent or began >= self._next_look):
-            return False
-        frames = self.lists["frames"].words[: self.r[table.DEPTH] * searches.FRAME]
-        found = sum(map(self.solutions_at, frames[searches.ENTRY :: searches.FRAME]))
-        self._next_look = began + 10 * (time.perf_counter() - began)
-        self.answer = found if found >= self.limit else None
-        return self.answer is not None
-
-    def _state(self, entry: int) -> Any:
-        at = entry + searches.PAYLOADS[self.kernel.question]
+    def state(self, entry: int) -> State:
+        at = entry + self.kernel.question.PAYLOAD
         key = self.heap.bytes[at + (1 if self.heap.bytes[at] < table.LONG else 5) :]
         return encoding.read(iter(key), self.kernel.unit.state_type, self.kernel.unit.word)
 
-    def _payload(self, entry: int) -> int:
-        size = searches.PAYLOADS[self.kernel.question]
+    def payload(self, entry: int) -> int:
+        """What the question has noted beside a state, in its `PAYLOAD` bytes."""
+        size = self.kernel.question.PAYLOAD
         return int.from_bytes(self.heap.bytes[entry : entry + size], "little")
 
-    def _list(self, name: str, register: int) -> list[int]:
-        return self.lists[name].words[: self.r[register]].tolist()
-
-    def layers(self) -> Steps:
-        self.answer, ends = [], self.lists["listed"].words
-        for explored in self._run(searches.START):
-            done = len(self.answer)
-            new = ends[max(done - 1, 0) : self.r[table.LISTED]].tolist()
-            self.answer += [b - a for a, b in pairwise(new if done else [0, *new])]
-            yield explored
-
-    def shortest(self) -> Steps:
-        yield from self._run(searches.START)
-        entry, trail = self.r[table.NODE], []
-        if entry:
-            while parent := self._payload(entry):
-                trail.append(self.children(parent).index(entry))
-                entry = parent
-                yield 0
-            self.answer = replay.solution_at(self.hooks, trail[::-1])
-
-    def count(self) -> Steps:
-        yield from self._run(searches.START)
-        if self.answer is None:
-            self.answer = self.solutions_at(self.root)
-
-    def tally(self) -> Steps:
-        yield from self._run(searches.START)
-        yield from self._run(searches.SPREAD)
-        self.answer = {}
-        for entry, state in self._solved():
-            self.add_to_tally(state, self.solutions_at(entry))
-            yield 0
-
-    def _solved(self) -> Iterator[tuple[int, State]]:
-        found = iter(self.lists["found"].words[: self.r[table.FOUND]])
-        for entry in found:
-            if self.kernel.keeps_trails:
-                yield entry, replay.state_at(self.hooks, list(islice(found, next(found))))
-            else:
-                yield entry, self._state(entry)
-
-    def best(self) -> Steps:
-        trail: list[int] = []
-        for explored in self._run(searches.START):
-            if self.r[table.FOUND]:
-                trail, self.r[table.FOUND] = self._list("listed", table.LISTED), 0
-                self.answer = replay.solution_at(self.hooks, trail)
-            yield explored
-        if self.answer and "bound" in self.hooks.defined:
-            replay.check_bounds(self.hooks, trail, self.answer.cost)
+    def pile(self, name: str) -> memoryview:
+        return self.memory[name].words[: getattr(self.shared, name).size]
 
     def solutions(self, trails: Iterable[Trail]) -> list[Solution]:
         rebuild = partial(replay.state_after, self.hooks)
@@ -292,10 +258,10 @@ class NativeGraph(StateGraph):
         ]
 
     def children(self, node: int) -> list[int | None]:
-        self.r[table.NODE] = node
-        for _ in self._run(searches.EXPAND):
+        self.shared.node = node
+        for _ in self.run(expanding.REVISIT):
             pass
-        return [child or None for child in self._list("edges", table.EDGES)]
+        return [child or None for child in self.pile("edges")]
 
     def solutions_at(self, node: int) -> int:
-        return totals.value(self.lists["limbs"].words, self._payload(node) >> 2)
+        return totals.value(self.memory["limbs"].words, self.payload(node) >> 2)

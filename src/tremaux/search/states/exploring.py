@@ -1,24 +1,24 @@
 """Ask a question of a state graph: in Python at first, and compiled if it lasts."""
 
-import sys
 import time
 from collections.abc import Generator
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from tremaux.compiler.refusal import TooWide, Unsupported
+from tremaux.compiler.refusal import Unsupported
 from tremaux.errors import InputError, MemoryLimit, ProblemError
 from tremaux.problem import Solution
+from tremaux.search.choosing import ENGINES, PATIENCE, CopyTime, insist, narrowest
 from tremaux.search.hooks import Hooks
+from tremaux.search.states import best, counting, layers, shortest, tallying
 from tremaux.search.states.graph import StateGraph, Steps
 from tremaux.search.states.python import PythonGraph
-from tremaux.search.tree.chooser import ENGINES, KERNELS, LIGHT, WIDTHS, CopyTime, insist
 from tremaux.search.tree.engine import Doubted
 from tremaux.support import memory
 from tremaux.support.background import awaited, without_forks
 
-PATIENCE = 0.15  # seconds in Python. The compiled graph starts afresh, so they are lost.
+QUESTIONS = {"layers": layers, "shortest": shortest, "count": counting, "sample": counting}
+QUESTIONS |= {"tally": tallying, "best": best}
 WATCH_EVERY = 0.02
 
 Bound = tuple[Any, Any]
@@ -51,9 +51,9 @@ class Exploration:
             )
         if max_memory is not None and not (isinstance(max_memory, int) and max_memory > 0):
             raise InputError(f"max_memory must be a number of bytes, not {max_memory!r}")
-        self.hooks, self.question, self.engine = hooks, question, engine
+        self.hooks, self.question, self.engine = hooks, QUESTIONS[question], engine
         self.max_memory = max_memory or memory.default_limit()
-        self._python = PythonGraph(hooks, limit)
+        self._python = PythonGraph(hooks, limit, is_sampled=question == "sample")
         self.graph: StateGraph = self._python
         self._uncharged = 0
         """The bytes that the process has for other things than states, such as the compiler."""
@@ -71,32 +71,33 @@ class Exploration:
     def _steps(self) -> Generator[int | None, None, None]:
         """None is a pause while the compiler works."""
         hooks, python, began = self.hooks, self._python, time.perf_counter()
-        if self.question != "layers":
+        if self.question is not layers:
             python.is_root_solved = hooks.verdict("is_solution", hooks.is_solution, python.root)
-        if self.question == "shortest" and python.is_root_solved:
+        if self.question is shortest and python.is_root_solved:
             python.answer = Solution.at(hooks.problem, (), python.root)
             return
-        interpreted: Steps = getattr(python, self.question)()
+        interpreted: Steps = self.question.in_python(python)
         copy_time, found = CopyTime(hooks), None
-        if self.engine == "auto" and KERNELS in sys.modules and not copy_time.exceeds(LIGHT):
+        if self.engine == "auto" and copy_time.allows_reuse:
             found = self._kernel(0, may_compile=False)
         if self.engine == "auto" and not found:
             for explored in interpreted:
                 yield explored
                 spent = time.perf_counter() - began
-                if spent > PATIENCE and not copy_time.exceeds(spent):
+                # The compiled graph starts afresh, so what Python has done by then is lost.
+                if spent > 2 * PATIENCE and not copy_time.exceeds(spent):
                     break
             else:
                 return
         if self.engine != "python" and not found:
             found = yield from self._compiled(0)
         while found:
-            from tremaux.search.states.compiled import NativeGraph
+            from tremaux.search.states.compiled import CompiledGraph
 
             kernel, binding = found
             try:
-                self.graph = NativeGraph(kernel, hooks, binding, self.max_memory, python.limit)
-                yield from getattr(self.graph, self.question)()
+                self.graph = CompiledGraph(kernel, hooks, binding, self.max_memory, python.limit)
+                yield from self.question.in_machine_code(self.graph)
                 return
             except Doubted as doubt:
                 is_too_narrow = doubt.too_narrow
@@ -113,18 +114,19 @@ class Exploration:
 
     def _kernel(self, least_bits: int, may_compile: bool = True) -> Bound | None:
         """The narrowest of at least `least_bits` that suits the problem."""
-        hooks, question = self.hooks, "count" if self.question == "sample" else self.question
+        hooks, question = self.hooks, self.question
         try:
             with without_forks():
                 from tremaux.search.states.compiled import GraphKernel
                 from tremaux.search.tree.compiled import loading
 
-            found = loading.cached(question, hooks, least_bits)
-            for bits in WIDTHS["native"]:
-                if may_compile and not found and bits >= least_bits:
-                    with suppress(TooWide):
-                        compile_ = partial(GraphKernel, hooks, question, bits)
-                        found = loading.made(question, hooks, bits, compile_)
+            def compile_(bits: int) -> Bound | None:
+                new = partial(GraphKernel, hooks, question, bits)
+                return loading.made(question.__name__, hooks, bits, new)
+
+            found = loading.cached(question.__name__, hooks, least_bits)
+            if may_compile and not found:
+                found = narrowest("native", least_bits, compile_)
         except Unsupported as refusal:
             if self.engine == "native":
                 insist("native", refusal)

@@ -1,4 +1,4 @@
-"""What can be asked of a state graph."""
+"""What the graph in dicts and the graph in machine code have in common."""
 
 from abc import ABC, abstractmethod
 from bisect import bisect_right
@@ -24,30 +24,6 @@ class StateGraph(ABC):
         self.hooks, self.limit = hooks, limit
         self.answer: Any = None
         self._forks: dict[Any, tuple[list[int], list[Any]]] = {}
-
-    @abstractmethod
-    def layers(self) -> Steps:
-        """The answer is the number of states at each distance."""
-
-    @abstractmethod
-    def shortest(self) -> Steps:
-        """The answer is the first nearest solution below the root, or None."""
-
-    @abstractmethod
-    def count(self) -> Steps:
-        """The answer is the total weight of the paths to solutions, or at least `limit`."""
-
-    def sample(self) -> Steps:
-        """As `count`, and then `unrank` may be called."""
-        return self.count()
-
-    @abstractmethod
-    def tally(self) -> Steps:
-        """The answer is that total for each cost."""
-
-    @abstractmethod
-    def best(self) -> Steps:
-        """The answer is the first cheapest solution, or None."""
 
     @abstractmethod
     def children(self, node: Any) -> list[Any]:
@@ -80,10 +56,6 @@ class StateGraph(ABC):
         if len(self._forks) < 100_000:
             self._forks[node] = starts, children
         return starts, children
-
-    def add_to_tally(self, solution: Any, paths: int) -> None:
-        cost = self.hooks.statistic(self.hooks.problem.cost(solution))
-        self.answer[cost] = self.answer.get(cost, 0) + paths * self.hooks.weight(solution)
 
     def cycle(self, state: Any) -> CycleError:
         return CycleError(

@@ -9,19 +9,12 @@ table holds each offset in 32 bits, with some bits of the hash in those that the
 from typing import Any, NamedTuple
 
 from tremaux.compiler.library.raw import load, lowest, matches, prefetch, store
+from tremaux.search.states.shared import Shared
 
 FIRST_ENTRY = 8
 LONG = 255  # this length byte is followed by the real length
 WORD = 2**64 - 1
 ADDRESS = 2**56 - 1  # masking with this tells the compiler that a sum cannot overflow
-
-# The registers that the kernel and its caller share.
-HEAP, END, SLOTS, SLOT_BITS, OFFSET_BITS, STATES, REHASHED, REHASH_END = range(8)
-SCRATCH, SCRATCH_END, STAGED, STAGED_END = range(8, 12)
-PHASE, FUEL, EXPLORED, MAX_DEPTH, NODE, DEPTH, LAYER_END, EDGES, LISTED, FOUND, LIMBS = range(
-    12, 23
-)
-REGISTERS = 23
 
 # A row of the stage, in bytes.
 KEY, SLOT, LENGTH, PARENT, TAG, STAGE_ROW = 0, 8, 16, 20, 24, 32
@@ -33,7 +26,7 @@ AHEAD = 16  # how far the hashing of staged keys runs ahead of their lookup
 class Table(NamedTuple):
     """Children are *staged* before they are looked up, so that their cache misses overlap."""
 
-    r: list[int]
+    shared: Shared
     stage: int
     payload: int
     save: Any
@@ -41,25 +34,25 @@ class Table(NamedTuple):
 
     def key_of(self, entry: int) -> tuple[int, int]:
         """The address and length of an entry's key."""
-        at = self.r[HEAP] + entry + self.payload
+        at = self.shared.heap + entry + self.payload
         length = load(at, 1)
         return (at + 1, length) if length < LONG else (at + 5, load(at + 1, 4))
 
     def after(self, entry: int) -> int:
         key, length = self.key_of(entry)
-        return key + length - self.r[HEAP]
+        return key + length - self.shared.heap
 
     def clear_stage(self) -> None:
-        self.r[STAGED], self.r[STAGED_END] = 0, self.r[SCRATCH]
+        self.staged, self.staged_end = 0, self.shared.scratch
 
     def put_on_stage(self, state: Any, parent: int) -> None:
         """None stands for a rejected state."""
-        r = self.r
-        row, key = self.stage + r[STAGED] * STAGE_ROW, r[STAGED_END]
-        if r[STAGED] >= MOST_STAGED:
+        shared = self.shared
+        row, key = self.stage + shared.staged * STAGE_ROW, shared.staged_end
+        if shared.staged >= MOST_STAGED:
             raise OverflowError
-        end = key if state is None else self.save(state, key, r[SCRATCH_END])
-        r[STAGED], r[STAGED_END] = r[STAGED] + 1, end
+        end = key if state is None else self.save(state, key, shared.scratch_end)
+        shared.staged, shared.staged_end = shared.staged + 1, end
         store(row + KEY, 8, key)
         store(row + LENGTH, 4, end - key)
         store(row + PARENT, 4, parent)
@@ -69,13 +62,12 @@ class Table(NamedTuple):
 
     def has_room(self) -> bool:
         """Whether all that is staged could be new. If so, it is made ready for `intern`."""
-        r = self.r
-        bytes_needed = r[STAGED_END] - r[SCRATCH] + r[STAGED] * (self.payload + 5)
-        if (r[END] + bytes_needed) >> r[OFFSET_BITS] or (r[STATES] + r[STAGED]) * 4 // 3 >> r[
-            SLOT_BITS
-        ]:
+        shared = self.shared
+        bytes_needed = shared.staged_end - shared.scratch + shared.staged * (self.payload + 5)
+        fits_heap = not (shared.end + bytes_needed) >> shared.offset_bits
+        if not fits_heap or (shared.states + shared.staged) * 4 // 3 >> shared.slot_bits:
             return False
-        for index in range(min(r[STAGED], AHEAD)):
+        for index in range(min(shared.staged, AHEAD)):
             self.aim_staged(index)
         return True
 
@@ -85,19 +77,19 @@ class Table(NamedTuple):
 
     def offsets(self) -> int:
         """The bits of a slot that hold an offset."""
-        return (1 << (self.r[OFFSET_BITS] & 63)) - 1 & 2**32 - 1
+        return (1 << (self.shared.offset_bits & 63)) - 1 & 2**32 - 1
 
     def aim(self, row: int, key: int, length: int) -> None:
         """Work out where the search for a key starts, and its tag."""
         digest = digest_of(key, length)
-        slot = self.r[SLOTS] + 4 * (digest >> (-self.r[SLOT_BITS] & 63) & 2**40 - 8)
+        slot = self.shared.slots + 4 * (digest >> (-self.shared.slot_bits & 63) & 2**40 - 8)
         store(row + SLOT, 8, slot)
         store(row + TAG, 4, (digest ^ digest >> 24) & ~self.offsets())
         prefetch(slot)
 
     def intern(self, index: int) -> int:
         """The entry of a staged state, which is added if it is new; 0 if it was rejected."""
-        if index + AHEAD < self.r[STAGED]:
+        if index + AHEAD < self.staged:
             self.aim_staged(index + AHEAD)
         row, offsets = self.stage + index * STAGE_ROW, self.offsets()
         key, length = _address(row + KEY), load(row + LENGTH, 4)
@@ -111,7 +103,7 @@ class Table(NamedTuple):
                     return entry
                 alike &= alike - 1
             if free:
-                entry = self.r[END]
+                entry = self.shared.end
                 store(slot + 4 * lowest(free), 4, tag | entry)
                 self.append(key, length)
                 return entry
@@ -120,13 +112,13 @@ class Table(NamedTuple):
 
     def onward(self, slot: int) -> int:
         """The next eight slots. The table does not wrap round, but has spare ones at its end."""
-        if slot - self.r[SLOTS] >= (4 << (self.r[SLOT_BITS] & 63)) + 4 * SPARE_SLOTS - 64:
+        if slot - self.shared.slots >= (4 << (self.shared.slot_bits & 63)) + 4 * SPARE_SLOTS - 64:
             raise OverflowError
         return slot + 32 & ADDRESS
 
     def append(self, key: int, length: int) -> None:
-        r = self.r
-        at = r[HEAP] + r[END]
+        shared = self.shared
+        at = shared.heap + shared.end
         store(at, 8, 0)
         at += self.payload
         store(at, 8, min(length, LONG) | length << 8)
@@ -134,25 +126,25 @@ class Table(NamedTuple):
         store(at, 8, load(key, 8))
         for i in range(8, length, 8):
             store(at + i, 8, load(key + i, 8))
-        r[END], r[STATES] = at + length - r[HEAP], r[STATES] + 1
+        shared.end, shared.states = at + length - shared.heap, shared.states + 1
 
     def rehash(self) -> bool:
         """Put the entries into a new, empty hash table. Returns False if the fuel ran out."""
-        r = self.r
-        while r[REHASHED] < r[REHASH_END] and r[FUEL] > 0:
-            entry, end = r[REHASHED], self.stage
-            while entry < r[REHASH_END] and end < self.stage + 32 * STAGE_ROW:
+        shared = self.shared
+        while shared.rehashed < shared.rehash_end and shared.fuel > 0:
+            entry, end = shared.rehashed, self.stage
+            while entry < shared.rehash_end and end < self.stage + 32 * STAGE_ROW:
                 key, length = self.key_of(entry)
                 self.aim(end, key, length)
                 store(end + PARENT, 4, entry)
-                entry, end = key + length - r[HEAP] & ADDRESS, end + STAGE_ROW & ADDRESS
+                entry, end = key + length - shared.heap & ADDRESS, end + STAGE_ROW & ADDRESS
             for row in range(self.stage, end, STAGE_ROW):
                 slot = _address(row + SLOT)
                 while not (free := matches(slot, -1, 0)):
                     slot = self.onward(slot)
                 store(slot + 4 * lowest(free), 4, load(row + TAG, 4) | load(row + PARENT, 4))
-            r[REHASHED], r[FUEL] = entry, max(r[FUEL] - 8, 0)
-        return r[REHASHED] >= r[REHASH_END]
+            shared.rehashed, shared.fuel = entry, max(shared.fuel - 8, 0)
+        return shared.rehashed >= shared.rehash_end
 
 
 def _address(at: int) -> int:

@@ -6,7 +6,7 @@ plus 1: there stands how many limbs follow, and then those, the least significan
 
 from collections.abc import MutableSequence, Sequence
 
-from tremaux.search.states.table import LIMBS
+from tremaux.search.states.shared import Pile
 
 LIMB_BITS = 56
 LIMB = 2**LIMB_BITS - 1
@@ -18,14 +18,15 @@ def small(number: int) -> int:
     return 2 * number
 
 
-def added(r: MutableSequence[int], limbs: MutableSequence[int], own: int, more: int) -> int:
+def added(pile: Pile, own: int, more: int) -> int:
     """`own + more`. It reuses the limbs of `own`, and never shares those of `more`."""
     if not (own | more) & 1 and own + more <= 2 * LIMB:
         return own + more
+    limbs = pile.items
     size, result = max(_size(limbs, own), _size(limbs, more)) + 1, own
     if not own & 1 or limbs[own >> 1] < size:
-        result, limbs[r[LIMBS]] = 2 * r[LIMBS] + 1, size
-        r[LIMBS] += size + 1
+        result, limbs[pile.size] = 2 * pile.size + 1, size
+        pile.size += size + 1
     first = (result >> 1) + 1
     if result != own:
         _copy(limbs, own, first)

@@ -22,7 +22,7 @@ from tremaux.running.job import Result, Slice
 from tremaux.search import replay
 from tremaux.search.hooks import Hooks
 from tremaux.search.tasks import Subtrees
-from tremaux.search.tree.chooser import narrowest
+from tremaux.search.tree.chooser import engine_named
 from tremaux.search.tree.engine import Doubted, Engine, Outcome, PythonEngine, Task, run_walker
 from tremaux.search.tree.folds import Capture, Fold
 from tremaux.search.tree.walk import STINT, Walk
@@ -329,7 +329,7 @@ class CautiousWalk(Walk[Result]):
         yield Slice(self.empty(), [WHOLE])
         hooks.sorts_sets, root = False, replay.origin(hooks, Subtrees())
         hooks.first_step(root, hooks.candidates(root)[0])  # the commonest trace is a mistake
-        compiling = awaited(partial(narrowest, "unbroken", hooks, fold, attempt.least_bits))
+        compiling = awaited(partial(engine_named, "unbroken", hooks, fold, attempt.least_bits))
         try:
             while True:
                 next(compiling)

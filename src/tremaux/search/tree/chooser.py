@@ -8,35 +8,30 @@ to a wider one.
 import sys
 import threading
 import time
-import warnings
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import accumulate
+from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from tremaux.compiler.refusal import Doomed, TooWide, Unproved, Unsupported
+from tremaux.compiler.refusal import Unsupported
 from tremaux.errors import InputError, Timeout
+from tremaux.search.choosing import ENGINES, LIGHT, PATIENCE, WIDTHS, CopyTime, insist, narrowest
 from tremaux.search.hooks import Hooks
-from tremaux.search.surroundings import copy_times
 from tremaux.search.tasks import Subtrees
 from tremaux.search.tree.engine import Doubted, Engine, PythonEngine, Task
 from tremaux.search.tree.folds import Fold
 from tremaux.search.tree.python import Walker
 from tremaux.support.background import Background, check_cancelled, without_forks
 
-ENGINES = ("auto", "python", "native", "vector")
-WIDTHS = {"vector": (32, 64), "native": (64, 128, 256, 512, 1024)}
-PATIENCE = 0.08  # seconds that a class runs in Python before it is worth compiling
-WORTH_RACING = 0.1  # and as machine code before the other engine is
-WORTH_WAITING = 0.6  # and at either stage, before a search that has ended waits for the compiler
+WORTH_WAITING = (
+    0.6  # seconds on one engine, after which a search that has ended waits for the compiler
+)
 WORTH_RACING_AGAIN = 2.0  # seconds of one search, if an earlier one of its class had a race
 MOST_DROPPED = 4  # compiles that a class may begin in vain
 TRIAL = 0.015  # seconds that an engine runs before it is judged
-LIGHT = 0.005  # seconds of copying a problem's tables, which any search can afford
 BEYOND_NATIVE = 2e8  # nodes a second that no scalar loop reaches, so that it need not be tried
 
-KERNELS = "tremaux.search.tree.compiled.loading"
 _OUTGROWN = "a choice is 64 or more, or the integers outgrow the lanes"
 _UNSUITED = (
     "the choices do not ascend from 0, the state is large, the tree is very deep, "
@@ -75,7 +70,7 @@ class _Record:
         return self.nodes / self.seconds if self.seconds else 0.0
 
 
-def narrowest(
+def engine_named(
     name: str, hooks: Hooks, fold: Fold[Any], least_bits: int, may_compile: bool = True
 ) -> Engine | None:
     """An engine of that name with at least `least_bits`. Raises `Unsupported` if none compiles."""
@@ -85,40 +80,8 @@ def narrowest(
     engine = loading.engine(name, hooks, fold, least_bits, compiles=False)
     if engine or not may_compile:
         return engine
-    widths = WIDTHS.get(name, WIDTHS["native"])
-    refusal: Unsupported = TooWide(f"the integers need more than {widths[-1]} bits")
-    for bits in (bits for bits in widths if bits >= least_bits):
-        try:
-            if engine := loading.engine(name, hooks, fold, bits, compiles=True):
-                return engine
-        except TooWide as error:
-            refusal.where = error.where or refusal.where
-        except Doomed as error:
-            if bits >= 64:
-                raise
-            refusal = error  # for want of width, perhaps
-    raise refusal
-
-
-def insist(name: str, refusal: Unsupported) -> None:
-    """Tell the user who named an engine that it cannot run the search."""
-    if isinstance(refusal, Unproved):
-        warnings.warn(f"the search runs in Python: {refusal}", RuntimeWarning, stacklevel=1)
-    elif not isinstance(refusal, TooWide | Doomed):  # these could as well be met on the way
-        raise InputError(f"the {name} engine cannot run this search: {refusal}")
-
-
-class CopyTime:
-    """How long a kernel would take to copy a problem's tables, worked out no further than asked."""
-
-    def __init__(self, hooks: Hooks) -> None:
-        self._totals = accumulate(() if hooks.is_trusted else copy_times(hooks.problem))
-        self._least = 0.0
-
-    def exceeds(self, seconds: float) -> bool:
-        while self._least <= seconds and (total := next(self._totals, None)) is not None:
-            self._least = total
-        return self._least > seconds
+    compile_ = partial(loading.engine, name, hooks, fold, compiles=True)
+    return narrowest("vector" if name == "vector" else "native", least_bits, compile_)
 
 
 class Chooser:
@@ -161,7 +124,7 @@ class Chooser:
             else:
                 self._compiler = Background(self._improve)
                 self._compiler.join(min(timeout / 2, threading.TIMEOUT_MAX))
-        elif choice == "auto" and KERNELS in sys.modules and not self._copy_time.exceeds(LIGHT):
+        elif choice == "auto" and self._copy_time.allows_reuse:
             self._reuse()
         self._insist()
 
@@ -190,7 +153,7 @@ class Chooser:
     def prepare(self, name: str, may_compile: bool = True) -> None:
         """Make the narrowest engine of that name ready, or note why there is none."""
         try:
-            engine = narrowest(name, self.hooks, self.fold, self._least_bits[name], may_compile)
+            engine = engine_named(name, self.hooks, self.fold, self._least_bits[name], may_compile)
         except Unsupported as refusal:
             self._refuse(name, refusal)
         else:
@@ -312,7 +275,7 @@ class Chooser:
             return max(earned, busy) > patience and not self._copy_time.exceeds(busy + LIGHT)
         if self._has_raced:
             return False
-        return busy > WORTH_RACING_AGAIN if self._seen.winner else earned > WORTH_RACING
+        return busy > WORTH_RACING_AGAIN if self._seen.winner else earned > PATIENCE
 
     def _improve(self) -> None:
         """Compile the favourite, or else hold a race."""

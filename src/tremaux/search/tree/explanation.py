@@ -7,7 +7,7 @@ from tremaux.compiler.refusal import Unsupported
 from tremaux.errors import Breach
 from tremaux.search.hooks import Hooks
 from tremaux.search.surroundings import Watch, surroundings
-from tremaux.search.tree.chooser import narrowest
+from tremaux.search.tree.chooser import engine_named
 from tremaux.search.tree.folds import Count
 from tremaux.search.tree.walk import Walk
 
@@ -74,6 +74,6 @@ def _engine_after_trial(walk: Walk[int]) -> str:
 def _compiles_unbroken(hooks: Hooks) -> bool:
     hooks.sorts_sets = False
     try:
-        return narrowest("unbroken", hooks, Count(), 0) is not None
+        return engine_named("unbroken", hooks, Count(), 0) is not None
     except Unsupported:
         return False

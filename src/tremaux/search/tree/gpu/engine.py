@@ -12,12 +12,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from tremaux.compiler.frontend.data import Misfit
-from tremaux.compiler.refusal import TooWide, Unsupported
 from tremaux.running.job import Slice
 from tremaux.search import replay
+from tremaux.search.choosing import narrowest
 from tremaux.search.hooks import Hooks
 from tremaux.search.tasks import Bundle, Subtrees
-from tremaux.search.tree.chooser import WIDTHS
 from tremaux.search.tree.compiled.blocks import Block
 from tremaux.search.tree.compiled.vector import BLOCK
 from tremaux.search.tree.engine import Doubted, Outcome, Task
@@ -33,16 +32,9 @@ LEAST_PATIENCE, MOST_PATIENCE = 0.03, 0.36  # seconds for a batch, which aims at
 
 def program_for(hooks: Hooks, least_bits: int) -> Program:
     """The narrowest program of at least `least_bits`. Raises `Unsupported`."""
-    refusal: Unsupported = TooWide("the integers need more than 64 bits")
-    for bits in (bits for bits in WIDTHS["vector"] if bits >= least_bits):
-        try:
-            program = Program(hooks, bits)
-        except TooWide as error:
-            refusal.where = error.where
-        else:
-            most_levels(program)
-            return program
-    raise refusal
+    program = narrowest("vector", least_bits, lambda bits: Program(hooks, bits))
+    most_levels(program)
+    return program
 
 
 class GpuEngine:

@@ -1,0 +1,62 @@
+"""When hooks are worth compiling, and for how wide an integer. Every kind of search asks here."""
+
+import sys
+import warnings
+from collections.abc import Callable
+from itertools import accumulate
+from typing import TypeVar
+
+from tremaux.compiler.refusal import Doomed, TooWide, Unproved, Unsupported
+from tremaux.errors import InputError
+from tremaux.search.hooks import Hooks
+from tremaux.search.surroundings import copy_times
+
+Compiled = TypeVar("Compiled")
+
+ENGINES = ("auto", "python", "native", "vector")
+WIDTHS = {"vector": (32, 64), "native": (64, 128, 256, 512, 1024)}
+PATIENCE = 0.08  # seconds on one engine, after which it is worth compiling another
+LIGHT = 0.005  # seconds of copying a problem's tables, which any search can afford
+
+
+def narrowest(engine: str, least_bits: int, compile_: Callable[[int], Compiled | None]) -> Compiled:
+    """What `compile_` makes of the first width that will do. Raises `Unsupported` if none does."""
+    widths = WIDTHS[engine]
+    refusal: Unsupported = TooWide(f"the integers need more than {widths[-1]} bits")
+    for bits in (bits for bits in widths if bits >= least_bits):
+        try:
+            if compiled := compile_(bits):
+                return compiled
+        except TooWide as error:
+            refusal.where = error.where or refusal.where
+        except Doomed as error:
+            if bits >= 64:
+                raise
+            refusal = error  # for want of width, perhaps
+    raise refusal
+
+
+def insist(name: str, refusal: Unsupported) -> None:
+    """Tell the user who named an engine that it cannot run the search."""
+    if isinstance(refusal, Unproved):
+        warnings.warn(f"the search runs in Python: {refusal}", RuntimeWarning, stacklevel=1)
+    elif not isinstance(refusal, TooWide | Doomed):  # these could as well be met on the way
+        raise InputError(f"the {name} engine cannot run this search: {refusal}")
+
+
+class CopyTime:
+    """How long a kernel would take to copy a problem's tables, worked out no further than asked."""
+
+    def __init__(self, hooks: Hooks) -> None:
+        self._totals = accumulate(() if hooks.is_trusted else copy_times(hooks.problem))
+        self._least = 0.0
+
+    def exceeds(self, seconds: float) -> bool:
+        while self._least <= seconds and (total := next(self._totals, None)) is not None:
+            self._least = total
+        return self._least > seconds
+
+    @property
+    def allows_reuse(self) -> bool:
+        """Whether this process may have a kernel already, which the search should start on."""
+        return "tremaux.search.tree.compiled.loading" in sys.modules and not self.exceeds(LIGHT)
