@@ -15,6 +15,7 @@ from tremaux.compiler.types.values import I64, Known
 MAX_PASSES = 40
 
 T = TypeVar("T")
+C = TypeVar("C", bound=Code)
 
 
 class Unit:
@@ -36,10 +37,10 @@ class Unit:
     def slot(self, name: str) -> Slot:
         return Place(self.inference, name).slot()
 
-    def function(self, name: str, *parameters: ir.Type) -> Code:
+    def function(self, kind: type[C], name: str, *parameters: ir.Type) -> C:
         """A new `i64 name(parameters)`, in a module of its own."""
         function = ir.Function(ir.Module(), ir.FunctionType(I64, parameters), name)
-        code = Code(function, self.inference)
+        code = kind(function, self.inference)
         code.inputs, code.inline = self.inputs, Inliner(code)
         return code
 

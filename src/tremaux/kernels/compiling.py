@@ -23,7 +23,7 @@ def compiled(function: Callable[..., Any]) -> MachineCode:
 
 
 def _emit(unit: Unit, function: Callable[..., Any]) -> Code:
-    code = unit.function(ENTRY, I64)
+    code = unit.function(Code, ENTRY, I64)
     code.is_kernel, code.counts_turns, code.inputs.address = True, False, I64(0)
     failed = code.function.append_basic_block()
     code.doubts = dict.fromkeys(Doubt, failed)

@@ -3,26 +3,23 @@
 import enum
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
-from typing import Any, Literal, NoReturn
+from typing import Any, ClassVar, Literal, NoReturn
 
 from llvmlite import ir
 
 from tremaux.compiler.refusal import Unsupported
-from tremaux.compiler.types.inference import Inference, Place, Slot, is_kept_on_lanes
+from tremaux.compiler.types.inference import Inference, Place, Slot
 from tremaux.compiler.types.values import I1, I32, I64, IR, POINTER, Int, Raw, Seq, Value
 
 TOP = "top"
 """The variable that holds the first free address of the arena."""
 RARELY = [1, 1 << 20]
 """The weights of a branch whose first way is hardly ever taken."""
-ALLOCATE = "allocate"
-READ_LENGTH, READ_ITEMS = "read_length", "read_items"
-WRITE_LENGTH, WRITE_ITEMS = "write_length", "write_items"
-CHECK_LENGTH, CHECK_ITEMS = "check_length", "check_items"
-"""Functions that only code for lanes calls. `lanes.widening` gives them their meaning."""
 
+Ability = Literal["calls", "addresses", "loops", "lists"]
+"""What a processor can do, and SIMD lanes or a GPU's threads may not."""
 Use = tuple[Literal["made", "read", "changed"], Any]
 
 
@@ -39,31 +36,6 @@ class Doubt(enum.IntEnum):
 
 class DeadEnd(Exception):
     """Control never gets past this point. Whoever opened the branch catches it."""
-
-
-@dataclass(frozen=True)
-class Packing:
-    """On lanes, an item takes `bits` bits, which hold how much greater it is than `lowest`."""
-
-    bits: int
-    lowest: int = 0
-
-    @property
-    def ones(self) -> int:
-        return (1 << self.bits) - 1
-
-    def holds(self, number: int) -> bool:
-        return self.bits >= 32 or 0 <= int(number) - self.lowest <= self.ones
-
-
-@dataclass(frozen=True)
-class Region:
-    """One part, such as the items or the length, of all the sequences that share `cell`."""
-
-    cell: Slot
-    part: Any
-    packing: Packing
-    is_written_once: bool = False
 
 
 @dataclass(frozen=True)
@@ -84,6 +56,10 @@ class Emitter:
     retreats. Addresses are plain integers. `variables` maps each variable to its present value.
     """
 
+    runs_on_lanes: ClassVar[bool] = False
+    lacks: ClassVar[dict[Ability, str]] = {}
+    """What this code must do without, and the name of what it is meant to run on."""
+
     def __init__(self, function: ir.Function, inference: Inference) -> None:
         self.inference, self.word = inference, inference.word
         self.size = ir.IntType(self.word.narrow)
@@ -98,20 +74,14 @@ class Emitter:
         """Whether the code may write to what is older than `fresh`."""
         self.inside_cache: int | None = None
         """The `id` of the cached function whose body is being emitted."""
-        self.runs_on_lanes = self.allocates = False
-        self.is_straight = False
-        """Whether it must do without loops and lists of its own, as on a GPU."""
+        self.allocates = False
         self.latches: dict[ir.Block, ir.Block] = {}
         """For the head of each loop, the block that goes back to it."""
-        self.regions: dict[IR, Region] = {}
-        """On lanes, what each instruction touches, unless that is a table on `self`."""
-        self.packings: dict[Slot, Packing] = {}
         self.uses: list[Use] = []
         """What has been done so far to each variable, and to the sequences of each cell."""
         self.updates: list[Update] = []
         self.assertions = 0
         """How many `assert` and `raise` statements of the user's have been emitted."""
-        self._region: Region | None = None
         self._trail = self._number(function.name)
         self._visits: Counter[Any] = Counter()
 
@@ -199,38 +169,17 @@ class Emitter:
         return value if stored == type_ else self.b.trunc(value, type_)
 
     def store(self, value: IR, address: IR, index: IR | int = 0) -> None:
-        if self.runs_on_lanes:
-            self._check_for_lanes(value)
         if isinstance(value.type, ir.IntType) and value.type.width < 64:
             value = self.b.zext(value, I64)
         self.noted(self.b.store(value, self.pointer(address, index), align=8))
 
-    def _check_for_lanes(self, stored: IR) -> None:
-        self.refuse_if_straight("change a list")
-        if self._region is None:
-            raise Unsupported("SIMD lanes cannot build a string, or a list that may be on `self`")
-        if not is_kept_on_lanes(self._region.cell.type):
-            raise Unsupported("SIMD lanes cannot build a list of floats, strings or tables")
-        packing = self._region.packing
-        if packing.bits < min(stored.type.width, self.word.bits):
-            above = self.b.sub(stored, stored.type(packing.lowest))
-            self.doubt_if(self.b.icmp_unsigned(">", above, above.type(packing.ones)), Doubt.WIDTH)
-
-    @contextmanager
-    def touching(self, cell: Slot, part: Any, is_written_once: bool = False) -> Iterator[None]:
-        """Say what the loads and stores inside belong to."""
-        if self.runs_on_lanes and not cell.is_marked("shared"):
-            packing = self.packings.get(cell.root) if part == "items" else None
-            packing = packing or Packing(self.word.bits)
-            self._region = Region(cell.root, part, packing, is_written_once)
-        try:
-            yield
-        finally:
-            self._region = None
+    def touching(
+        self, cell: Slot, part: Any, is_written_once: bool = False
+    ) -> AbstractContextManager[None]:
+        """Say what the loads and stores inside belong to. Only code for lanes takes note."""
+        return nullcontext()
 
     def noted(self, access: IR) -> IR:
-        if self._region:
-            self.regions[access] = self._region
         return access
 
     def pointer(self, address: IR, index: IR | int = 0, unit: ir.Type = I64) -> IR:
@@ -241,18 +190,11 @@ class Emitter:
         """The address `count` items of `words` words further on."""
         return self.b.add(address, self.b.mul(self.resize(count, I64), I64(8 * words)))
 
-    def refuse_on_lanes(self, what: str) -> None:
-        if self.runs_on_lanes:
-            raise Unsupported(f"SIMD lanes cannot {what}")
-
-    def refuse_if_straight(self, what: str) -> None:
-        if self.is_straight:
-            raise Unsupported(f"its threads cannot {what}")
+    def need(self, ability: Ability, in_order_to: str) -> None:
+        if ability in self.lacks:
+            raise Unsupported(f"{self.lacks[ability]} cannot {in_order_to}")
 
     def allocate(self, count: IR, words: int = 1) -> IR:
-        self.refuse_if_straight("build a list, or a tuple of unknown length")
-        if self.runs_on_lanes:
-            return call(self.b, ALLOCATE, I64, self.b.mul(self.resize(count, I64), I64(words)))
         address, self.allocates = self[TOP], True
         self[TOP] = self.offset(address, count, words)
         self.doubt_if(self.b.icmp_unsigned(">", self[TOP], self.arena_end))

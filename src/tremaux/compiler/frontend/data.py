@@ -162,11 +162,12 @@ def admit_class(cls: type, inference: Inference) -> None:
         inference.classes.add(cls)
 
 
-def refuse_views(parts: list[Any], where: str) -> None:
-    """Arrays that share their memory would stop doing so once copied."""
+def overlap(parts: list[Any]) -> bool:
+    """Whether a change to one of `parts` could show in another. In copies of them it would not."""
     arrays = [part for part in parts if sequence_kind(part) == "array"]
-    if any(kinds.numpy().may_share_memory(a, b) for a, b in combinations(arrays, 2)):
-        raise Unsupported("two arrays of the state are views of the same memory; keep one", where)
+    lists = [id(part) for part in parts if type(part) is list]
+    are_views = any(kinds.numpy().may_share_memory(a, b) for a, b in combinations(arrays, 2))
+    return are_views or len(set(lists)) < len(lists)
 
 
 def _is_fixed(items: Sequence[Any], longest: int) -> bool:

@@ -1,7 +1,8 @@
 """Run a scalar function on SIMD lanes.
 
-`shape` finds its loops, `uniformity` the values that are the same on every lane, and `widening`
-emits the copy, with the instructions of `vectors` and the loads and stores of `memory`.
+`scalar` is the emitter that writes it. `shape` finds its loops, `uniformity` the values that are
+the same on every lane, and `widening` emits the copy, with the instructions of `vectors` and the
+loads and stores of `memory`.
 """
 
 from tremaux.compiler.backend.machine import lane_count

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from llvmlite import ir
 
-from tremaux.compiler.backend.emitter import Packing
 from tremaux.compiler.lanes.masks import Mask, Masks
+from tremaux.compiler.lanes.scalar import Packing
 from tremaux.compiler.lanes.vectors import is_vector
 from tremaux.compiler.types.values import I32, I64, IR
 

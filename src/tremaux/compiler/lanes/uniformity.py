@@ -9,7 +9,7 @@ from typing import Any
 
 from llvmlite import ir
 
-from tremaux.compiler.backend.emitter import ALLOCATE, CHECK_ITEMS, READ_ITEMS, WRITE_ITEMS, Region
+from tremaux.compiler.lanes.scalar import ALLOCATE, CHECK_ITEMS, READ_ITEMS, WRITE_ITEMS, Region
 from tremaux.compiler.lanes.shape import Edge, Loop, Node, Shape, head_of
 from tremaux.compiler.types.values import IR
 

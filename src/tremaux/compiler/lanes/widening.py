@@ -9,7 +9,10 @@ from typing import Any, Protocol
 
 from llvmlite import ir
 
-from tremaux.compiler.backend.emitter import (
+from tremaux.compiler.backend.emitter import Doubt, Emitter
+from tremaux.compiler.lanes.masks import Mask, Masks
+from tremaux.compiler.lanes.memory import Access, LaneMemory
+from tremaux.compiler.lanes.scalar import (
     ALLOCATE,
     CHECK_ITEMS,
     CHECK_LENGTH,
@@ -17,11 +20,7 @@ from tremaux.compiler.backend.emitter import (
     READ_LENGTH,
     WRITE_ITEMS,
     WRITE_LENGTH,
-    Doubt,
-    Emitter,
 )
-from tremaux.compiler.lanes.masks import Mask, Masks
-from tremaux.compiler.lanes.memory import Access, LaneMemory
 from tremaux.compiler.lanes.shape import Edge, Loop, Node, head_of
 from tremaux.compiler.lanes.uniformity import Uniformity
 from tremaux.compiler.lanes.vectors import Lanes, is_vector

@@ -80,7 +80,7 @@ class _Copier:
 
     def _meet(self, items: Seq) -> None:
         code = self.code
-        code.refuse_on_lanes("tell a list from an equal one")
+        code.need("addresses", "tell a list from an equal one")
         items.cell.mark("stored")
         address = Int(items.header or items.data, 0, 2**62 - 1)
         with code.when(I1(1) if items.header else code.negate(code.is_zero(items.length))):

@@ -70,7 +70,7 @@ class Code(Emitter):
 
     def loop(self, body: Callable[["Label"], object]) -> Value:
         """Repeat `body` until it jumps to the label that it is given; return what it brings."""
-        self.refuse_if_straight("run a loop, except over a short constant tuple")
+        self.need("loops", "run a loop, except over a short constant tuple")
         place = self.place("loop")
         # Which variables change, and to what types, is found out by earlier passes.
         slots: dict[Any, Slot | Broken] = self.inference.memory.setdefault(place.key, {})

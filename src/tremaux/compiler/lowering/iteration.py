@@ -116,7 +116,7 @@ def in_memory(code: Code, value: Tuple) -> Seq:
 def each(code: Code, iterable: Value, body: Body) -> None:
     """Emit `for item in iterable: body(item)`."""
     iterable = present(code, iterable)
-    if code.is_straight and isinstance(iterable, Seq | Range) and iterable.ref:
+    if "loops" in code.lacks and isinstance(iterable, Seq | Range) and iterable.ref:
         unrolled = code.inputs.unrolled(code, iterable.ref)
         if isinstance(unrolled, Tuple):
             for item in unrolled.items:

@@ -88,7 +88,7 @@ class Calls:
     def out_of_line(
         self, node: Definition, scope: Scope, arguments: dict[str, Value], run: Run
     ) -> Value:
-        self.code.refuse_on_lanes("call a recursive function")
+        self.code.need("calls", "call a recursive function")
         if scope.function.ref.args[1:] == ("__wrapped__",) and scope.parent is None:
             raise _refusal(node, "is cached; fill a table in __init__ instead")
         if node in self.subprograms:

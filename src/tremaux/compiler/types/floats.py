@@ -60,7 +60,7 @@ def library(code: Emitter, name: str, *args: Int | Float) -> Float:
     if name == "sqrt":
         result = code.intrinsic(name, *values)
     else:
-        code.refuse_on_lanes(f"call {name}")
+        code.need("calls", f"call {name}")
         result = call(code.b, name, F64, *values)
         result.callee.attributes.add("nobuiltin")  # a rewritten call could round otherwise
     code.doubt_if(code.negate(_is_finite(code, result)))

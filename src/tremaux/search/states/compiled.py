@@ -26,6 +26,7 @@ from tremaux.search.states.graph import StateGraph, Steps, Trail
 from tremaux.search.states.shared import Pile, Shared
 from tremaux.search.tree.compiled import listing
 from tremaux.search.tree.compiled.arena import Arena
+from tremaux.search.tree.compiled.folds import callee
 from tremaux.search.tree.compiled.hooks import CompiledHooks
 from tremaux.search.tree.compiled.kernel import Kernel, Register, read
 from tremaux.search.tree.engine import Doubted
@@ -102,10 +103,10 @@ class GraphKernel(Kernel):
             ends = (integers.low_bits(code, end, 64) for end in (address, limit))
             return Int(encoding.save(code, state, *ends), 0, table.ADDRESS)
 
-        states = Tuple((shared, stage, constant(self.question.PAYLOAD), _callee(save)), table.Table)
+        states = Tuple((shared, stage, constant(self.question.PAYLOAD), callee(save)), table.Table)
         rules = self._rules(CompiledHooks(unit, code, hooks))
         graph = Tuple((states, shared, rules), expanding.Graph)
-        search = _callee(partial(code.inline, self.question.kernel))
+        search = callee(partial(code.inline, self.question.kernel))
         root = layout.load(code, unit.state_type, read(code, Register.ORIGIN))
         try:
             with suppress(DeadEnd):
@@ -130,24 +131,20 @@ class GraphKernel(Kernel):
             return encoding.load(code, self.unit.state_type, integers.low_bits(code, address, 64))
 
         def test(emit: Callable[[Value], IR]) -> Callee:
-            return _callee(lambda state: flag(emit(state)))
+            return callee(lambda state: flag(emit(state)))
 
         return Tuple(
             (
                 constant(self.unit.extend_solutions),
                 constant(self.keeps_trails),
-                *map(_callee, (load, hooks.candidates, hooks.step)),
+                *map(callee, (load, hooks.candidates, hooks.step)),
                 *map(test, (hooks.rejects, hooks.is_solution)),
-                _callee(hooks.weight),
+                callee(hooks.weight),
                 test(lambda state: best.improves(code, best.measure(hooks, state))),
                 test(lambda state: best.prunes(hooks, state)),
             ),
             Rules,
         )
-
-
-def _callee(emit: Any) -> Callee:
-    return Callee(lambda args, _: emit(*args))
 
 
 class CompiledGraph(StateGraph):
@@ -170,7 +167,10 @@ class CompiledGraph(StateGraph):
         self.heap = Memory(min(max_memory, LARGEST_HEAP) // 8 + 2 * scratch, HUGE_PAGES)
         self.scratch, self.arena = Memory(scratch), Arena()
         self.stage = Memory(table.MOST_STAGED * table.STAGE_ROW // 8)
-        self.output, self.registers = Memory(listing.Best.TRAIL), Memory(len(Register))
+        self.output, self.registers = (
+            Memory(ctypes.sizeof(listing.Best.record) // 8),
+            Memory(len(Register)),
+        )
         self.shared = shared = _SharedWords()
         room = min(max_memory // 16 + 4096, 2**30 - 1)
         self.memory = {name: Memory(room) for name in kernel.question.PILES}

@@ -43,7 +43,7 @@ class Table(NamedTuple):
         return key + length - self.shared.heap
 
     def clear_stage(self) -> None:
-        self.staged, self.staged_end = 0, self.shared.scratch
+        self.shared.staged, self.shared.staged_end = 0, self.shared.scratch
 
     def put_on_stage(self, state: Any, parent: int) -> None:
         """None stands for a rejected state."""
@@ -89,7 +89,7 @@ class Table(NamedTuple):
 
     def intern(self, index: int) -> int:
         """The entry of a staged state, which is added if it is new; 0 if it was rejected."""
-        if index + AHEAD < self.staged:
+        if index + AHEAD < self.shared.staged:
             self.aim_staged(index + AHEAD)
         row, offsets = self.stage + index * STAGE_ROW, self.offsets()
         key, length = _address(row + KEY), load(row + LENGTH, 4)

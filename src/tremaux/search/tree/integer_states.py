@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from itertools import combinations
 from typing import Any
 
 from tremaux.problem import State
@@ -45,12 +44,9 @@ def put_together(root: State, numbers: Sequence[int], lengths: Sequence[int] | N
     return like(root)
 
 
-def holds_a_part_twice(state: State) -> bool:
-    """Whether a change to one part could show in another, which taking it apart would hide."""
-    lists = [id(part) for part in _parts(state) if isinstance(part, list)]
-    arrays = [part for part in _parts(state) if getattr(part, "ndim", 0) == 1]
-    overlaps = (sys.modules["numpy"].shares_memory(*pair) for pair in combinations(arrays, 2))
-    return len(set(lists)) < len(lists) or any(overlaps)
+def lists_in(state: State) -> list[Any]:
+    """Its lists, and the rows of its arrays."""
+    return [x for x in _parts(state) if isinstance(x, list) or getattr(x, "ndim", 0) == 1]
 
 
 def rows_as_subtrees(hooks: Hooks, level: dict[str, Any]) -> Iterator[Subtrees]:

@@ -3,8 +3,9 @@
 import math
 import random
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 from tremaux.errors import ProblemError
@@ -101,32 +102,54 @@ def advance(walk: Job[Task, Any], tasks: list[Task], budget: float) -> int:
     return outcome.nodes
 
 
+def probe(
+    width: Callable[[], int], descend: Callable[[int], object], chance: random.Random
+) -> Iterator[int]:
+    """Knuth's probe: take a random way down, and yield how many nodes each one on it stands for.
+
+    `width()` is the number of children of the present node, and `descend(i)` moves to child `i`.
+    """
+    weight = 1
+    yield weight
+    while children := width():
+        descend(chance.randrange(children))
+        weight *= children
+        yield weight
+
+
 def _probes(
     hooks: Hooks, chance: random.Random, seconds: float, watch: Watch | None
 ) -> list[Sequence[float]]:
-    """Knuth's probes, for a tree too wide or too slow to visit all the children of even a few."""
+    """For a tree too wide or too slow to visit all the children of even a few nodes."""
     probes: list[Sequence[float]] = []
     deadline = time.monotonic() + seconds
     while len(probes) < 2 or time.monotonic() < deadline:
-        state, weight, steps, nodes, solutions = hooks.root(), 1.0, 1.0, 0.0, 0.0
-        for _ in hooks.depths():
-            check_cancelled()
-            if hooks.reject and hooks.reject(state):
-                break
-            nodes += weight
-            if hooks.is_solution(state):
-                solutions += weight * hooks.weight(state)
-                if not hooks.extend_solutions:
-                    break
-            choices = hooks.candidates(state)
-            if not choices:
-                break
-            state, weight = hooks.step(state, chance.choice(choices)), weight * len(choices)
-            steps += weight
-        probes.append((steps, nodes, solutions))
+        probes.append(_probed(hooks, chance))
         if watch:
             watch.restore()
     return probes
+
+
+def _probed(hooks: Hooks, chance: random.Random) -> list[float]:
+    state, steps, nodes, solutions = hooks.root(), 0, 0, 0
+    choices: Sequence[Any] = ()
+
+    def descend(index: int) -> None:
+        nonlocal state
+        state = hooks.step(state, choices[index])
+
+    for _, weight in zip(
+        hooks.depths(), probe(lambda: len(choices), descend, chance), strict=False
+    ):
+        check_cancelled()
+        is_kept = not (hooks.reject and hooks.reject(state))
+        is_solution = is_kept and hooks.is_solution(state)
+        steps, nodes = steps + weight, nodes + weight * is_kept
+        solutions += weight * hooks.weight(state) if is_solution else 0
+        goes_on = is_kept and (hooks.extend_solutions or not is_solution)
+        if not (choices := hooks.candidates(state) if goes_on else ()):
+            break
+    return [float(Decimal(total)) for total in (steps, nodes, solutions)]  # infinite if too large
 
 
 def _interval(samples: Sequence[float]) -> Interval:

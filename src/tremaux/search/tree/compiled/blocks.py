@@ -9,8 +9,8 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
-from tremaux.compiler.backend.emitter import Packing
 from tremaux.compiler.frontend import data
+from tremaux.compiler.lanes.scalar import Packing
 from tremaux.compiler.types import layout
 from tremaux.compiler.types.inference import (
     BitsType,
@@ -103,7 +103,7 @@ class RowFormat:
         add(state, self.state, own)
         if self.is_path:
             own.append(data.small_members(state, self.bits))
-        if self.has_sequences and integer_states.holds_a_part_twice(state):
+        if self.has_sequences and data.overlap(integer_states.lists_in(state)):
             raise Doubted(too_narrow=False)
         words = *own, *self._cursor_words(image, choices), *listed
         return [word.to_bytes(8, "little")[: self.bits // 8] for word in words]

@@ -7,13 +7,14 @@ from typing import Any
 from tremaux.compiler.frontend import data
 from tremaux.compiler.lowering.flow import Code
 from tremaux.compiler.refusal import Unsupported
+from tremaux.compiler.types import wrapping
 from tremaux.compiler.types.inference import IntType, Type
-from tremaux.compiler.types.values import I64, IR, Int, Tuple, Value
+from tremaux.compiler.types.values import I64, IR, Int, Tuple, Value, Wrapping
 from tremaux.problem import Solution
 from tremaux.search import encoding
 from tremaux.search.hooks import Hooks
-from tremaux.search.tree.compiled import listing
-from tremaux.search.tree.compiled.folds import CompiledFold, Stack, Words
+from tremaux.search.tree.compiled import bookkeeping, listing
+from tremaux.search.tree.compiled.folds import MOST_LEVELS, Stack, Words
 from tremaux.search.tree.compiled.hooks import CompiledHooks, ProblemUnit
 
 ROOM = 2**21  # words
@@ -51,47 +52,43 @@ class _Writer:
         return Solution.at(hooks.problem, path, encoding.read(octets, self.unit.states.type, word))
 
 
-class Capture(CompiledFold):
-    COUNT, LIMIT, WRITTEN, SOLUTIONS = range(4)
+class Capture(listing.Collect):
+    """Here `ends` counts bytes."""
 
     def __init__(self, unit: ProblemUnit) -> None:
         super().__init__(unit)
         self.writer = _Writer(unit)
 
     def size(self, max_depth: int) -> int:
-        return self.SOLUTIONS + 2 * ROOM
+        return self.header_words + 2 * ROOM
 
-    def prepare(self, output: Words, fold: Any, task: Any) -> None:
-        output[self.COUNT], output[self.LIMIT], output[self.WRITTEN] = 0, fold.batch, 0
-
-    def read(self, output: Words, fold: Any, hooks: Hooks) -> list[Solution]:
-        octets = iter(output[self.SOLUTIONS :].cast("B"))
-        return [self.writer.read(octets, hooks) for _ in range(output[self.COUNT])]
+    def read(self, output: Words, fold: Any, hooks: Hooks) -> list[Any]:
+        octets = iter(self.tail(output, "words").cast("B"))
+        return [self.writer.read(octets, hooks) for _ in range(self.fields(output).count)]
 
     def measure(self, hooks: CompiledHooks, state: Value) -> Value:
         return state
 
     def solution(self, code: Code, measured: Value, stack: Stack) -> None:
-        b, output = code.b, self.output
-        first = code.offset(output, I64(self.SOLUTIONS))
-        start = b.add(first, code.load(I64, output, self.WRITTEN))
+        b, first = code.b, code.offset(self.output, I64(self.header_words))
+        start = b.add(first, wrapping.converted(code, self.note(code, bookkeeping.written)))
         end = self.writer.write(code, measured, stack, start, code.offset(first, I64(ROOM)))
-        count, written = b.add(code.load(I64, output, self.COUNT), I64(1)), b.sub(end, first)
-        code.store(count, output, self.COUNT)
-        code.store(written, output, self.WRITTEN)
-        is_full = b.icmp_signed(">=", count, code.load(I64, output, self.LIMIT))
-        with code.when(b.or_(is_full, b.icmp_signed(">", written, I64(ROOM // 8)))):
-            stack.pause()
+        self.note(code, bookkeeping.end_path, stack, Wrapping(b.sub(end, first)))
 
 
 class CaptureBest(listing.Best):
-    """The best solution so far lies between its cost and its trail."""
-
-    TRAIL = listing.Best.TRAIL + 2 * ROOM
+    """The best solution so far lies after the room for its trail."""
 
     def __init__(self, unit: ProblemUnit) -> None:
         super().__init__(unit)
         self.writer = _Writer(unit)
+
+    def size(self, max_depth: int) -> int:
+        return self._start + 2 * ROOM
+
+    @property
+    def _start(self) -> int:
+        return super().size(MOST_LEVELS + 2)
 
     def measure(self, hooks: CompiledHooks, state: Value) -> Value:
         return Tuple((super().measure(hooks, state), state))
@@ -99,9 +96,9 @@ class CaptureBest(listing.Best):
     def solution(self, code: Code, measured: Any, stack: Stack) -> None:
         cost, state = measured.items
         with code.when(self.improves(code, cost)):
-            start = code.offset(self.output, I64(listing.Best.TRAIL))
+            start = code.offset(self.output, I64(self._start))
             self.writer.write(code, state, stack, start, code.offset(start, I64(ROOM)))
-            self.write_trail(code, stack)
+            self.note(code, bookkeeping.note_trail, stack)
 
     def kept(self, output: Words, hooks: Hooks) -> Solution:
-        return self.writer.read(iter(output[listing.Best.TRAIL :].cast("B")), hooks)
+        return self.writer.read(iter(output[self._start :].cast("B")), hooks)

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from tremaux.compiler.backend.emitter import TOP, DeadEnd, Doubt
 from tremaux.compiler.frontend import data
-from tremaux.compiler.lowering import inverses, operators
+from tremaux.compiler.lanes import inverses
+from tremaux.compiler.lanes.scalar import LaneCode, ThreadCode
+from tremaux.compiler.lowering import operators
 from tremaux.compiler.lowering.flow import Code
 from tremaux.compiler.refusal import Doomed, Unsupported
 from tremaux.compiler.types import cursors, layout
@@ -25,7 +27,7 @@ _INVERSE = "undo is proved to reverse step"
 class Child:
     """A scalar function of one row, and the values in it that describe its first child."""
 
-    code: Code
+    code: LaneCode
     format: RowFormat
     rest: list[IR]
     row: list[IR]
@@ -50,7 +52,7 @@ def first_child(unit: ProblemUnit, hooks: Hooks, measure: Measure, for_gpu: bool
         raise
 
 
-def _changed(code: Code, skipped: int) -> set[Slot]:
+def _changed(code: LaneCode, skipped: int) -> set[Slot]:
     """The sequences that are changed in place, by any but the first `skipped` accesses."""
     accesses = list(code.regions.items())[skipped:]
     written = {region.cell for access, region in accesses if access.opname == "store"}
@@ -60,14 +62,13 @@ def _changed(code: Code, skipped: int) -> set[Slot]:
 class _Builder:
     def __init__(self, unit: ProblemUnit, hooks: Hooks, for_gpu: bool) -> None:
         assert unit.states.type
-        self.unit, self.hooks, self.for_gpu = unit, hooks, for_gpu
+        self.unit, self.hooks, self.kind = unit, hooks, ThreadCode if for_gpu else LaneCode
         self.layout = rows.Layout(unit.states.type, hooks.root(), unit.word.bits)
 
     def child(self, measure: Measure) -> Child:
         unit, cursor_type = self.unit, self._cursor_type()
         format_ = RowFormat(unit.word.bits, self.layout.part, cursor_type, unit.is_path_form)
-        hooks = self._function("child", cursor_type)
-        code = hooks.code
+        hooks, code = self._function("child", cursor_type), self.code
         cursor_leaves = code.function.args[-layout.words(cursor_type, unit.word) :]
         choice, rest = cursors.take(code, layout.rebuild(cursor_type, iter(cursor_leaves)))  # type: ignore[arg-type]
         rest_leaves = layout.flatten(code, rest, cursor_type)
@@ -97,7 +98,7 @@ class _Builder:
 
     def _check_undo(self, hooks: CompiledHooks, state: Value, choice: Value, since: int) -> None:
         """Each lane changes a copy, and so calls `undo` only to see that it would restore that."""
-        code, inference = hooks.code, self.unit.inference
+        code, inference = self.code, self.unit.inference
         done, assertions = len(code.updates), code.assertions
         hooks.undo(state, choice)
         changes = sum(way == "changed" and isinstance(x, Slot) for way, x in code.uses[since:])
@@ -119,9 +120,10 @@ class _Builder:
         """A new function that takes the inputs, a state's own integers, and `more`."""
         unit = self.unit
         types = *own_parts(unit.state_type), *more
-        code = unit.function(name, I64, *layout.leaf_types(TupleType(types), unit.word))
+        leaves = layout.leaf_types(TupleType(types), unit.word)
+        code = self.code = unit.function(self.kind, name, I64, *leaves)
         code.doubts = {doubt: code.function.append_basic_block() for doubt in Doubt}
-        code[TOP], code.runs_on_lanes, code.is_straight = I64(0), True, self.for_gpu
+        code[TOP] = I64(0)
         code.packings, unit.inputs.address = self.layout.packings, code.function.args[0]
         return CompiledHooks(unit, code, self.hooks)
 

@@ -8,14 +8,26 @@ from llvmlite import ir
 from tremaux.compiler.backend.emitter import Doubt
 from tremaux.compiler.frontend import data
 from tremaux.compiler.lowering import operators
-from tremaux.compiler.lowering.flow import Code, Label
+from tremaux.compiler.lowering.flow import Code
 from tremaux.compiler.types import floats, integers, layout
 from tremaux.compiler.types.inference import FloatType
-from tremaux.compiler.types.values import F64, I64, IR, Float, Int, Seq, Tuple, Value, constant
+from tremaux.compiler.types.values import (
+    F64,
+    I64,
+    IR,
+    Float,
+    Int,
+    Seq,
+    Tuple,
+    Value,
+    Wrapping,
+    constant,
+)
 from tremaux.search import replay
 from tremaux.search.hooks import Hooks
 from tremaux.search.tree import stratified
-from tremaux.search.tree.compiled.folds import CompiledFold, Stack, Words, clear
+from tremaux.search.tree.compiled import bookkeeping
+from tremaux.search.tree.compiled.folds import CompiledFold, Stack, Words, clear, placed_words
 from tremaux.search.tree.compiled.hooks import CompiledHooks
 
 if TYPE_CHECKING:
@@ -68,40 +80,38 @@ def _summed(code: Code, value: IR) -> IR:
 
 
 class ByDepth(Count):
-    """The first and last depth that were met, then for each depth its nodes and solutions."""
+    record = bookkeeping.Depths
+
+    @property
+    def _row(self) -> int:
+        return 1 + self.total_words
 
     def size(self, max_depth: int) -> int:
-        return 2 + (max_depth + 2) * (1 + self.total_words)
+        return self.header_words + (max_depth + 2) * self._row
+
+    def prepare(self, output: Words, fold: Any, task: Any) -> None:
+        out = self.fields(output)
+        out.first, out.last = 2**62, -1
 
     def read(self, output: Words, fold: Any, hooks: Hooks) -> dict[int, tuple[int, int]]:
-        row = 1 + self.total_words
-        places = {depth: 2 + depth * row for depth in range(output[0], output[1] + 1)}
-        result = {d: (output[at], self.read_total(output, at + 1)) for d, at in places.items()}
+        out, rows = self.fields(output), self.tail(output, "rows")
+        places = {depth: depth * self._row for depth in range(out.first, out.last + 1)}
+        result = {d: (rows[at], self.read_total(rows, at + 1)) for d, at in places.items()}
         if places:
-            clear(output, 2 + output[0] * row, 2 + (output[1] + 1) * row)
+            clear(rows, out.first * self._row, (out.last + 1) * self._row)
         return {depth: counts for depth, counts in result.items() if counts[0]}
 
     def begin(self, code: Code, output: IR, lanes: "Widening | None" = None) -> None:
         CompiledFold.begin(self, code, output, lanes)
-        layout.store(code, [I64(2**62), I64(-1)], output)
 
     def end(self, code: Code) -> None:
         pass
 
-    def _row(self, code: Code, stack: Stack) -> IR:
-        return code.offset(code.b.add(self.output, I64(16)), stack.depth(), 1 + self.total_words)
-
     def nodes(self, code: Code, count: IR, stack: Stack) -> None:
-        row = self._row(code, stack)
-        before = code.load(I64, row)
-        code.store(code.b.add(before, count), row)
-        with code.when(code.is_zero(before), is_rare=True):
-            for end, extreme in enumerate(("smin", "smax")):
-                met = code.load(I64, self.output, end)
-                code.store(code.intrinsic(extreme, met, stack.depth()), self.output, end)
+        self.note(code, bookkeeping.note_nodes, stack, constant(self._row), Wrapping(count))
 
     def solution(self, code: Code, measured: Value, stack: Stack) -> None:
-        self.add_weight(code, self._row(code, stack), 1, measured)
+        self.note(code, bookkeeping.note_weight, stack, constant(self._row), measured)
 
     def solutions(self, code: Code, solved: IR, measured: Any, stack: Stack) -> None:
         assert self.lanes
@@ -111,28 +121,21 @@ class ByDepth(Count):
 
 
 class Tally(CompiledFold):
-    """A hash table of costs, after the list of the slots that are in use.
+    """Where a cost may be of several classes, as 2 and 2.0 are, it keeps the trail of the first
+    solution that has it, so that Python can ask the hook."""
 
-    Where a cost may be of several classes, as 2 and 2.0 are, the trail of the first solution that
-    has it follows the table, so that Python can ask the hook.
-    """
-
-    SLOTS = 2**13
-    TABLE = 2 + SLOTS
-    WRITTEN = TABLE - 1
-    ROOM = 2**16  # words of trails after which the slice ends
+    record = bookkeeping.Costs
 
     @property
     def _row(self) -> int:
-        """Whether the slot is used, its total, and its cost."""
         return 1 + self.total_words + layout.words(self.unit.slot("cost").type, self.unit.word)
-
-    def size(self, max_depth: int) -> int:
-        return self._trails + self.ROOM + max_depth + 1
 
     @property
     def _trails(self) -> int:
-        return self.TABLE + self.SLOTS * self._row
+        return self._row << bookkeeping.SLOT_BITS
+
+    def size(self, max_depth: int) -> int:
+        return self.header_words + self._trails + bookkeeping.TRAIL_ROOM + max_depth + 1
 
     def prepare(self, output: Words, fold: Any, task: Any) -> None:
         if not data.has_one_class(self.unit.slot("cost").type) and task.origin is not None:
@@ -140,21 +143,21 @@ class Tally(CompiledFold):
 
     def read(self, output: Words, fold: Any, hooks: Hooks) -> dict[Any, int]:
         result: dict[Any, int] = {}
+        out, rows = self.fields(output), self.tail(output, "rows")
         cost_type, row = self.unit.slot("cost").type, self._row
-        trails = output[self._trails : self._trails + output[self.WRITTEN]].tolist()
-        end = -1
-        for slot in output[1 : 1 + output[0]]:
+        trails, end = rows[self._trails : self._trails + out.written].tolist(), -1
+        for slot in out.used[: out.count]:
             assert cost_type
-            at = self.TABLE + slot * row
-            words = iter(output[at + 1 + self.total_words : at + row])
+            at = slot * row
+            words = iter(rows[at + 1 + self.total_words : at + row])
             start, end = end + 1, trails.index(-1, end + 1) if trails else 0
             try:
                 cost = data.read_flat(cost_type, words, self.unit.word)
             except data.Misfit:
                 cost = hooks.problem.cost(replay.state_at(hooks, trails[start:end]))
-            result[cost] = result.get(cost, 0) + self.read_total(output, at + 1)
-            clear(output, at, at + row)
-        output[0] = output[self.WRITTEN] = 0
+            result[cost] = result.get(cost, 0) + self.read_total(rows, at + 1)
+            clear(rows, at, at + row)
+        out.count = out.written = 0
         return result
 
     def measure(self, hooks: CompiledHooks, state: Value) -> Value:
@@ -162,51 +165,10 @@ class Tally(CompiledFold):
         return Tuple((cost, integers.exact(hooks.code, hooks.weight(state))))
 
     def solution(self, code: Code, measured: Any, stack: Stack) -> None:
-        b, (cost, weight) = code.b, measured.items
-        key = [_bits_of(code, leaf) for leaf in layout.flatten(code, cost, cost.type)]
-        digest = I64(0)
-        for leaf in key:
-            digest = b.mul(b.xor(digest, code.resize(leaf, I64)), I64(0x2545F4914F6CDD1D))
-        code["slot"] = b.lshr(digest, I64(65 - self.SLOTS.bit_length()))
-
-        def row() -> IR:
-            return code.offset(b.add(self.output, I64(8 * self.TABLE)), code["slot"], self._row)
-
-        def probe(found: Label) -> None:
-            with code.when(code.is_zero(code.load(I64, row()))):
-                used = b.add(code.load(I64, self.output), I64(1))
-                code.store(used, self.output)
-                code.store(code["slot"], self.output, used)
-                layout.store(code, [I64(1), self.total(0), *key], row())
-                with code.when(b.icmp_signed(">", used, I64(self.SLOTS // 2))):
-                    stack.pause()
-                if not data.has_one_class(cost.type):
-                    self._write_trail(code, stack)
-                found.jump()
-            held = layout.load_leaves(code, [k.type for k in key], row(), 1 + self.total_words)
-            differ = [b.icmp_unsigned("!=", *pair) for pair in zip(key, held, strict=True)]
-            found.jump_if(code.negate(code.either(*differ)))
-            code["slot"] = b.and_(b.add(code["slot"], I64(1)), I64(self.SLOTS - 1))
-
-        code.loop(probe)
-        self.add_weight(code, row(), 1, weight)
-        del code.variables["slot"]
-
-    def _write_trail(self, code: Code, stack: Stack) -> None:
-        def write(index: IR) -> None:
-            written = code.load(I64, self.output, self.WRITTEN)
-            code.store(index, code.offset(self.output, written), self._trails)
-            code.store(code.b.add(written, I64(1)), self.output, self.WRITTEN)
-
-        stack.each_level(lambda _, index: write(index))
-        write(I64(-1))
-        written = code.load(I64, self.output, self.WRITTEN)
-        with code.when(code.b.icmp_signed(">", written, I64(self.ROOM))):
-            stack.pause()
-
-
-def _bits_of(code: Code, leaf: IR) -> IR:
-    return code.b.bitcast(leaf, I64) if leaf.type == F64 else leaf
+        cost, weight = measured.items
+        words = placed_words(code, cost, 1 + self.total_words)
+        trails_at = constant(0 if data.has_one_class(cost.type) else self._trails)
+        self.note(code, bookkeeping.note_cost, stack, constant(self._row), words, weight, trails_at)
 
 
 class Thin(CompiledFold):

@@ -1,19 +1,39 @@
-"""The compiled twins of the folds. Each keeps its result in the kernel's output words."""
+"""The compiled twins of the folds: which hooks each calls, and how Python reads its output.
 
+What they write down on the way is in `bookkeeping`.
+"""
+
+import ctypes
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from llvmlite import ir
 
 from tremaux.compiler.lowering.flow import Code, Label
-from tremaux.compiler.types import integers, layout
-from tremaux.compiler.types.values import I1, I64, IR, NONE, Value
+from tremaux.compiler.types import integers, layout, wrapping
+from tremaux.compiler.types.values import (
+    F64,
+    I1,
+    I64,
+    IR,
+    NONE,
+    Callee,
+    Int,
+    Lazy,
+    Tuple,
+    Value,
+    Wrapping,
+    constant,
+)
 from tremaux.search.hooks import Hooks
+from tremaux.search.tree.compiled.bookkeeping import Here
 from tremaux.search.tree.compiled.hooks import CompiledHooks, ProblemUnit
 
 if TYPE_CHECKING:
     from tremaux.compiler.lanes.widening import Widening
+
+MOST_LEVELS = 2**22  # of a compiled walk
 
 Words = Any
 """A memoryview of 64-bit words. They are zero at first, and `read` leaves zero what must be."""
@@ -32,6 +52,9 @@ class Stack(Protocol):
 
 
 class CompiledFold(ABC):
+    record: ClassVar[Any] = None
+    """The structure of `bookkeeping` that its output starts with."""
+
     def __init__(self, unit: ProblemUnit) -> None:
         self.unit = unit
         self.total_words = max(unit.word.bits, 64) // 64 + 1
@@ -102,13 +125,61 @@ class CompiledFold(ABC):
         code.loop(take_one)
         del code.variables["solved"]
 
-    def add_weight(self, code: Code, address: IR, index: int, weight: Any) -> None:
-        more = integers.low_bits(code, weight, self.total.width)
-        code.store(code.b.add(code.load(self.total, address, index), more), address, index)
+    def note(self, code: Code, function: Any, *args: Value | Stack) -> Value:
+        """Emit a call of a function of `bookkeeping`, with the output and then `args`."""
+        values = [arg if isinstance(arg, Value) else self._here(code, arg) for arg in args]
+        counted, code.counts_turns = code.counts_turns, False
+        try:
+            return code.inline(function, Wrapping(self.output, self.record), *values)
+        finally:
+            code.counts_turns = counted
+
+    def _here(self, code: Code, stack: Stack) -> Value:
+        def each_step(body: Callable[[Value], object]) -> None:
+            stack.each_level(lambda choice, index: body(Tuple((choice, Wrapping(index)))))
+
+        def add(words: Wrapping, at: Value, weight: Int) -> None:
+            place = code.offset(words.ir, wrapping.converted(code, at))
+            more = integers.low_bits(code, weight, self.total.width)
+            code.store(code.b.add(code.load(self.total, place), more), place)
+
+        actions = (lambda: Lazy(each_step, code.innermost_loop)), stack.pause, add
+        return Tuple((Wrapping(stack.depth()), *map(callee, actions)), Here)
+
+    def fields(self, output: Words) -> Any:
+        return self.record.from_buffer(output)
+
+    def tail(self, output: Words, name: str) -> Words:
+        """The output from the field of that name on."""
+        return output[getattr(self.record, name).offset // 8 :]
+
+    @property
+    def header_words(self) -> int:
+        return ctypes.sizeof(self.record) // 8
 
     def read_total(self, output: Words, index: int) -> int:
         words = output[index : index + self.total_words]
         return int.from_bytes(words.tobytes(), "little", signed=True)
+
+
+def callee(emit: Any) -> Callee:
+    return Callee(lambda args, _: emit(*args) or NONE)
+
+
+def unrolled(code: Code, items: list[Value]) -> Lazy:
+    """A generator of `items`. A loop over it is written out, however long."""
+    return Lazy(lambda body: [body(item) for item in items], code.innermost_loop)
+
+
+def placed_words(code: Code, value: Value, first: int = 0) -> Callee:
+    """A function that gives each word of a flat `value`, after its place counted from `first`."""
+    b, words = code.b, []
+    for leaf in layout.flatten(code, value, value.type):
+        bits = b.bitcast(leaf, I64) if leaf.type == F64 else leaf
+        shifts = range(0, bits.type.width, 64)
+        words += [code.resize(b.lshr(bits, bits.type(shift)), I64) for shift in shifts]
+    pairs: list[Value] = [Tuple((constant(at), Wrapping(x))) for at, x in enumerate(words, first)]
+    return callee(lambda: unrolled(code, pairs))
 
 
 def clear(output: Words, start: int, end: int) -> None:

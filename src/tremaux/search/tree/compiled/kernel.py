@@ -11,10 +11,10 @@ from typing import Any, ClassVar
 from tremaux.compiler import advice
 from tremaux.compiler.backend.emitter import Doubt
 from tremaux.compiler.backend.machine import ENTRY, MachineCode
-from tremaux.compiler.frontend.data import Image, Misfit, refuse_views
+from tremaux.compiler.frontend.data import Image, Misfit, overlap
 from tremaux.compiler.frontend.inputs import Binding
 from tremaux.compiler.lowering.flow import RUNAWAY, Code
-from tremaux.compiler.refusal import Unproved
+from tremaux.compiler.refusal import Unproved, Unsupported
 from tremaux.compiler.types.values import I64, IR
 from tremaux.search.hooks import Hooks
 from tremaux.search.surroundings import Watch, surroundings
@@ -88,7 +88,9 @@ class Kernel(ABC):
     def bind(self, hooks: Hooks) -> Binding | None:
         """The problem's inputs, if this was compiled for data like its own. Raises `Unproved`."""
         roots, inputs = hooks.roots, self.unit.inputs
-        refuse_views(roots.parts, hooks.where("start"))
+        if overlap(roots.parts):
+            cause = "two arrays of the state are views of the same memory; keep one"
+            raise Unsupported(cause, hooks.where("start"))
         image = Image(self.unit.word, lambda *_: 0, shared=False)
         try:
             image.words(hooks.root() if roots.spare is None else roots.spare, self.unit.states.type)
@@ -109,7 +111,7 @@ class Kernel(ABC):
         return binding
 
     def begin(self) -> Code:
-        code = self.unit.function(ENTRY, I64)
+        code = self.unit.function(Code, ENTRY, I64)
         self.unit.inputs.address = read(code, Register.INPUTS)
         with code.hoisted():
             code.patience = code.b.add(read(code, Register.FUEL), I64(RUNAWAY))

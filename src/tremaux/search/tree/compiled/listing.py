@@ -14,16 +14,23 @@ from tremaux.compiler.lowering import operators
 from tremaux.compiler.lowering.flow import Code
 from tremaux.compiler.types import integers, layout
 from tremaux.compiler.types.inference import BOOL, INT, IntType, SeqType, TupleType, Type
-from tremaux.compiler.types.values import I1, I64, IR, Int, Seq, Value
+from tremaux.compiler.types.values import I1, I64, IR, Callee, Int, Seq, Value, Wrapping
 from tremaux.problem import Path, Solution
 from tremaux.search import replay
 from tremaux.search.hooks import Hooks
 from tremaux.search.tasks import Subtrees
 from tremaux.search.tree import folds
-from tremaux.search.tree.compiled.folds import CompiledFold, Stack, Words
+from tremaux.search.tree.compiled import bookkeeping
+from tremaux.search.tree.compiled.folds import (
+    CompiledFold,
+    Stack,
+    Words,
+    callee,
+    placed_words,
+    unrolled,
+)
 from tremaux.search.tree.compiled.hooks import CompiledHooks
 
-BATCH = folds.Collect.LARGEST_BATCH
 LENGTH_BITS = 14  # of the word that holds a string's address and length
 
 
@@ -31,23 +38,21 @@ class Collect(CompiledFold):
     """Integers are written as they are, and a string on `self` as its place in memory. Any other
     choice is written as its index, which must then be looked up by replaying."""
 
-    COUNT, LIMIT, SEEN, ENDS = range(4)
-    WANTED = ENDS + BATCH + 1
-    PATHS = WANTED + BATCH
-    ROOM = 2**18  # words of paths after which the slice ends
+    record = bookkeeping.Paths
     WIDEST_CHOICE = 8
 
     choice_type: Type | None = None
 
     def size(self, max_depth: int) -> int:
-        return self.PATHS + self.ROOM + max_depth * (self.WIDEST_CHOICE + 1)
+        return self.header_words + bookkeeping.PATH_ROOM + max_depth * (self.WIDEST_CHOICE + 1)
 
     def prepare(self, output: Words, fold: Any, task: Any) -> None:
-        output[self.COUNT], output[self.LIMIT] = 0, fold.batch
+        out = self.fields(output)
+        out.count, out.limit = 0, fold.batch
 
     def read(self, output: Words, fold: Any, hooks: Hooks) -> list[Path]:
-        ends = output[self.ENDS : self.ENDS + output[self.COUNT] + 1].tolist()
-        words, lengths = output[self.PATHS : self.PATHS + ends[-1]], set(map(sub, ends[1:], ends))
+        ends = self.tail(output, "ends")[: self.fields(output).count + 1].tolist()
+        words, lengths = self.tail(output, "words")[: ends[-1]], set(map(sub, ends[1:], ends))
         if (
             len(lengths) == 1
             and isinstance(self.choice_type, IntType)
@@ -69,73 +74,57 @@ class Collect(CompiledFold):
         return not (_word_count(self.choice_type) and data.is_plain(self.choice_type))
 
     def solution(self, code: Code, measured: Value, stack: Stack) -> None:
-        b, output = code.b, self.output
-        count = code.load(I64, output, self.COUNT)
-        ends = code.offset(output, count)
-        code["written"] = code.load(I64, ends, self.ENDS)
+        self.note(code, bookkeeping.note_path, stack, self._words_of(code))
 
-        def write(choice: Value, index: IR) -> None:
+    def _words_of(self, code: Code) -> Callee:
+        def words_of(choice: Value, index: Value) -> Value:
             self.choice_type = choice.type
-            words = _words(code, choice) if _word_count(choice.type) else []
-            words += [index] if self._writes_index else []
-            layout.store(code, words, code.offset(output, code["written"]), self.PATHS)
-            code["written"] = b.add(code["written"], I64(len(words)))
+            words = map(Wrapping, _words(code, choice) if _word_count(choice.type) else [])
+            return unrolled(code, [*words, *[index] * self._writes_index])
 
-        stack.each_level(write)
-        written, count = code["written"], b.add(count, I64(1))
-        del code.variables["written"]
-        code.store(count, output, self.COUNT)
-        code.store(written, ends, self.ENDS + 1)
-        is_full = b.icmp_signed(">=", count, code.load(I64, output, self.LIMIT))
-        with code.when(b.or_(is_full, b.icmp_signed(">", written, I64(self.ROOM)))):
-            stack.pause()
+        return callee(words_of)
 
 
 class Pick(Collect):
     def prepare(self, output: Words, fold: folds.Pick, task: Any) -> None:
-        wanted = array("q", fold.wanted[: -BATCH - 1 : -1])
-        output[self.COUNT], output[self.LIMIT], output[self.SEEN] = 0, len(wanted), fold.seen
-        output[self.WANTED : self.WANTED + len(wanted)] = wanted
+        out, wanted = self.fields(output), array("q", fold.wanted[: -bookkeeping.BATCH - 1 : -1])
+        out.count, out.limit, out.seen = 0, len(wanted), fold.seen
+        self.tail(output, "wanted")[: len(wanted)] = wanted
 
     def read(self, output: Words, fold: folds.Pick, hooks: Hooks) -> list[Path]:
-        fold.seen = output[self.SEEN]
-        del fold.wanted[len(fold.wanted) - output[self.COUNT] :]
+        fold.seen = self.fields(output).seen
+        del fold.wanted[len(fold.wanted) - self.fields(output).count :]
         return super().read(output, fold, hooks)
 
     def solution(self, code: Code, measured: Value, stack: Stack) -> None:
-        rank = code.load(I64, self.output, self.SEEN)
-        code.store(code.b.add(rank, I64(1)), self.output, self.SEEN)
-        at = code.offset(self.output, code.load(I64, self.output, self.COUNT))
-        with code.when(code.b.icmp_signed("==", rank, code.load(I64, at, self.WANTED))):
-            super().solution(code, measured, stack)
+        self.note(code, bookkeeping.note_if_wanted, stack, self._words_of(code))
 
 
 class Best(CompiledFold):
     """The cost to beat stays in memory, where Python puts it before each slice."""
 
-    HAS_RIVAL, WINS_TIES, IS_WATCHED, LENGTH, COST = range(5)
-    TRAIL = COST + 256
+    record = bookkeeping.Rival
 
     def size(self, max_depth: int) -> int:
-        return self.TRAIL + max_depth
+        return self.header_words + max_depth
 
     def prepare(self, output: Words, fold: folds.Best, task: Subtrees) -> None:
-        incumbent, cost_type = fold.incumbent, self.unit.slot("cost").type
-        output[self.IS_WATCHED], output[self.LENGTH] = fold.audits_each, 0
-        output[self.HAS_RIVAL] = incumbent is not None and cost_type is not None
+        out, incumbent, cost_type = self.fields(output), fold.incumbent, self.unit.slot("cost").type
+        out.is_watched, out.length = fold.audits_each, 0
+        out.exists = incumbent is not None and cost_type is not None
         if incumbent and cost_type:
-            output[self.WINS_TIES] = task.position() <= incumbent.trail
-            words = array("Q", data.flat_words(incumbent.cost, cost_type, self.unit.word))
-            output[self.COST : self.COST + len(words)] = array("q", words.tobytes())
+            out.loses_ties = task.position() <= incumbent.trail
+            words = data.flat_words(incumbent.cost, cost_type, self.unit.word)
+            out.cost[: len(words)] = words
 
     def read(self, output: Words, fold: folds.Best, hooks: Hooks) -> folds.Incumbent | None:
-        trail = tuple(output[self.TRAIL : self.TRAIL + output[self.LENGTH]])
+        trail = tuple(self.tail(output, "trail")[: self.fields(output).length])
         if not trail:
             return None
-        cost_type, words = self.unit.slot("cost").type, iter(output[self.COST : self.TRAIL])
+        cost_type = self.unit.slot("cost").type
         assert cost_type
         try:
-            cost = data.read_flat(cost_type, words, self.unit.word)
+            cost = data.read_flat(cost_type, iter(self.tail(output, "cost")), self.unit.word)
         except data.Misfit:
             cost = replay.cost_at(hooks, trail)
         return fold.offer(hooks, folds.Incumbent(cost, trail, self.kept(output, hooks)))
@@ -144,20 +133,11 @@ class Best(CompiledFold):
         return None
 
     def _loses(self, code: Code, cost: Value) -> IR:
-        """Whether a solution of that cost, found here, would not be the best."""
-        cost_type = self.unit.slot("cost").type
+        cost_type, at = self.unit.slot("cost").type, self.record.cost.offset // 8
         if cost_type is None:
             return I1(0)
-
-        def compared(op: str) -> IR:
-            rival = layout.load(code, cost_type, self.output, self.COST)
-            return operators.truth(code, operators.compare(code, op, cost, rival))
-
-        def loses() -> IR:
-            loses_ties = code.negate(code.load(I1, self.output, self.WINS_TIES))
-            return code.either(compared(">"), code.b.and_(loses_ties, compared("==")))
-
-        return operators.both(code, code.load(I1, self.output, self.HAS_RIVAL), loses)
+        rival = callee(lambda: layout.load(code, cost_type, self.output, at))
+        return operators.truth(code, self.note(code, bookkeeping.loses, cost, rival))
 
     def prunes(self, hooks: CompiledHooks, state: Value, stack: Stack | None = None) -> IR:
         if "bound" not in self.unit.defined:
@@ -171,26 +151,12 @@ class Best(CompiledFold):
         """Make `cost` the one to beat, if it is the best so far."""
         wins = code.negate(self._loses(code, cost))
         with code.when(wins):
-            layout.store(code, layout.flatten(code, cost, cost.type), self.output, self.COST)
-            layout.store(code, [I64(1), I64(0)], self.output, self.HAS_RIVAL)
+            self.note(code, bookkeeping.note_rival, placed_words(code, cost))
         return wins
 
     def solution(self, code: Code, measured: Value, stack: Stack) -> None:
         with code.when(self.improves(code, measured)):
-            self.write_trail(code, stack)
-            with code.when(code.load(I1, self.output, self.IS_WATCHED)):
-                stack.pause()
-
-    def write_trail(self, code: Code, stack: Stack) -> None:
-        output = self.output
-        code.store(I64(0), output, self.LENGTH)
-
-        def write(_: Value, index: IR) -> None:
-            length = code.load(I64, output, self.LENGTH)
-            code.store(index, code.offset(output, length), self.TRAIL)
-            code.store(code.b.add(length, I64(1)), output, self.LENGTH)
-
-        stack.each_level(write)
+            self.note(code, bookkeeping.note_trail, stack)
 
 
 def _word_count(type_: Type | None) -> int:

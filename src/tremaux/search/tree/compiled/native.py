@@ -23,6 +23,7 @@ from tremaux.search import replay
 from tremaux.search.hooks import Hooks
 from tremaux.search.tasks import Subtrees
 from tremaux.search.tree.compiled.arena import Arena
+from tremaux.search.tree.compiled.folds import MOST_LEVELS
 from tremaux.search.tree.compiled.hooks import CompiledHooks
 from tremaux.search.tree.compiled.kernel import (
     CompiledEngine,
@@ -37,7 +38,6 @@ from tremaux.search.tree.compiled.kernel import (
 from tremaux.search.tree.engine import Doubted, Outcome
 from tremaux.support import memory
 
-MOST_LEVELS = 2**22
 END, LIVE, LEAVES = range(3)
 """The words of a frame: where its candidates end, the nearest frame above it that has some left,
 and then its leaves."""

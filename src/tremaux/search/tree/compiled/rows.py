@@ -9,7 +9,9 @@ from typing import Any
 
 from llvmlite import ir
 
-from tremaux.compiler.backend.emitter import (
+from tremaux.compiler.backend.emitter import call
+from tremaux.compiler.frontend import data
+from tremaux.compiler.lanes.scalar import (
     CHECK_ITEMS,
     CHECK_LENGTH,
     READ_ITEMS,
@@ -17,9 +19,7 @@ from tremaux.compiler.backend.emitter import (
     WRITE_ITEMS,
     WRITE_LENGTH,
     Packing,
-    call,
 )
-from tremaux.compiler.frontend import data
 from tremaux.compiler.lowering import iteration
 from tremaux.compiler.lowering.flow import Code
 from tremaux.compiler.refusal import Unsupported

@@ -13,12 +13,12 @@ from typing import Any
 
 from llvmlite import ir
 
-from tremaux.compiler.backend.emitter import CHECK_LENGTH
 from tremaux.compiler.frontend.data import Misfit
 from tremaux.compiler.frontend.inputs import Binding
 from tremaux.compiler.lanes import lane_count
 from tremaux.compiler.lanes.masks import Masks
 from tremaux.compiler.lanes.memory import ARENA_VECTORS, LaneMemory
+from tremaux.compiler.lanes.scalar import CHECK_LENGTH
 from tremaux.compiler.lanes.shape import Shape
 from tremaux.compiler.lanes.uniformity import Uniformity
 from tremaux.compiler.lanes.vectors import is_vector

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import NamedTuple
 
+from tremaux.search.tree.sizing import probe
 from tremaux.web.views.search.cursor import DEEPEST, Cursor, Trail, written
 
 TINY, SMALL = 100, 5000
@@ -73,17 +74,12 @@ def _count(
 
 
 def _probe(cursor: Cursor, trail: Trail, chance: random.Random) -> Size:
-    """A random way down, on which each node stands for all those at its depth."""
     cursor.go(trail)
-    weight, nodes, solutions = 1, 0, 0
-    while True:
-        nodes += weight
-        solutions += weight * cursor.is_solution
-        if not cursor.width or cursor.depth == DEEPEST:
-            is_cut = cursor.width or cursor.failure
-            return Size(nodes, solutions, Doubt.CUT_SHORT if is_cut else Doubt.ESTIMATED)
-        weight *= cursor.width
-        cursor.down(chance.randrange(cursor.width))
+    nodes = solutions = 0
+    for weight in probe(lambda: cursor.width * (cursor.depth < DEEPEST), cursor.down, chance):
+        nodes, solutions = nodes + weight, solutions + weight * cursor.is_solution
+    is_cut = cursor.width or cursor.failure
+    return Size(nodes, solutions, Doubt.CUT_SHORT if is_cut else Doubt.ESTIMATED)
 
 
 def brief(number: int, doubt: Doubt) -> str:

@@ -10,13 +10,14 @@ from typing import Any
 
 from llvmlite import ir
 
-from tremaux.compiler.backend.emitter import Emitter, Update
+from tremaux.compiler.backend.emitter import Update
+from tremaux.compiler.lanes.scalar import LaneCode
 from tremaux.compiler.types.values import IR, Int
 
 _OPPOSITES = {"^": "^", "+": "-", "-": "+"}
 
 
-def cancel(code: Emitter, done: list[Update], undone: list[Update]) -> bool:
+def cancel(code: LaneCode, done: list[Update], undone: list[Update]) -> bool:
     """`code` is for lanes, and has just emitted `undone`."""
     updates = done + undone
     mixes = {(u.seq.cell.root, u.op == "^") for u in updates}  # sums commute, and so do xors
@@ -51,7 +52,7 @@ def _integer(value: Int, number: Any) -> Any:
     return value.lo, value.hi, value.constant is None and number(value.ir)
 
 
-def _is_pure(code: Emitter, value: IR) -> bool:
+def _is_pure(code: LaneCode, value: IR) -> bool:
     if not isinstance(value, ir.Instruction) or isinstance(value, ir.PhiInstr):
         return False
     if isinstance(value, ir.CallInstr):
@@ -60,7 +61,7 @@ def _is_pure(code: Emitter, value: IR) -> bool:
     return region is None or not region.cell.is_marked("stored")
 
 
-def _is_unavoidable(code: Emitter, block: ir.Block | None) -> bool:
+def _is_unavoidable(code: LaneCode, block: ir.Block | None) -> bool:
     """Whether every way to the code that is now being emitted passes through `block`."""
     reached, pending = {block}, [code.function.entry_basic_block]
     while block and pending:
