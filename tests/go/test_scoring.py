@@ -40,6 +40,26 @@ def test_eyes_in_seki_are_no_territory():
     assert (japanese.black, japanese.white) == (11, 2)
 
 
+def test_large_eyes_in_seki_are_no_territory():
+    seki = """. . X . O . . O X . .
+              . . X X O . . O X . .
+              X X X O O O O O X . .
+              O O O X X X X X X . .
+              O O O X . . . . . . .
+              . . O X . . . . . . .
+              O O O X . . . . . . .
+              . . O X . . . . . . ."""
+    japanese = score(Board.from_diagram(seki, rules="jp"))
+    assert (japanese.black, japanese.white) == (36, 4)
+
+
+@pytest.mark.parametrize(("eye", "points"), [("... XXX", 3), (".... XXXX", 4), ("... ...", 6)])
+def test_an_unfilled_neutral_point_beside_a_living_group_makes_no_seki(eye, points):
+    top, second = eye.split()
+    rows = [f"{top}X.O.O.", f"{second}XXOOOO", "X" * len(top) + "XXOOOO"]
+    assert score(Board.from_diagram("\n".join(rows), rules="jp")).black == points
+
+
 def test_a_false_eye_does_not_lift_a_group_out_of_seki():
     rows = (
         ".X.OOX.X. XXOOX.XX. OXOOX.X.. OO.OXXXX. O.OXXXX.. OOOOXOXXX OXOXXOOOO XXXXXO..O .X.XOO.O."

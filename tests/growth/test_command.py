@@ -96,3 +96,33 @@ def test_planets_and_programs(run, target):
 def test_bad_input(run, words, cause):
     ran = run("growth", *words)
     assert ran.status == 2 and cause in ran.err
+
+
+@pytest.mark.parametrize(
+    ("header", "extra", "flags", "status"),
+    [
+        ("bubble", lambda k: 4**k, [], 2),
+        ("bubble mean", lambda k: 4**k, [], 2),
+        ("bubble", lambda k: 4**k, ["--time-column", "time"], 0),
+        ("stddev (ms)", lambda k: k, [], 0),
+        ("comparisons", lambda k: 4**k, [], 0),
+        ("iterations", lambda k: 1000 if k < 8 else 10, [], 0),
+        ("threads", lambda k: 1 if k < 10 else 8, ["--time-column", "time"], 2),
+        ("sort", lambda k: "heap" if k < 10 else "bubble", [], 2),
+    ],
+)
+def test_at_most_does_not_pass_over_a_column(run, times, header, extra, flags, status):
+    rows = (f"{2**k},{2**k},{extra(k)}\n" for k in range(4, 12))
+    times.write_text(f"n,time,{header}\n" + "".join(rows))
+    ran = run("growth", times, "--at-most", "n^2", *flags)
+    assert ran.status == status and (repr(header) in ran.lines[-1]) == bool(status)
+
+
+@pytest.mark.parametrize(
+    ("more", "cause"),
+    [("n,ms\n1,1\n2,3\n4,8\n8,23\n", "drift apart"), ("16,-\n", "line 6 has a size but no time")],
+)
+def test_at_most_does_not_pass_over_rows(run, times, more, cause):
+    times.write_text("n,ms\n1,1\n2,2\n4,4\n8,8\n" + more)
+    ran = run("growth", times, "--at-most", "n^2")
+    assert ran.status == 2 and cause in ran.lines[-1]

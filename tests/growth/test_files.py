@@ -95,6 +95,12 @@ def test_a_setting_with_few_sizes_is_not_merged(read):
     assert found == {"threads=8": PAIRS, "threads=1": SLOW[:2]}
 
 
+def test_a_setting_whose_series_share_no_size(read):
+    rows = [f"{1 if n < 4 else 8},{n},{n}\n" for n in range(1, 7)]
+    found = read("threads,n,seconds\n" + "".join(rows))
+    assert found == {"threads=1": [(1, 1), (2, 2), (3, 3)], "threads=8": [(4, 4), (5, 5), (6, 6)]}
+
+
 def test_labelled_series_in_any_order_and_at_any_sizes(read):
     chance = random.Random(0)
     for _ in range(50):

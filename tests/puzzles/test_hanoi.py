@@ -245,3 +245,9 @@ def test_moves_in_unknown_words_get_no_verdict(run, tmp_path):
     (tmp_path / "moves").write_text("first left, then right\n")
     ran = run("hanoi", 1, "--check", tmp_path / "moves")
     assert (ran.status, ran.out) == (2, "") and "line 1 is not one" in ran.err
+
+
+@pytest.mark.parametrize("first", ["Enter n: 1 2", "How many discs? 2 A-B"])
+def test_two_pegs_after_a_prompt_are_not_passed_over(first):
+    with pytest.raises(InputError, match="line 1"):
+        list(hanoi.read_moves(f"{first}\n1 3\n2 3\n"))

@@ -1,7 +1,10 @@
 import datetime
 import random
+import subprocess
+import sys
 import zipfile
 from decimal import Decimal
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -83,3 +86,21 @@ def test_the_content_decides_and_not_the_name(tmp_path):
     (tmp_path / "cut.xlsx").write_bytes(saved(tmp_path / "a.xlsx", A=[[1]]).read_bytes()[:900])
     with pytest.raises(InputError, match="cannot be read as an xlsx"):
         tables.read(tmp_path / "cut.xlsx")
+
+
+def test_an_old_excel_sheet():
+    """`old.xls` is the table below, as LibreOffice saves it for Excel 97."""
+    table = tables.read(Path(__file__).with_name("old.xls"))
+    assert table.names == ("Invoice", "Customer", "Amount")
+    assert table.rows == [(2, ("1001", "Müller", "1200.5")), (3, ("1002", "Jones", "-0.4"))]
+
+
+def test_plain_text_loads_nothing_that_only_tables_need():
+    program = (
+        f"import sys, tremaux.tables; tremaux.tables.read_as_text({__file__!r}, 2**20); "
+        "print(*sys.modules)"
+    )
+    modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert [name for name in modules if name.startswith("tremaux.tables.")] == [
+        "tremaux.tables.text"
+    ]

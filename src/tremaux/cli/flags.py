@@ -49,6 +49,7 @@ checkpoint_flag = click.option(
 decimal_flag = click.option(
     "--decimal", type=click.Choice(["point", "comma"]), help="Where the file does not show it."
 )
+sheet_flag = click.option("--sheet", metavar="NAME", help="Which sheet of a workbook to read.")
 _output_flag = click.option("--output", "_file", type=FILE, help="Write the answer to a file.")
 
 _SWITCHES = {

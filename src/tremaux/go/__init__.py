@@ -1,7 +1,6 @@
 """Go: the rules, groups, ladders, scoring and game records. The manual is docs/go.md."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from tremaux.go.board import Board
 from tremaux.go.counting import LegalPositions
@@ -16,19 +15,21 @@ from tremaux.go.records.writing import tree_of, write_sgf
 from tremaux.go.rules import RULE_SETS, IllegalMove, Move, Rules
 from tremaux.go.scoring import Score, score
 from tremaux.support import painters
+from tremaux.support.lazy import on_demand
 
 if TYPE_CHECKING:
     from tremaux.go.pictures import picture
     from tremaux.go.random_games import Playouts, playouts
     from tremaux.go.records.arrays import Replayed, replay
-
-_SLOW_TO_IMPORT = {
-    "Playouts": "random_games",
-    "Replayed": "records.arrays",
-    "picture": "pictures",
-    "playouts": "random_games",
-    "replay": "records.arrays",
-}
+else:
+    __getattr__ = on_demand(
+        __name__,
+        {
+            "pictures": ["picture"],
+            "random_games": ["Playouts", "playouts"],
+            "records.arrays": ["Replayed", "replay"],
+        },
+    )
 
 painters.register(Board, "tremaux.go.pictures:picture")
 
@@ -64,9 +65,3 @@ __all__ = [
     "visits",
     "write_sgf",
 ]
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _SLOW_TO_IMPORT:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_SLOW_TO_IMPORT[name]}"), name)

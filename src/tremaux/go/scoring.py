@@ -13,8 +13,8 @@ from tremaux.go.grid import Grid, Point
 from tremaux.go.groups import chain_at
 from tremaux.go.rules import BLACK, BY_TERRITORY, FREE_HANDICAP_STONES, OPPONENT, WHITE
 
-LARGEST_SINGLE_EYE = 2
-"""An empty region of more points can be divided into two eyes."""
+SMALL_EYE = 2
+"""An empty region of so many points cannot be divided into two eyes, whoever plays first."""
 
 
 @dataclass(frozen=True)
@@ -103,18 +103,46 @@ def _owners(grid: Grid, colours: list[str | None]) -> dict[int, str]:
 def _eyes_in_seki(grid: Grid, colours: list[str | None], owners: dict[int, str]) -> Iterator[int]:
     """The eyes that Japanese and Korean rules do not count.
 
-    Stones that are shut in with a single small eye and a neutral point cannot make a second eye.
-    If they are alive all the same, it is in seki.
+    Stones that are shut in with one small eye and a neutral point cannot make a second eye. If
+    they are alive all the same, it is in seki. A larger eye might yet be divided, so it is taken
+    for a seki's only if the opponent's stones at that neutral point lack two eyes as well.
     """
-    for opponent in BLACK, WHITE:
-        rest = (i for i, colour in enumerate(colours) if opponent not in (colour, owners.get(i)))
-        for enclosure in _regions(grid, rest):
-            owned = [i for i in enclosure if i in owners]
-            eye = [i for i in owned if not _is_false_eye(grid, colours, i, opponent)]
-            has_neutral_point = any(colours[i] is None and i not in owners for i in enclosure)
-            is_single = len(eye) <= LARGEST_SINGLE_EYE and len(list(_regions(grid, eye))) == 1
-            if has_neutral_point and is_single:
+    black, white = (list(_without_two_eyes(grid, colours, owners, c)) for c in (BLACK, WHITE))
+    for own, opposing in (black, white), (white, black):
+        contested = {point for _, _, neutral in opposing for point in neutral}
+        for owned, eye_size, neutral in own:
+            if neutral and (0 < eye_size <= SMALL_EYE or (eye_size and neutral & contested)):
                 yield from owned
+
+
+def _without_two_eyes(
+    grid: Grid, colours: list[str | None], owners: dict[int, str], colour: str
+) -> Iterator[tuple[list[int], int, set[int]]]:
+    """Each area in which the opponent has shut in stones of `colour` with at most one eye.
+
+    It is given as the points that they surround, the size of their eye, and the neutral points.
+    """
+    opponent = OPPONENT[colour]
+    rest = (i for i, stone in enumerate(colours) if opponent not in (stone, owners.get(i)))
+    for enclosure in _regions(grid, rest):
+        owned = [i for i in enclosure if i in owners]
+        eye = {i for i in owned if not _is_false_eye(grid, colours, i, opponent)}
+        if not eye or any(_is_vital_point(grid, index, eye) for index in eye):
+            yield owned, len(eye), {i for i in enclosure if colours[i] is None and i not in owners}
+
+
+def _is_vital_point(grid: Grid, index: int, eye: set[int]) -> bool:
+    """Whether an opposing stone here leaves `eye` no way to become two.
+
+    All its other points must be beside this one, but for one that completes a square. That gives
+    the known dead shapes, from one point to the "rabbity six".
+    """
+    beside = eye.intersection(grid.neighbors[index])
+    farther = len(eye) - len(beside) - 1
+    if farther != 1:
+        return farther == 0
+    [corner] = eye - beside - {index}
+    return len(beside.intersection(grid.neighbors[corner])) == 2
 
 
 def _is_false_eye(grid: Grid, colours: list[str | None], index: int, opponent: str) -> bool:

@@ -18,3 +18,5 @@ class Timings:
     is_short: bool = False
     """Whether sizes that matter are missing: a run failed, or the budget ended too soon for a
     higher term to outweigh the lower ones."""
+    doubt: str | None = None
+    """Why their file may hide slower timings than these, so that no bound is sure."""

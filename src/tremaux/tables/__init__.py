@@ -1,6 +1,7 @@
 """Spreadsheets, CSV files and lists of numbers, as people save them. Read `table.py` first.
 
->>> table = parse("March\\n\\nInvoice;Amount\\nA-1;1.234,50 €\\nA-2;(20,00 €)\\n")
+>>> from tremaux import tables
+>>> table = tables.parse("March\\n\\nInvoice;Amount\\nA-1;1.234,50 €\\nA-2;(20,00 €)\\n")
 >>> table.names
 ('Invoice', 'Amount')
 >>> table.numbers(table.column("amount"))
@@ -18,9 +19,23 @@ Likewise it offers `--sheet NAME`, and passes it to `read` as `sheet`.
 calls `read_as_text`.
 """
 
-from tremaux.tables.layout import Row
-from tremaux.tables.numerals import DECIMALS, number
-from tremaux.tables.table import Table, parse, read
-from tremaux.tables.workbook import is_workbook, read_as_text
+from typing import TYPE_CHECKING
+
+from tremaux.support.lazy import on_demand
+from tremaux.tables.text import is_workbook, read_as_text
+
+if TYPE_CHECKING:
+    from tremaux.tables.layout import Row
+    from tremaux.tables.numerals import DECIMALS, number
+    from tremaux.tables.table import Table, parse, read
+else:
+    __getattr__ = on_demand(
+        __name__,
+        {
+            "layout": ["Row"],
+            "numerals": ["DECIMALS", "number"],
+            "table": ["Table", "parse", "read"],
+        },
+    )
 
 __all__ = ["DECIMALS", "Row", "Table", "is_workbook", "number", "parse", "read", "read_as_text"]

@@ -23,6 +23,7 @@ from tremaux.tables.numerals import (
     shape_of,
     shapes_of,
 )
+from tremaux.tables.text import is_workbook
 from tremaux.textfile import read_text
 
 _CELLS = itemgetter(1)
@@ -189,7 +190,7 @@ def read(
     `sheet` names the sheet of a workbook that has numbers on several. For the rest, see `parse`.
     """
     source = "stdin" if str(path) == "-" else str(path)
-    if workbook.is_workbook(path):
+    if is_workbook(path):
         check_decimal(decimal)
         rows, decimal = workbook.read_rows(path, sheet, decimal)
         return _with_header(rows, source, "\t", decimal)

@@ -10,19 +10,9 @@ from tremaux.errors import InputError
 from tremaux.support.phrases import some
 from tremaux.tables.layout import LARGEST, MOST_CELLS, SAMPLE, Row
 from tremaux.tables.numerals import numeral
-from tremaux.textfile import read_bytes, read_text
-
-_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+from tremaux.textfile import read_bytes
 
 Grid = list[list[Any]]
-
-
-def is_workbook(path: str | os.PathLike[str]) -> bool:
-    """Whether the file begins as a spreadsheet does. A pipe is left unread, and taken for text."""
-    if str(path) == "-" or not os.path.isfile(path):
-        return False
-    with open(path, "rb") as file:
-        return file.read(4) in (_ZIP, _OLD_EXCEL)
 
 
 def read_rows(
@@ -36,10 +26,8 @@ def read_rows(
     return [row for row in rows if row.filled], decimal
 
 
-def read_as_text(path: str | os.PathLike[str], limit: int) -> str:
-    """A text file, or a spreadsheet with a line for each row and a tab between cells."""
-    if not is_workbook(path):
-        return read_text(path, limit)
+def as_text(path: str | os.PathLike[str]) -> str:
+    """The only sheet, with a line for each row and a tab between cells."""
     grid = _read_grid(path, None, "Save the one that you want as a file of its own")
     return "\n".join("\t".join(" ".join(_text(c, ".").split()) for c in cells) for cells in grid)
 

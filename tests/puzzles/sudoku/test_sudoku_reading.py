@@ -132,3 +132,16 @@ def test_a_workbook(tmp_path):
         book.active.append([digit or None for digit in row])
     book.save(tmp_path / "a.xlsx")
     assert read(tmp_path / "a.xlsx") == [GRID]
+
+
+@pytest.mark.parametrize("blank", ["", "-", "*"])
+@pytest.mark.parametrize("separator", ",\t")
+def test_a_row_of_blanks_is_no_rule(separator, blank):
+    text = "\n".join(separator.join(row) for row in ("12..", "....", "....", "...2"))
+    assert parse(text.replace(".", blank)) == parse("12.............2")
+
+
+@pytest.mark.parametrize("first", ["1243342143122134", "1.....2..3.....4"])
+def test_a_second_small_puzzle_on_a_line_is_not_dropped(first):
+    with pytest.raises(InputError, match="line 1: it has several puzzles"):
+        parse(f"{first},1000000000000004")

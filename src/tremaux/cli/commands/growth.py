@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tremaux.cli.flags import FILE, decimal_flag, output_flags
+from tremaux.cli.flags import FILE, decimal_flag, output_flags, sheet_flag
 from tremaux.cli.loading import load, load_module, named, split
 from tremaux.cli.output import Output
 from tremaux.cli.refusals import protect
@@ -53,7 +53,7 @@ class Asked:
 @click.option("--size-column", metavar="NAME", help="The file's column or parameter of sizes.")
 @click.option("--time-column", metavar="NAME", help="The file's column of times.")
 @click.option("--series", metavar="NAME", help="One of the file's series. Default: each.")
-@click.option("--sheet", metavar="NAME", help="The sheet to read, where a workbook has several.")
+@sheet_flag
 @decimal_flag
 @click.option("--expect", metavar="CLASS", help="Exit with 1 if the data rules this class out.")
 @click.option("--at-most", metavar="CLASS", help="Exit with 1 if it grows faster, 2 if unsure.")
@@ -220,7 +220,7 @@ def _answer(name: str, timings: "Timings", asked: Asked, is_one_of_many: bool) -
         record["memory"] = {**growth.record(memory), "findings": [], "bytes": timings.peak_bytes}
     if asked.at_most:
         record["doubts"] = doubts = fit.doubts(asked.at_most) if is_within else ()
-        doubt = wording.doubt(fit, asked.at_most) if doubts else None
+        doubt = wording.doubt(fit, asked.at_most) if doubts else timings.doubt
         if is_within and timings.is_short:
             doubt = doubt or "a run failed, or the budget ran out before the sizes were large."
         answer = "no." if not is_within else f"cannot tell: {doubt}" if doubt else "yes."

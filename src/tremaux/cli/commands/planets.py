@@ -10,6 +10,7 @@ from tremaux.cli.flags import (
     decimal_flag,
     output_flags,
     seed_flag,
+    sheet_flag,
     timeout_flag,
     workers_flag,
 )
@@ -44,7 +45,7 @@ SI_MASS = 1e18
     help="The version to read, or the compiled one. Default: auto.",
 )
 @decimal_flag
-@click.option("--sheet", metavar="NAME", help="The sheet to read, where a workbook has several.")
+@sheet_flag
 @click.option("--save", type=FILE, help="Write the bodies, as they end, to a CSV file.")
 @seed_flag
 @workers_flag

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tremaux import questions
-from tremaux.cli.flags import AT_LEAST_0, FILE, decimal_flag, search_flags
+from tremaux.cli.flags import AT_LEAST_0, FILE, decimal_flag, search_flags, sheet_flag
 from tremaux.cli.output import Output, View, as_json
 from tremaux.cli.refusals import protect, refuse, walk_flags
 from tremaux.cli.search import Search
@@ -114,7 +114,7 @@ class TargetsOutput(Output):
 @click.option("--terms", type=AT_LEAST_0, metavar="K", help="Use exactly K rows.")
 @click.option("--max-terms", type=AT_LEAST_0, metavar="K", help="Use at most K rows.")
 @click.option("--tolerance", default="0", metavar="D", help="Accept sums from T - D to T + D.")
-@click.option("--sheet", metavar="NAME", help="The sheet to read, where a workbook has several.")
+@sheet_flag
 @click.option(
     "--ignore", multiple=True, metavar="COLUMN", help="Take no sign or currency from this column."
 )

@@ -22,6 +22,8 @@ UNITS = {unit.casefold(): seconds for unit, seconds in SECONDS.items()} | {
     for plural in ("", "s")
 }
 """The seconds in each unit of time, by its `casefold`."""
+RATE = re.compile(r"(/|(?<![a-z])per[\W_]*)\s*[mµun]?s(ec(ond)?)?(?![a-z])|throughput", re.I)
+"""A header such as ops/s. Its numbers fall as times rise."""
 
 
 @dataclass
@@ -33,6 +35,8 @@ class Found:
     notes: list[str] = field(default_factory=list)
     incomplete: set[str] = field(default_factory=set)
     """The series in which a run failed."""
+    doubt: str | None = None
+    """See `Timings.doubt`."""
 
     def add(self, name: str, size: float, seconds: float) -> None:
         self.series.setdefault(name, []).append((size, seconds))
@@ -47,9 +51,14 @@ class Found:
                 seconds=tuple(seconds for _, seconds in pairs),
                 notes=tuple(self.notes),
                 is_short=name in self.incomplete,
+                doubt=self.doubt,
             )
             for name, pairs in self.series.items()
         }
+
+
+def words_of(header: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", header).casefold())
 
 
 def unit_in(cell: str) -> float | None:

@@ -4,6 +4,7 @@ A size that is repeated counts by its median, so two series that pass for one wo
 Every column beside the sizes and times is therefore tried as a *label*, which names a row's series.
 """
 
+import math
 import re
 import statistics
 import unicodedata
@@ -12,16 +13,26 @@ from dataclasses import replace
 from itertools import pairwise
 
 from tremaux.errors import InputError
-from tremaux.growth.reading.found import Found, without_size
+from tremaux.growth.reading.found import RATE, UNITS, Found, without_size, words_of
 from tremaux.growth.timings import FEWEST_SIZES
 from tremaux.tables import Table
 
 FAR_APART, SLOW_SHARE = 3, 0.2
 """Repeats are not of one series if such a share is so many times slower than their median."""
+DRIFT = 1.5
+"""Nor may they be, if that factor grows steadily by so much over the largest sizes."""
 _REPEATS = re.compile(
     r"(run|trial|try|rep|repeat|repetition|attempt|seed)([\W_]*(no|id))?\W*", re.I
 )
 _TOTAL = re.compile(r"(.* )?(sub-?)?totals?( .*)?|sum|summe|gesamt|average|avg|mean", re.I)
+_STATISTIC = re.compile(
+    r"mean|median|average|avg|min|max|std|stdd?ev|sd|dev|err(or)?|variance|iqr|[pq][0-9]+"
+    r"|user|sys(tem)?|cpu"
+)
+_AMOUNT = re.compile(
+    r"mem(ory)?|rss|bytes|[kmg]i?b|alloc(ation)?s|comparisons|swaps|steps|nodes|calls|ops"
+    r"|operations|iterations|loops|rounds|runs|samples|ratio|speedup"
+)
 
 
 def without_totals(table: Table, sized: int, timed: list[int], found: Found) -> Table:
@@ -48,8 +59,8 @@ def _is_total(text: str) -> bool:
 
 def series_of_lines(
     table: Table, sized: int, timed: list[int], others: list[int], found: Found
-) -> dict[int, str]:
-    """The name of each row's series, from those of the `others` that are labels."""
+) -> tuple[dict[int, str], list[int]]:
+    """The name of each row's series, from the `others` that are labels; and the unused columns."""
     is_timed = list(map(any, zip(*map(table.texts, timed), strict=True)))
     _refuse_headings(table, sized, is_timed)
     numeric, parts, unused = table.numeric_columns(), [], []
@@ -67,7 +78,22 @@ def series_of_lines(
             unused.append(column)
     if unused:
         found.note(f"no use is made of column{'s' * (len(unused) > 1)} {table.listing(unused)}")
-    return {row.line: " ".join(p[i] for p in parts) for i, row in enumerate(table.rows)}
+    return {row.line: " ".join(p[i] for p in parts) for i, row in enumerate(table.rows)}, unused
+
+
+def doubt_about(table: Table, column: int, sized: int, may_be_times: bool) -> str | None:
+    """How a column that was not used could hide a slower series, if it could."""
+    if _is_by_product(table, column):
+        return None
+    name, labels = table.listing([column]), _labels(table, column, sized)
+    groups = _sizes_by_label(labels, table.texts(sized))
+    if "" not in groups and any(len(sizes) >= FEWEST_SIZES for sizes in groups.values()):
+        return (
+            f"column {name} may name several series. Give each three sizes, or remove the column."
+        )
+    if may_be_times:
+        return f"column {name} may hold times too. Say which column to check with --time-column."
+    return None
 
 
 def numbers_repeats(table: Table, column: int) -> bool:
@@ -80,19 +106,35 @@ def is_setting(table: Table, column: int, sized: int) -> bool:
     """Whether it is a number, such as `threads`, for each value of which the sizes are measured."""
     groups = _sizes_by_label(_filled_down(table.texts(column)), table.texts(sized))
     counts = [len(sizes) for sizes in groups.values()]
-    return _share_sizes(groups) and "" not in groups and min(counts) > 1 and max(counts) > 2
+    if len(groups) < 2 or "" in groups or min(counts) < 2 or max(counts) < FEWEST_SIZES:
+        return False
+    return _share_sizes(groups) or (_are_all_series(groups) and not _is_by_product(table, column))
+
+
+def _is_by_product(table: Table, column: int) -> bool:
+    """Whether its name, such as `stddev` or `swaps`, shows that it is no series and no label."""
+    words = words_of(name := table.name(column))
+    subject = [word for word in words if word == "min" or word not in (*UNITS, "time")]
+    is_statistic = subject and all(map(_STATISTIC.fullmatch, subject))
+    return bool(is_statistic or any(map(_AMOUNT.fullmatch, words)) or RATE.search(name))
 
 
 def refuse_mixed_series(found: Found) -> None:
-    """Raise if the repeats of each of the largest sizes are too far apart to be one series."""
+    """Raise if the repeats of the largest sizes are too far apart to be one series.
+
+    Repeats that are nearer, but drift apart as the size grows, only raise a `doubt`.
+    """
     for name, pairs in found.series.items():
         if len(dict(pairs)) == len(pairs):
             continue
         repeats: dict[float, list[float]] = {}
         for n, seconds in pairs:
             repeats.setdefault(n, []).append(seconds)
-        largest = sorted(n for n, times in repeats.items() if len(times) > 1)[-2:]
-        if len(largest) == 2 and all(_are_far_apart(repeats[n]) for n in largest):
+        repeated = sorted(n for n, times in repeats.items() if len(times) > 1)
+        gaps, largest = [_gap(repeats[n]) for n in repeated[-4:]], repeated[-2:]
+        if len(gaps) >= FEWEST_SIZES and gaps == sorted(gaps) and gaps[-1] > DRIFT * gaps[0]:
+            found.doubt = "the repeats drift apart like two series. Label them, or add `trial`."
+        if len(largest) == 2 and min(gaps[-2:]) > FAR_APART:
             times, where = repeats[largest[-1]], f", {name!r}" if name else ""
             raise InputError(
                 f"{found.source}{where}: the times at size {largest[-1]:g} range from "
@@ -101,9 +143,10 @@ def refuse_mixed_series(found: Found) -> None:
             )
 
 
-def _are_far_apart(times: list[float]) -> bool:
-    limit = FAR_APART * statistics.median_low(times)
-    return limit > 0 and sum(time > limit for time in times) >= SLOW_SHARE * len(times)
+def _gap(times: list[float]) -> float:
+    """How many times slower than the median the slowest `SLOW_SHARE` of some repeats are."""
+    median = statistics.median_low(times)
+    return sorted(times)[-math.ceil(SLOW_SHARE * len(times))] / median if median else 1
 
 
 def _refuse_headings(table: Table, sized: int, is_timed: list[bool]) -> None:

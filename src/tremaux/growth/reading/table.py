@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tremaux.errors import InputError
 from tremaux.growth.reading import labels
-from tremaux.growth.reading.found import SIZES, UNITS, Found, unit_in
+from tremaux.growth.reading.found import RATE, SIZES, UNITS, Found, unit_in, words_of
 from tremaux.support.phrases import some
 from tremaux.tables import Row, Table
 from tremaux.tables.layout import SAMPLE
@@ -16,7 +16,6 @@ UNIT_COLUMNS = ("unit", "units", "time unit", "time units")
 _REPEAT = re.compile(r"(run|trial|try|rep|repeat|attempt|t|time)[\W_]*[0-9]+([\W_].*)?", re.I)
 _WITH_UNIT = re.compile(r"(.{0,40}[0-9])\s?([^\W\d]+(/\w+)?)")
 _INDEX = re.compile(r"(index|id|no)?[\W_]*", re.I)
-_RATE = re.compile(r"(/|(?<![a-z])per[\W_]*)\s*[mµun]?s(ec(ond)?)?(?![a-z])|throughput", re.I)
 
 
 def read(written: Table, found: Found, size: str | None, time: str | None) -> None:
@@ -32,7 +31,10 @@ def read(written: Table, found: Found, size: str | None, time: str | None) -> No
     units = _unit_column(table)
     table = labels.without_totals(table, sized, timed, found)
     others = [i for i in range(table.width) if i not in (sized, units, *timed)]
-    label_of = labels.series_of_lines(table, sized, timed, others, found)
+    label_of, unused = labels.series_of_lines(table, sized, timed, others, found)
+    for column in unused:
+        may_be_times = time is None and column in numeric
+        found.doubt = found.doubt or labels.doubt_about(table, column, sized, may_be_times)
     names = _series_names(table, timed)
     for column, name in zip(timed, names, strict=True):
         filled = table.having(column)
@@ -46,6 +48,9 @@ def read(written: Table, found: Found, size: str | None, time: str | None) -> No
             missing = sorted({row.line for row in table.rows} - {row.line for row in filled.rows})
             lines = f"line{'s' * (len(missing) > 1)} {some(missing, 10)}"
             found.note(f"column {table.listing([column])} has no time on {lines}")
+    for row in table.rows:
+        if row.cell(sized)[:1].isdigit() and all(is_blank(row.cell(i)) for i in timed):
+            found.doubt = f"line {row.line} has a size but no time, as if its run had failed."
     if len(set(names)) == len(timed) and not any(labels.numbers_repeats(table, i) for i in others):
         labels.refuse_mixed_series(found)
 
@@ -88,10 +93,6 @@ def _without_units(table: Table) -> Table:
     return replace(table, rows=rows)
 
 
-def _words(header: str) -> list[str]:
-    return re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", header).casefold())
-
-
 def _is_counter(table: Table, column: int) -> bool:
     """Whether it numbers the rows or the repeats."""
     is_index = _INDEX.fullmatch(table.name(column)) is not None
@@ -127,12 +128,12 @@ def _named_times(table: Table, numeric: list[int]) -> list[int]:
     if (named := table.find(*TIMES)) is not None:
         return [named]
     hints = {*TIMES, *UNITS} - {"min", "h"}
-    named_columns = [i for i in numeric if hints.intersection(_words(table.name(i)))]
-    return [i for i in named_columns if not _RATE.search(table.name(i))]
+    named_columns = [i for i in numeric if hints.intersection(words_of(table.name(i)))]
+    return [i for i in named_columns if not RATE.search(table.name(i))]
 
 
 def _time_columns(table: Table, numeric: list[int], sized: int) -> list[int]:
-    rest = [i for i in numeric if i != sized and not _RATE.search(table.name(i))]
+    rest = [i for i in numeric if i != sized and not RATE.search(table.name(i))]
     if not (timed := _named_times(table, rest)):
         timed = [i for i in rest if not labels.is_setting(table, i, sized)] or rest
     if not timed:
@@ -171,7 +172,7 @@ def _scales(
 
     `written` has the rows, by their lines, as they were before units were cut off their cells.
     """
-    words = _words(table.name(column))
+    words = words_of(table.name(column))
     if len(words) > 1 and words[0] == "min":  # as in "min time"
         words.remove("min")
     usual = next((UNITS[word] for word in reversed(words) if word in UNITS), None)

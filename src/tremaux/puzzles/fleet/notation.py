@@ -7,6 +7,7 @@ from dataclasses import replace
 from os import PathLike
 from typing import NamedTuple
 
+from tremaux import tables
 from tremaux.errors import InputError
 from tremaux.puzzles.fleet.rules import CLASSIC, Cell, Fleet, Ship
 from tremaux.puzzles.fleet.shots import Shots
@@ -74,8 +75,6 @@ def read_puzzles(
     path: str | PathLike[str], fleet: Fleet = CLASSIC, skipped: list[int] | None = None
 ) -> list[Puzzle]:
     """The puzzles in a text file or spreadsheet, or in stdin for `-`. See `parse_puzzles`."""
-    from tremaux import tables  # most fleet commands read no file
-
     text = tables.read_as_text(path, LARGEST_FILE)
     try:
         return parse_puzzles(text, fleet, skipped)

@@ -27,8 +27,11 @@ _MOVE = re.compile(
 _NUMBER = re.compile(r"\s*(?:move|step)?\s*[0-9]+[.):]\s", re.IGNORECASE)
 _PROMPT = re.compile(r"\b(enter|input|type|give|how many|number of)\b|\?", re.IGNORECASE)
 _DISC_MOVE = re.compile(r"\b(?:move\W+)?dis[ck]\W*[0-9].*", re.IGNORECASE)
-_LIKE_A_MOVE = re.compile(r"(?i:\bmove dis[ck]\W*[0-9])|\b[0-9]+ \w+ [A-Z0-9] \w+ [A-Z0-9]\W*$")
-"""The second form is "disc 1 from A to B" in any language."""
+_LIKE_A_MOVE = re.compile(
+    r"(?i:\bmove dis[ck]\W*[0-9])"
+    r"|\b[0-9]+ \w+ [A-Z0-9] \w+ [A-Z0-9]\W*$"  # "disc 1 from A to B" in any language
+    r"|[:?=]\s*(?:[0-9]+\s+)?[A-Za-z1-9][ ,-]+[A-Za-z1-9]\s*$"  # two pegs after a prompt
+)
 _SEPARATOR = re.compile("[,;|\t]")
 
 

@@ -80,7 +80,9 @@ def _lines(text: str, skipped: list[int]) -> Iterator[_Line | Grid]:
 
 
 def _is_rule(line: str) -> bool:
-    return not re.search(r"[^\W_]", line) and bool(_STROKES.search(line))
+    """Whether the line is blank or only drawn. Tabs between empty cells make it a row instead."""
+    is_row = line.count("\t") >= 3 and all(len(cell.strip()) <= 1 for cell in line.split("\t"))
+    return not is_row and not re.search(r"[^\W_]", line) and bool(_STROKES.search(line))
 
 
 def _field(line: str, number: int) -> list[str]:
@@ -88,10 +90,10 @@ def _field(line: str, number: int) -> list[str]:
     fields = [
         field for field in _FIELD.findall(line) if _symbols(list(field), SIDES.get(len(field)))
     ]
-    if any(_EMPTY_CELLS.intersection(field) for field in fields[1:] if len(fields[0]) > 16):
-        raise InputError(f"line {number}: it has several puzzles. Put each on a line of its own")
     if not fields or (len(fields[0]) == 16 and len(_words(line)) in SIDES.keys() - {16}):
         return []
+    if any(_EMPTY_CELLS.intersection(field) for field in fields[1:]):
+        raise InputError(f"line {number}: it has several puzzles. Put each on a line of its own")
     if _EMPTY_CELLS.isdisjoint(fields[0]):
         _refuse_lost_puzzle(line.replace(fields[0], "", 1), len(fields[0]), number)
         if re.match(r'\s*("")?[,;]', line) and len(fields) == 1:
@@ -168,6 +170,11 @@ def _grids(run: list[_Line | Grid]) -> list[Grid]:
         raise InputError(
             f"line {lines[0].number}: it has {length} cells, which is neither a sudoku (such as "
             "81 cells) nor a row of one (such as 9)"
+        )
+    if len(lines) == 1:
+        raise InputError(
+            f"line {lines[0].number}: it has {length} cells. That is too few for a sudoku, and the "
+            "lines beside it are not rows of that length"
         )
     rows = _without_spacers(lines)
     if len(rows) % length:
