@@ -135,3 +135,9 @@ def test_every_target_is_answered(ask):
 def test_flags_that_need_one_search_are_refused(ask, flags):
     ran = ask("1\n2", "--target", 3, "--max-terms", 2, *flags)
     assert ran.status == 2 and "does not go with --max-terms" in ran.err
+
+
+def test_a_memory_limit_names_the_flag_that_it_needs(ask):
+    flags = ["--target", 3, "--count", "--max-memory", 100]
+    assert "goes with --merge" in ask("1\n2", *flags).err
+    assert ask("1\n2", *flags, "--merge").out == "1\n"

@@ -139,6 +139,8 @@ def command(
     protect([path], search.output.file)
     if terms is not None and max_terms is not None:
         refuse(["--terms"], "--max-terms", "give the exact number of rows or the most")
+    if search.max_memory and not search.merge:
+        raise click.UsageError("--max-memory goes with --merge")
     if reading["by"] or max_terms is not None:
         flags = walk_flags(search) + [f"--{search.question}"] * (search.question in TREE_QUESTIONS)
         refuse(flags, "--by" if reading["by"] else "--max-terms", "that runs many small searches")
