@@ -1,5 +1,8 @@
 """Crawl a web site or a folder: every page once, text search, broken links.
 
+Read `walk.py` first: it is the search. It gets replies from `fetching/`, which `parsing/` turns
+into visits, and `site.py` keeps them.
+
 A *page* is an HTML document. A *link* leads to a page or a download, and an *asset* is what a page
 embeds. A *reply* is what one request brings back, and a *visit* is what is kept of it.
 """

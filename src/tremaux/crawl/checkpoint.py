@@ -17,7 +17,8 @@ from tremaux.support.store import Store
 
 KIND, FORMAT = "crawl", 2
 INTERVAL = 1.0
-SHARE = 0.05  # of the time may go to saving, which keeps a long crawl linear
+# The share of the time that may go to saving. A fixed share keeps a long crawl linear.
+SHARE = 0.05
 
 _PLAIN = (
     "fragment",

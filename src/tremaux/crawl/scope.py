@@ -82,7 +82,7 @@ def direction(url: str, link: str) -> int:
 
 
 class Variants:
-    """Counts the URLs of the shapes that calendars and catch-all routes make without end."""
+    """Counts URLs that look alike, to stop a calendar or catch-all route from going on for ever."""
 
     def __init__(self, limit: int) -> None:
         self._limit = limit

@@ -169,7 +169,7 @@ class Site:
         return error if end == url else f"{error}, after a redirect to {end}"
 
     def _is_stray(self, url: str) -> bool:
-        """False for one of a visit's `strays` that is excluded, or that its server was asked."""
+        """Whether a link out of the site is broken. It is not if excluded, or if requested."""
         return not (self.scope.excludes(url) or (url.startswith(urls.WEB) and url in self.visits))
 
     def _lost_anchors(self) -> dict[str, str]:

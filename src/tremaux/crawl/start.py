@@ -92,7 +92,8 @@ def _declared_top(folder: Folder, first: str) -> str | None:
     if not url.startswith(urls.WEB) or url.startswith(NO_HOST) or len(url) > urls.LONGEST:
         return None
     url += "index.html" * url.endswith("/")
-    # The first page may only stand for another, as / does for /en/. That one then claims the URL.
+    # If the first page only forwards to another, as / may to /en/, the canonical URL is that other
+    # page's.
     parts = urls.path(url).split("/")[1:]
     for name in ("/".join(parts[i:]) for i in range(len(parts))):
         is_first = folder.url + name == first

@@ -20,8 +20,9 @@ from tremaux.crawl.start import Start
 from tremaux.crawl.visitor import Visitor
 from tremaux.errors import InputError
 
-URLS_PER_PAGE = 20  # on average; more mean a site that makes them up
-URL_LENGTH = 200  # likewise
+# A site that averages more URLs a page, or longer ones, is taken to be making them up.
+URLS_PER_PAGE = 20
+URL_LENGTH = 200
 MAX_COPIES = 2
 
 
@@ -49,7 +50,9 @@ class Walk:
         self._max_urls = URLS_PER_PAGE * max(self._max_pages, MAX_PAGES)
         self._variants = Variants(settings.max_variants)
         self._frames: deque[Frame] = deque()
-        """Taken from the left. Added on the right for breadth first, on the left for depth."""
+        """Frames leave on the left. Breadth-first adds them on the right, and depth-first on the
+        left.
+        """
         self._admitted: dict[str, bool] = {}
         self._reached: dict[str, int] = {}
 
@@ -175,7 +178,11 @@ class Walk:
         return page
 
     def _series(self, frame: Frame, url: str) -> int:
-        """Without a delay, an endless series soon meets the limit of pages: it is not counted."""
+        """The `Frame.series` of `url`.
+
+        It is 0 where requests have no delay, since an endless series then soon meets the limit of
+        pages.
+        """
         if not url.startswith(urls.WEB) or not self._is_paced(url):
             return 0
         step = direction(frame.url, url)

@@ -1,4 +1,7 @@
-"""Go: the rules, groups, ladders, scoring and game records. The manual is docs/go.md."""
+"""Go: the rules, groups, ladders, scoring and game records. The manual is docs/go.md.
+
+Read `board.py` first. `records/` handles SGF files, and `kernels/` is the compiled board.
+"""
 
 from typing import TYPE_CHECKING
 

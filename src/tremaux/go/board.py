@@ -31,9 +31,12 @@ chain never changes: it is only replaced, when a stone joins it."""
 Position = tuple[int, int]
 """The masks of the empty points and of the black stones."""
 Change = tuple[str | None, int, Position, str, tuple[Chain, ...], str | None]
-"""What `undo` needs: the colour that moved (None for a setup) and where, the position and the turn
-before, the chains that were replaced or removed, and the colour that then faced the position after
-for the first time, if one did."""
+"""What `undo` needs to take back a move or a setup.
+
+That is the colour that moved (None for a setup) and where; the position and the turn before; the
+chains that were replaced or removed; and, if the move added a position to `_faced`, the colour that
+it was added for.
+"""
 
 
 class Board:

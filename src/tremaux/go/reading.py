@@ -114,7 +114,7 @@ class _Reader:
         self.board.rules = board.rules._replace(ko="positional")
         self.nodes = 0
         self.zone = 0
-        """The mask of the points on which the reading so far has depended."""
+        """The points that have mattered to the reading so far, as a mask."""
         self.deadline = Deadline(timeout)
 
     def attack(self, quiet: int) -> Turn:

@@ -43,7 +43,7 @@ RULE_SETS = {
 BY_TERRITORY = ("Japanese", "Korean")
 """These count territory and prisoners. All the others count area."""
 FREE_HANDICAP_STONES = {"Chinese": 0, "AGA": 1, "BGA": 1, "French": 1}
-"""Under these, White gets a point for each handicap stone beyond so many."""
+"""Under these rules, White gets a point for each handicap stone beyond the number given."""
 _SPELLINGS = {
     "Chinese": "chinese|china|cn|中国|中國",
     "Japanese": "japanese|japan|jp|jpn|日本",

@@ -1,4 +1,8 @@
-"""Measure how run time grows, name its O-class, and explain where the two differ."""
+"""Measure how run time grows, name its O-class, and explain where the two differ.
+
+Read `fitting.py` first, and then `evidence.py`, which chooses the class. Timings come from
+`measuring/` or `reading/`, and `reporting/` presents the result.
+"""
 
 from tremaux.growth.classes import CLASSES
 from tremaux.growth.fitting import Fit, fit

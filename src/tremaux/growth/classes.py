@@ -30,7 +30,7 @@ def _log_factorial(n: Floats) -> Floats:
 
 
 POWER = "n^p"
-"""No class, but any power of n: the yardstick that each class is held against."""
+"""n^p with p fitted freely. If this beats every class, then no class fits."""
 
 GROWTHS = {
     "1": Growth(np.zeros_like, exponent=0),

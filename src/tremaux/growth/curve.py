@@ -24,8 +24,11 @@ class Form:
     """Whether the exponent may stray from that of the class."""
 
     def columns(self, n: Floats) -> Floats:
-        """For each size: the logs of the leading and lower terms, what the shape multiplies in
-        the former, and how much of the step lies behind."""
+        """What `evaluate` needs for each size, in four rows.
+
+        They are the log of the leading term; the log of the lower term; what the fitted exponent or
+        base multiplies; and how far through the cache step the size is, from 0 to 1.
+        """
         growth, zeros = GROWTHS[self.name], np.zeros_like(n)
         lower = self._scaled(growth.lower, n) if growth.lower else zeros
         shaped = n / self.top - 1 if self.name == "c^n" else np.log(n / self.top)
@@ -75,7 +78,7 @@ class Curve:
             return np.exp(self.log_time(sizes)[0])
 
     def log_time(self, sizes: ArrayLike) -> tuple[Floats, Floats]:
-        """Its value and its variance."""
+        """The log of the time at each size, and the variance of that log."""
         logs, slopes = self._evaluated(sizes)
         return logs, np.einsum("ni,ij,nj->n", slopes, self.covariance, slopes)
 

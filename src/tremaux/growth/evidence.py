@@ -1,4 +1,7 @@
-"""Name the class of a series of timings, and say how sure that is."""
+"""Name the class of a series of timings, and say how sure that is.
+
+Each class has a *score*, which is lower the more probable it is. See `Curve.score`.
+"""
 
 import math
 from dataclasses import astuple, dataclass, replace
@@ -28,19 +31,21 @@ from tremaux.support.interval import Interval
 RULED_OUT = 6.0
 """A score this far behind means odds of 20 to 1."""
 SLIGHT = math.log(1.25)
-"""Classes whose ratio changes by less over the sizes are one, as far as real machines can show."""
+"""Two classes cannot be told apart on a real machine if their ratio changes by under 25%."""
 EXPONENT_MARGIN = 0.12
 CACHE_RISE, WIDE_RANGE = 2.5, 100
-"""Over so wide a range of sizes, caches alone can make each operation so much slower."""
+"""Caches alone can slow each operation by `CACHE_RISE`, once n grows by `WIDE_RANGE`."""
 SLOWEST_MEMORY = 20
-"""How many times slower than a cache memory can be."""
+"""Main memory is at most this many times slower than a cache."""
 DRIFT = 0.04
 """How far a machine strays from a curve for each doubling beyond the sizes measured."""
 NEAR_BASE, FAR_BASE, BASE_EXCESS = math.log(1.02), math.log(1.08), math.log(1.6)
-"""A base is another's if it is nearer than the first, and is not if farther than the second. In
-between, it is not if the two powers drift apart by the third over the sizes."""
+"""When two c^n have the same c: always within `NEAR_BASE`, and never beyond `FAR_BASE`.
+
+In between, they differ if their ratio changes by more than `BASE_EXCESS` over the sizes.
+"""
 WIDEST_PREDICTION = 1000
-"""A steep prediction whose ends are so many times apart is no better than a guess."""
+"""If the ends of an interval are this many times apart, it is no better than a guess."""
 _QUANTILES = np.array([NormalDist().inv_cdf((i + 0.5) / 201) for i in range(201)])
 
 
@@ -198,7 +203,9 @@ class Evidence:
         return Interval(value, low, high)
 
     def _mixed(self, curves: list[Curve], guesses: list[tuple[float, float]]) -> Interval:
-        """The median and bounds of each curve's normal guess, weighted by its probability."""
+        """Pool the (mean, variance) that each curve predicts, weighted by how probable the curve
+        is.
+        """
         means, variances = np.array(guesses).T[..., None]
         widening = 1 + 1.5 / max(len(self.series.sizes) - 4, 1)  # the noise too is only estimated
         points = (means + widening * np.sqrt(variances) * _QUANTILES).ravel()
@@ -272,7 +279,7 @@ class Evidence:
         return tuple(name for name in above if name in (self.best, *self.others))
 
     def excess(self, bound: str) -> float:
-        """How many times the time outgrows a class, from where it was least in comparison."""
+        """The factor by which time / bound(n) has risen, from its lowest to the largest size."""
         sizes = self.series.sizes
         each = self.curve.log_time(sizes)[0] - log_growth(bound_named(bound), sizes)
         return math.exp(min(each[-1] - each.min(), 700))

@@ -21,15 +21,20 @@ SLOW_OUTLIERS, FAST_OUTLIERS, OUTLIER_SCALE = 0.07, 0.004, 0.9
 ABSENT = -1e4
 """The log of a term that a form does not have."""
 
-# What is assumed before the data is seen, in the units of a score.
+# Priors: a curve pays these penalties on its score for each extra term that it uses.
 STEP_COST, RAMP_COST, LOWER_COST, POWER_COST = 1.0, 2.0, 3.0, 5.0
 USUAL_JUMP, JUMP_SPREAD = math.log(1.5), 0.3
 UNCACHED_SIZE, MEMORY_JUMP, MEMORY_SPREAD = 20_000, math.log(2.5), 0.6
-"""From this size on, data may leave one cache after another: a higher step, up to the top size."""
+"""From `UNCACHED_SIZE` on, data may leave several caches in turn. The step may then be higher, and
+may go on rising up to the largest size.
+"""
 FAINT_COST = 15.0
-"""For each factor of e by which the leading term fails to dominate at the top size."""
+"""The penalty for each factor of e by which the leading term is too small at the top size."""
 RIVAL_COST = 100.0
-"""For the square of the lower term's share at the top size: caches bend a series as much."""
+"""The penalty for a large lower term, since caches bend a curve in the same way.
+
+It is multiplied by the square of that term's share of the time at the top size.
+"""
 _SHAPE_SPREAD = {POWER: 2.0, "c^n": 15.0, "n!": 0.5}
 
 

@@ -50,7 +50,7 @@ def _numbers(values: Iterable[float], what: str) -> Floats:
 
 
 def _medians(sizes: Floats, times: Floats) -> tuple[Floats, Floats]:
-    """Of two timings in the middle the lesser is taken, since mishaps only ever add time."""
+    """Of two middle timings the lower is taken, since disturbances only ever add time."""
     order = np.lexsort((times, sizes))
     distinct, starts, counts = np.unique(sizes[order], return_index=True, return_counts=True)
     return distinct, times[order][starts + (counts - 1) // 2]

@@ -15,7 +15,7 @@ from tremaux.growth.classes import GROWTHS, Floats
 FEWEST_SIZES, MOST_SIZES = 5, 12
 LEAST_NOISE = 0.03
 RISE_SPREAD = 1.5
-"""What is assumed of the rise before the data is seen."""
+"""The standard deviation of the prior for `rise`, whose mean is 0."""
 RISE_DRIFT = 0.3
 """The share by which the rise may change beyond the sizes measured."""
 REACH = 2.5

@@ -1,4 +1,7 @@
-"""N bodies under Newton's gravity: a plain version to read, and a tuned one that agrees with it."""
+"""N bodies under Newton's gravity: a plain version to read, and a tuned one that agrees with it.
+
+Read `plain.py` first, and then `simulation.py`, which runs either version.
+"""
 
 from tremaux.planets.bodies import Body, random_system, solar_system
 from tremaux.planets.files import as_csv, read_bodies

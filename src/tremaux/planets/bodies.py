@@ -27,7 +27,7 @@ def checked(bodies: Iterable[Body]) -> list[Body]:
 
 
 def _is_sound(body: Body) -> bool:
-    """A quick test that spares most bodies their rebuilding, which costs as much as 1,000 pairs."""
+    """Whether a body needs no conversion. Converting one costs as much as 1,000 pairs do."""
     try:
         mass, (x, y, z), (u, v, w), _ = body
         total = mass + x + y + z + u + v + w

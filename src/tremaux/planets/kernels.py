@@ -9,9 +9,9 @@ from tremaux.kernels.numeric import jit
 
 Floats = NDArray[np.float64]
 
-# Sums may be reordered, which lets them run on SIMD lanes. Infinity and NaN keep their meaning,
-# since they are how a collision shows.
-# Loops count in unsigned integers, or every index is tested for wrapping round.
+# The compiler may reorder sums, so that they run on SIMD lanes. It must keep infinity and NaN,
+# which are how a collision shows. Loops count in unsigned integers, since Numba would otherwise
+# test every index for being negative.
 _on_lanes = jit(fastmath={"reassoc", "contract"}, error_model="numpy", forceinline=True)
 
 

@@ -7,7 +7,10 @@ from dataclasses import dataclass
 from tremaux.planets.bodies import Body, Vector, breakdown
 
 METHODS = {"leapfrog": 0.5, "euler": 0.0}
-"""How much of a step's drift comes before its kick. Euler's is the symplectic one."""
+"""The share of a step for which positions move (drift) before velocities change (kick).
+
+This "euler" is the symplectic kind, whose energy does not run away.
+"""
 
 
 @dataclass(frozen=True)

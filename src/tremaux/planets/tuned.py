@@ -16,7 +16,11 @@ from tremaux.planets.plain import METHODS, Rules
 Result = TypeVar("Result")
 
 FEWEST_PAIRS, MOST_PAIRS, USUAL_SHARES = 200_000, 50_000_000, 64
-"""A share of the pairs must be worth a thread's waking, and short enough to wait for on Ctrl-C."""
+"""The pairs are cut into shares, one for a thread at a time.
+
+A share must be large enough to repay waking the thread, and so small that Ctrl-C need not wait
+long.
+"""
 
 
 class Tuned:

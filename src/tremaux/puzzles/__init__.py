@@ -1,1 +1,1 @@
-"""Puzzles, each a user of the engine."""
+"""Puzzles that are solved with the engine. Read `subsets.py` first: it is the simplest."""

@@ -70,13 +70,13 @@ _quiet = threading.Condition()
 _busy: list[int] = []
 """The threads that a fork must wait for."""
 HELD_OVER_FORKS: list[AbstractContextManager[object]] = []
-"""The locks of libraries that a thread may hold at any other time."""
+"""Locks of libraries, taken before each fork so that the child never inherits one held."""
 _held = ExitStack()
 
 
 @contextmanager
 def without_forks() -> Iterator[None]:
-    """Hold up a fork by any other thread. The child would find our locks held for ever."""
+    """Make other threads wait to fork, or the child would inherit locks that nobody frees."""
     with _quiet:
         _busy.append(threading.get_ident())
     try:

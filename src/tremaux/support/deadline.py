@@ -9,7 +9,9 @@ Keywords = TypeVar("Keywords")
 
 
 class Deadline:
-    """In a `with` block, a search that runs out of what was `left` names the whole timeout.
+    """A time limit that several searches share.
+
+    Each gets what is `left`. Inside a `with` block, their `Timeout` names the whole limit.
 
     >>> Deadline(0).check()
     Traceback (most recent call last):

@@ -135,7 +135,9 @@ def mutable_parts(state: Any, skipped: Container[int] = ()) -> Iterator[Any]:
 
 
 def is_private(holder: list[Any]) -> bool:
-    """Whether nothing but `holder` leads to the parts of what it holds, as reference counts show.
+    """Whether the program has no way to reach what `holder` holds, except through `holder`.
+
+    Reference counts show this.
 
     O(those parts), however large the rest of the program's data is. False may mean "not sure".
     """

@@ -47,7 +47,7 @@ def default_limit() -> int:
 
 
 def scaled(size: int) -> int:
-    """Room that is reserved for the worst case. That is free, except under `ulimit -v`."""
+    """How much to reserve for the worst case. Unused memory is free, but for `ulimit -v`."""
     return min(size, size * (_address_space() or AMPLE) // AMPLE)
 
 

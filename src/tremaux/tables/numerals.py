@@ -62,7 +62,7 @@ class Numeral(NamedTuple):
 
     @property
     def proves(self) -> str | None:
-        """The decimal mark that the cell's author must use."""
+        """The decimal mark, if the cell can be read with only one of the two."""
         return "comma" if self.point is None else "point" if self.comma is None else None
 
     def spelling(self, decimal: str | None) -> Spelling | None:
@@ -76,7 +76,11 @@ class Numeral(NamedTuple):
 
 
 def shape_of(cell: str) -> str:
-    """`cell` with 1 for each digit but 0. It has the same `numeral`, and a long column has few."""
+    """`cell` with its digits 1 to 9 all turned into 1.
+
+    Cells of one shape are read in the same way, and a long column has few shapes, so each is parsed
+    only once.
+    """
     return sys.intern(cell.translate(_SHAPE))
 
 

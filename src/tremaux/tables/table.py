@@ -145,7 +145,9 @@ class Table:
         return InputError(f"{self.source}, line {row.line}: {cause}")
 
     def _decimal(self, column: Iterable[Numeral | None]) -> str | None:
-        """The column decides; failing that the other columns, and then the separator."""
+        """The decimal mark that the column shows; else that of the others; else a guess by
+        separator.
+        """
         numerals = []
         for read in filter(None, column):
             if own := self.decimal or read.proves:

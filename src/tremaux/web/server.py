@@ -14,7 +14,7 @@ from tremaux.web.app import application
 
 LOOPBACK = "127.0.0.1"
 TURN_SECONDS = 0.0005
-"""How long a heavy request keeps the interpreter each time that a light one waits for it."""
+"""Python's thread switch interval: how long a heavy request may keep a light one waiting."""
 
 
 def listen(port: int) -> socket.socket:

@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 HOOK_SECONDS = 2.0
 LATER_HOOK_SECONDS = 0.2
-"""Once a hook has been stopped, it will probably loop at the next node too."""
+"""A shorter limit for after a hook has been stopped, since it will probably loop again."""
 GLANCE_SECONDS = 0.05
 
 
@@ -75,5 +75,5 @@ def _users_call(thread: int) -> FrameType | None:
 
 
 def _raise_in(thread: int, error: type[BaseException]) -> None:
-    """A hook that loops for ever would never look at a flag."""
+    """Raise an exception inside the thread. A flag would not stop a hook that loops for ever."""
     ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(error))

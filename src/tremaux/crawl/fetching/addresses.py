@@ -9,7 +9,7 @@ _NAT64 = ipaddress.IPv6Network("64:ff9b::/96")
 
 
 class Place(NamedTuple):
-    """A crawl connects to these addresses only, so a name cannot move once it has been judged."""
+    """The addresses of a host. A crawl uses only these, so DNS cannot later send it elsewhere."""
 
     addresses: list[str]
     private: bool

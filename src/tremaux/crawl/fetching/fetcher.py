@@ -35,7 +35,10 @@ class Taker(Protocol):
 
 
 class Fetcher:
-    """While replies are there in time, only a few are asked for ahead, so a crawl is lazy.
+    """Requests URLs ahead of the crawl, in the order in which it expects to need them.
+
+    If replies come in time, it stays only a few ahead, so that a crawl stays lazy. While one is
+    late it keeps every connection busy, so that a slow host holds up no other.
 
     While one is awaited the connections are kept busy, so a slow host holds up no other.
     """
@@ -49,14 +52,15 @@ class Fetcher:
         self._held = 0
         self._redirected_to: set[str] = set()
         self.vouched = {start.url}
-        """The URLs that the user, a file or a private site has named."""
+        """The URLs that may have a private address: the user, a file or a private site named them.
+        """
 
     @property
     def waiting(self) -> int:
         return len(self._unasked) + len(self._asked) + len(self._ready)
 
     def expect(self, soon: Iterable[str], first: bool = False) -> None:
-        """These will be taken after those expected so far, or if `first` before them."""
+        """Queue URLs to request: after those expected so far, or with `first` before them."""
         remote = [url for url in soon if url.startswith(urls.WEB) and self._is_new(url)]
         self._unasked.update(remote)
         if first:
@@ -70,12 +74,13 @@ class Fetcher:
         self._unasked.clear()
 
     def take(self, url: str, more: float) -> Reply:
-        """The reply for `url`. No `more` than so many others are worth asking for meanwhile."""
+        """The reply for `url`. While waiting, ask ahead for at most `more` other URLs."""
         if not url.startswith(urls.WEB):
             assert self._start.folder
             return self._start.folder.get(url, self._taker.want(url))
         reply = self._take(url, more)
-        if reply.skipped == PRIVATE and url in self.vouched:  # since it was asked for
+        # It was refused as private, but a trusted page has named it since. Ask again.
+        if reply.skipped == PRIVATE and url in self.vouched:
             return self._take(url, more)
         return reply
 

@@ -9,7 +9,8 @@ from datetime import UTC
 
 REMOTE_DELAY = 0.1
 LONGEST_WAIT = 30.0
-PATIENCE = 300.0  # with a host that says nothing but that it is busy
+# Seconds before giving up on a host that only ever answers that it is busy.
+PATIENCE = 300.0
 LONGEST_SLOWDOWN = 2.0
 BUSY = (429, 503)
 

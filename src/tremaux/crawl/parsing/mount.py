@@ -7,7 +7,7 @@ from tremaux.crawl import urls
 NO_HOST = "https://no-host.invalid"
 """Stands in for the host of a site when only its path is known."""
 _NO_PATH = NO_HOST + "/%00/"
-"""Stands in for the top of a host. It is one folder down, so that a link that climbs out shows."""
+"""A made-up folder for the top of the site, so that a link that climbs out of it can be seen."""
 _HAS_HOST = re.compile(r"[\0- ]*([a-z][a-z0-9+.-]*:|[/\\]{2})", re.IGNORECASE)
 
 

@@ -154,6 +154,6 @@ def _longest_word(pattern: re.Pattern[str]) -> re.Pattern[str] | None:
 
 
 def _needs_only_folder(link: str) -> bool:
-    """Unlike `?a`, `#a` and `http:?a`, which keep the name of the page."""
+    """Whether `link` means the same on every page of a folder. `?a`, `#a` and `http:?a` do not."""
     is_path = (link[:1].isalnum() or link.startswith((".", "/", "_"))) and ":" not in link
     return is_path or link.startswith(urls.WEB)

@@ -74,7 +74,7 @@ def _touch_around(board: Tables, point: Word, stride: Word, colour: Word, change
 
 
 def sides_of(board: Tables, point: Word, stride: Word, colour: Word) -> Any:
-    """A bit for each neighbour of this colour. A loop over them mispredicts less than four ifs."""
+    """A bit for each neighbour of this colour. Looping over the bits is faster than four tests."""
     return (
         (board.colour[point - stride] == colour)
         | (board.colour[point - 1] == colour) << 1
@@ -112,7 +112,8 @@ def put(board: Tables, point: Word, stride: Word, colour: Word) -> None:
         0,
         0,
     )
-    # The stone joins its first friend or else itself, so that the usual move takes no branch.
+    # Join the chain of the first friendly neighbour. A stone with none joins itself, which changes
+    # nothing and spares a branch that the processor would often mispredict.
     board.head[point] = point
     friend = _first(friends | 16, point, stride)
     head = board.head[(friend if friends else point)]

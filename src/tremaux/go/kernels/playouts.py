@@ -30,7 +30,8 @@ def _is_playable(board: Tables, point: Word, stride: Word, colour: Word, ko: Wor
             return False
     above, left = board.head[point - stride], board.head[point - 1]
     right, below = board.head[point + 1], board.head[point + stride]
-    # A chain's last liberty is this point if all that it counts are here.
+    # A chain counts a liberty once for each stone that touches it. So this point is its last
+    # liberty if the count equals the number of its stones beside the point.
     a, b, c = above == left, above == right, above == below
     d, e, f = left == right, left == below, right == below
     last = (

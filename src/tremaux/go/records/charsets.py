@@ -25,7 +25,7 @@ _BRANCH = re.compile(sgf.GAME_START.pattern.encode(), sgf.FLAGS)
 _VALUES = re.compile(rf"\[{sgf.INSIDE}(?:\]|\\?\Z)", sgf.FLAGS)
 _DECLARED = re.compile(rb"CA(?<![A-Z]CA)\s*+\[\s*+([-\w .:]{1,40}?)\s*+\]")
 _FOREIGN = re.compile(rb"\A(?:\xff\xfe|\xfe\xff).*|(?:[\x80-\xff].)++", re.DOTALL)
-"""The text that is not ASCII. Among a game's moves, a name or two would tell a detector nothing."""
+"""Text that is not ASCII. The detector gets only this, or the moves would drown out the names."""
 _WIDER = {"shift_jis": "cp932", "euc_kr": "cp949", "iso8859-1": "cp1252", "ascii": "cp1252"}
 _WIDER |= {"gb2312": "gb18030", "gbk": "gb18030", "big5": "big5hkscs"}
 """Files that declare a standard use the characters that were later added to it."""

@@ -115,7 +115,7 @@ class CheckJob(Job[Task, list[Report]]):
 
     @property
     def wants_processes(self) -> bool:
-        """A game begins where the one before it ends, so one file is work for one process."""
+        """One file cannot be shared out: a game is found only by reading the one before."""
         return len(self.files) > 1
 
     def tasks(self) -> list[Task]:

@@ -66,7 +66,7 @@ class MainLine:
 
 
 def main_lines(text: str, start: int = 0) -> Iterator[MainLine]:
-    """Those of the games in `text` from `start` on. O(length)."""
+    """The main line of each game in `text` from `start` on. O(length)."""
     found = sgf.GAME_START.search(text, start)
     leading = text[: found.start()] if found and not start else ""
     while found:

@@ -10,7 +10,8 @@ from tremaux.go.records.mainline import MOST_STEPS
 from tremaux.go.records.record import Record
 from tremaux.go.rules import BLACK, WHITE, IllegalMove
 
-# Steps. Loading the kernel repays itself within a run; compiling it, once, within a few such runs.
+# After so many steps on a `Board`, it pays to load the compiled kernel from its cache, or to
+# compile it if it is not there yet.
 WORTH_LOADING = 10_000
 WORTH_COMPILING = 200_000
 

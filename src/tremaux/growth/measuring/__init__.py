@@ -1,1 +1,1 @@
-"""Make timings of a function or a program. `schedule` picks the sizes."""
+"""Time a function or a program. Read `schedule.py` first: it picks the sizes."""

@@ -1,4 +1,8 @@
-"""Tell faster growth from the effect of caches, where the function is at hand to run again."""
+"""Tell a function that grows too fast from one whose data has only outgrown a cache.
+
+The *excess* is the measured time divided by what the bound allows. A cache raises it once, and then
+it levels off. Under a wrong bound it keeps rising. So the function is run at larger sizes.
+"""
 
 import math
 from collections.abc import Callable, Iterator
@@ -15,10 +19,13 @@ from tremaux.growth.measuring.schedule import Clock
 
 CACHED_BYTES, MOST_BYTES = 2**20, 2**29
 SMALL, FEWEST_SMALL = 6000, 8
-LOG_RISE, LONG_CLIMB, STEADY = 1.45, 25, 3
-"""A logarithm rises so much over so wide a range, and no third of it so many times another."""
-LEVEL, STEEP = 1.2, 1.6
-"""In a doubling, an excess that grows by less has levelled off; by more, it is no cache's."""
+# The signs of a factor of log n:
+LOG_RISE = 1.45  # the time per item rises by at least this factor,
+LONG_CLIMB = 25  # while n grows by at least this one,
+STEADY = 3  # and no third of that range climbs this many times more than another.
+# When the data doubles, an excess that grows by
+LEVEL = 1.2  # less than this factor has levelled off,
+STEEP = 1.6  # and by more than this one is not due to a cache.
 FEWEST_ROUNDS = 3
 
 
@@ -54,7 +61,7 @@ class Caches:
         )
 
     def further_rise(self, found: Fit, bound: str, seconds: float) -> float | None:
-        """The least that an excess grows by as the work doubles further. A cache's levels off.
+        """The smallest factor by which the excess grows when the data doubles, at larger sizes.
 
         None if there is no time to follow it.
         """
@@ -78,7 +85,9 @@ class Caches:
         return rise
 
     def _fastest(self, sizes: list[int], seconds: float) -> Iterator[Floats]:
-        """Better and better times. In one round, a busy neighbour can flatten any doubling."""
+        """Yield the best time so far for each size. One round alone could be spoilt by other
+        programs.
+        """
         times, rounds = np.full(len(sizes), np.inf), 0
         while rounds < FEWEST_ROUNDS:
             timings = measure(self.function, self.make_input, sizes, seconds, clock=self.clock)

@@ -14,9 +14,9 @@ from tremaux.growth.measuring.schedule import Clock, check_budget
 from tremaux.growth.reporting import wording
 
 SHARES = (0.03, 0.07, 0.25, 0.65)
-"""Of the budget, for each attempt."""
+"""The share of the budget that each successive measurement gets."""
 BLATANT = 4
-"""An excess that noise does not explain."""
+"""If the time grows this many times more than the bound allows, noise is not the cause."""
 
 
 class Undecided(UserWarning):
@@ -64,7 +64,8 @@ def assert_grows(
             report = wording.report(found, bound)
             raise AssertionError(f"{_name(function)} grows faster than {bound}\n{report}")
         if verdict and sign is _Sign.LEVELS_OFF and bound in TIMES_LOG:
-            doubt = wording.log_doubt(bound)  # a factor of log n is nearly level too
+            # An extra factor of log n rises so slowly that it also seems to level off.
+            doubt = wording.log_doubt(bound)
             break
         if verdict:
             return found
@@ -74,7 +75,10 @@ def assert_grows(
 
 
 def _sign(found: Fit, bound: str, caches: Caches, seconds: float) -> _Sign:
-    """An excess that may be a cache's is followed to larger sizes for so many `seconds`."""
+    """Judge one measurement. If a cache may be what slows it down, try larger sizes to find out.
+
+    That takes at most `seconds`.
+    """
     is_within = found.is_at_most(bound)
     if bound == "n" and caches.has_log_factor(found):
         is_within = False
@@ -91,7 +95,11 @@ def _sign(found: Fit, bound: str, caches: Caches, seconds: float) -> _Sign:
 
 
 def _verdict(signs: list[_Sign], is_last: bool) -> bool | None:
-    """Whether the bound holds, if these attempts settle it."""
+    """Whether the bound holds, or None if the measurements so far do not settle it.
+
+    A clear first pass is enough, and so are any two passes. To fail early takes two blatant
+    excesses and no pass, since a busy machine can spoil any one measurement.
+    """
     passes = signs.count(_Sign.WITHIN) + signs.count(_Sign.LEVELS_OFF)
     strikes = signs.count(_Sign.BLATANT)
     if signs == [_Sign.WITHIN] or passes == 2:

@@ -66,7 +66,10 @@ class _Calls:
     make_input: Callable[[int], object]
     clock: Clock
     primer: int | None = None
-    """A small size, if its calls are so quick that cold code would show in their times."""
+    """A small size to run just before each timing, so that the code is back in the cache.
+
+    It is set only where calls are so quick that this would show.
+    """
     has_run: bool = False
 
     def visit(self, n: int, chill: int | None = None) -> Visit:
@@ -98,7 +101,7 @@ class _Calls:
             return Visit(self._timed(self.function, argument)[0], making)
 
     def _forget(self) -> None:
-        """Or a memoised function would seem to take constant time."""
+        """Empty the cache of a memoised function, or it would seem to take constant time."""
         if hasattr(self.function, "cache_clear"):
             self.function.cache_clear()
 

@@ -17,7 +17,8 @@ from tremaux.growth.timings import Timings
 
 SIZE = "{n}"
 
-# A child's peak starts at its parent's, so a small parent has to stand in between.
+# A process's peak memory starts at that of its parent. So a small Python process, and not this
+# large one, starts the command.
 _REPORT_PEAK = """
 import os, sys
 quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]

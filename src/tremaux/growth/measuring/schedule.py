@@ -1,4 +1,8 @@
-"""Which sizes to time, how often and in what order, whatever it is that runs."""
+"""Choose which sizes to time, how often and in what order, for a function or a program.
+
+A *visit* times one size once. The sizes form a ladder, and each one with its first timing is a
+*rung*.
+"""
 
 import math
 import random
@@ -20,9 +24,11 @@ LONG_ENOUGH = 0.02
 CACHED_SIZE = 50_000
 """About where a list of Python objects outgrows a core's own cache."""
 CACHE_MISSES, BRIEF_MAKING = 1e-5, 1e-4
-"""Seconds. A call this short is mostly a wait for memory, unless its input was made in a moment."""
+"""Seconds. A call under `CACHE_MISSES` mostly waits for memory, because making its input has
+emptied the cache. For such calls, only inputs that are made within `BRIEF_MAKING` are used.
+"""
 NO_TIME_FOR_PAIRS = 1000
-"""Past this size, a call that short has done no quadratic work."""
+"""Past this size, a call that is still under `CACHE_MISSES` cannot be doing quadratic work."""
 RISE = 30
 """A call this many times slower than the fastest has left its fixed overhead behind."""
 
@@ -82,7 +88,8 @@ def collect(
     if given is None:
         is_quick = min(rung.seconds for rung in rungs[-3:]) < CACHE_MISSES
         rungs = _thinned(_briefly_made(rungs) if is_quick else rungs)
-        if is_quick and rungs[-1].making > rungs[-1].seconds:  # let every size start equally cold
+        # Large inputs are out of cache when timed. Make the small ones so too, to compare fairly.
+        if is_quick and rungs[-1].making > rungs[-1].seconds:
             chill = rungs[-1].size
             rungs = [_rung(subject, rung.size, clock, chill) for rung in rungs]
     peaks = tuple(subject.peak_bytes(rung.size) for rung in rungs) if memory else ()
@@ -129,7 +136,8 @@ def _climb(subject: Subject, rungs: list[_Rung], deadline: float, clock: Clock) 
             if clock() > deadline - budget / 2:
                 return
             if _is_top(rungs, budget):
-                again = _rung(subject, n, clock)  # or was it a hiccup, in the call or its input?
+                # Time it again, in case a passing delay only made it seem slow.
+                again = _rung(subject, n, clock)
                 rungs[-1] = _Rung._make(map(min, rungs[-1], again))
                 if _is_top(rungs, budget):
                     return
@@ -194,7 +202,7 @@ def _thinned(rungs: list[_Rung]) -> list[_Rung]:
 def _rounds(
     subject: Subject, rungs: list[_Rung], chill: int | None, deadline: float, clock: Clock
 ) -> list[list[float]]:
-    """The seconds of each size in each round. A slow spell thus falls on no size in particular."""
+    """The seconds of each size in each round, shuffled so that a busy spell favours no size."""
     rounds = [[rung.seconds for rung in rungs]]
     order, shuffle = list(range(len(rungs))), random.Random(0).shuffle
     while len(rounds) < MOST_ROUNDS and clock() + sum(rung.cost for rung in rungs) < deadline:

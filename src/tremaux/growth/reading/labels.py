@@ -18,9 +18,9 @@ from tremaux.growth.timings import FEWEST_SIZES
 from tremaux.tables import Table
 
 FAR_APART, SLOW_SHARE = 3, 0.2
-"""Repeats are not of one series if such a share is so many times slower than their median."""
+"""Repeats are two series if `SLOW_SHARE` of them are `FAR_APART` times above the median."""
 DRIFT = 1.5
-"""Nor may they be, if that factor grows steadily by so much over the largest sizes."""
+"""They may also be two if that gap widens steadily by this factor over the largest sizes."""
 _REPEATS = re.compile(
     r"(run|trial|try|rep|repeat|repetition|attempt|seed)([\W_]*(no|id))?\W*", re.I
 )

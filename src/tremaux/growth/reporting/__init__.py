@@ -1,1 +1,1 @@
-"""A fit for people: as words, a diagnosis, a picture or a workbook."""
+"""A fit as words, a diagnosis, a picture or a workbook. Read `wording.py` first."""

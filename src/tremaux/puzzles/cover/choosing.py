@@ -13,7 +13,7 @@ from tremaux.puzzles.cover.table import Table
 MOST_WORDS = 4_000_000
 """The size of `Dense`'s tables, beyond which they take too long to build."""
 DENSE_ADVANTAGE = 60
-"""How many words of `Dense`'s first node are worth one option that `Sparse` looks at."""
+"""`Dense` handles about this many words in the time that `Sparse` takes for one option."""
 
 
 def representation(table: Table, merge: bool) -> type[CoverProblem]:

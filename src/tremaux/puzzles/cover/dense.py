@@ -13,16 +13,16 @@ from tremaux.puzzles.cover.table import Table
 
 WORD = 56  # whole bytes, and few enough that compiled code needs no check for overflow
 ITEMS = 2**30
-"""More than the items, and than the options."""
+"""Above any number of items or options, so that a count and an item pack into one integer."""
 
 Counted = tuple[tuple[int, int, int], ...]
 """Items with a multiplicity, each with how often it must still be covered and how often it may."""
 Live = tuple[tuple[int, int], ...]
-"""Each word that has options that still fit, after its index."""
+"""The options that still fit, as (index, word) for each word of the bitset that is not zero."""
 
 
 class Rest(NamedTuple):
-    """Equal wherever the same is left to do, so that states merge."""
+    """What is left to do. It omits how the search got here, so that equal states can merge."""
 
     open: tuple[int, ...]
     """The items that are still to be covered exactly once."""
@@ -51,7 +51,9 @@ class Dense(CoverProblem):
         self.root = Rest(open_, counted, live, self.taxes)
 
     def arranged(self, table: Table) -> list[int]:
-        """Options with the same middle item lie together, so that whole words die at once."""
+        """Put similar options side by side, so that a step tends to empty whole words of the
+        bitset.
+        """
         rows = table.rows
         return sorted(table.usable(), key=lambda option: rows[option][len(rows[option]) // 2 :])
 
@@ -109,7 +111,7 @@ class Dense(CoverProblem):
         return tuple(counted), self.agreed(tuple(full), live)
 
     def rarest(self, state: Rest) -> int:
-        """The ways to go on with the item to branch on, times `ITEMS`, plus that item."""
+        """The item with the fewest candidates, packed as candidates * `ITEMS` + item."""
         rarest = ITEMS * ITEMS
         for item in state.open:
             rarest = min(rarest, self.size(item, state.live) * ITEMS + item)

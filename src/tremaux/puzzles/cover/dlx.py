@@ -11,7 +11,7 @@ from tremaux.errors import InputError
 from tremaux.puzzles.cover.table import Cost, Item, Table, Uses
 
 _LINE = re.compile(r"^[^\S\n]*+[^|\n].*", re.MULTILINE)
-"""One that is neither blank nor a comment."""
+"""Matches a line that is neither blank nor a comment."""
 _MULTIPLICITY = re.compile(r"(?:([0-9]{1,18}):)?([0-9]{1,18})\|([^|:]+)")
 _TOUCHING_BAR = re.compile(r"(?<!\S)(|[^\W\d][^\s|]*(?!\|[0-9]))\|")
 """The bar before the secondary items, in a word that cannot be a multiplicity, even mistyped."""

@@ -1,7 +1,9 @@
 """Costs, rearranged so that a partial cover tells much about what it will cost in the end.
 
 Every solution covers an item of fixed multiplicity equally often. So a tax on that item can be
-taken off each of its options and paid at the root, and no solution changes its cost.
+taken off each of its options and paid at the root, and no solution changes its cost. If the
+cheapest option for an item costs 5, then 5 is charged at the start, and the bound is 5 higher at
+once.
 """
 
 import math
@@ -11,7 +13,7 @@ from collections.abc import Mapping
 from tremaux.puzzles.cover.table import Cost, Table
 
 GRAIN = 840
-"""Parts in the smallest unit of cost, so that a cost shares out evenly among up to 8 items."""
+"""Costs are counted in 840ths, or *grains*: 840 divides evenly among any 1 to 8 items."""
 
 
 class Prices:
@@ -23,7 +25,7 @@ class Prices:
         self.net = [0] * len(table.rows)
         """What each option costs beyond the taxes."""
         self.rate = self.net.copy()
-        """The same for each of its primary items, rounded down."""
+        """The net cost of each option, divided by its number of primary items and rounded down."""
         self.taxes = 0
         for option, cost in costs.items():
             self.net[option] = int(cost * self.scale) * GRAIN
@@ -38,7 +40,8 @@ class Prices:
             for item in table.rows[option][: sizes[option]]:
                 columns[item].append(option)
         fixed = [i for i, least in enumerate(table.least) if least == table.most[i] and columns[i]]
-        # First an even share for each item, then whatever more it can bear.
+        # First tax each item at most an even share of any option's cost, so that the early items do
+        # not take it all. Then tax each whatever its options still have left.
         shares = [cost // size for cost, size in zip(net, sizes, strict=True)]
         for bearable in (shares, net):
             for item in fixed:

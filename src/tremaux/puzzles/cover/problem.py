@@ -21,7 +21,7 @@ class CoverProblem(Problem):
 
     def __init__(self, table: Table, prices: Prices) -> None:
         self.order = sorted(self.arranged(table), key=prices.rate.__getitem__)
-        """The usable options of the table, the best buy first."""
+        """The usable options of the table, the lowest cost per item first."""
         self.net = [prices.net[option] for option in self.order]
         self.taxes, self.refund = prices.taxes, -sum(net for net in self.net if net < 0)
         self.scale, self.is_whole = prices.scale, prices.scale == 1
@@ -36,7 +36,7 @@ class CoverProblem(Problem):
         return self.amount(state.spent - self.refund + self.still_to_pay(state))
 
     def still_to_pay(self, state: Any) -> int:
-        """No more than the positive net costs that any solution below `state` adds."""
+        """A lower bound on the positive net costs that a solution below `state` has yet to add."""
         return 0
 
     def amount(self, grains: int) -> float:
@@ -73,5 +73,5 @@ def _mask(places: list[int], length: int) -> int:
 
 
 def flattened(rows: Sequence[Sequence[int]]) -> tuple[tuple[int, ...], list[int]]:
-    """All rows end to end, and where each starts. Compiled code takes that far sooner."""
+    """All rows end to end, and where each starts. Flat data passes to compiled code faster."""
     return tuple(chain.from_iterable(rows)), [0, *accumulate(map(len, rows))]

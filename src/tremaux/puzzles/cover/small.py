@@ -16,7 +16,7 @@ WIDTHS = (253, 509, 1021)
 
 
 class Rest(NamedTuple):
-    """Equal wherever the same is left to do, so that states merge."""
+    """What is left to do. It omits how the search got here, so that equal states can merge."""
 
     open: int
     """The primary items not yet covered."""
@@ -26,7 +26,10 @@ class Rest(NamedTuple):
 
 
 class Small(CoverProblem):
-    """For covers without multiplicities. A step is O(options / 64), a branching that per item."""
+    """For covers without multiplicities. A step is O(options / 64).
+
+    Finding the candidates costs that much for each open item.
+    """
 
     def __init__(self, table: Table, prices: Prices) -> None:
         super().__init__(table, prices)
@@ -39,7 +42,10 @@ class Small(CoverProblem):
         self._pad(1 << next(width for width in WIDTHS if width >= size(table)))
 
     def _pad(self, top: int) -> None:
-        """A spare high bit gives all covers of a width the same types, and so the same code."""
+        """Set a spare high bit, so that all covers of one width share their compiled code.
+
+        The compiler chooses the width of an integer from the values that it sees.
+        """
         self.agreeing = [mask | top for mask in self.agreeing]
         self.columns.append(top)
         self.root = self.root._replace(live=self.root.live | top)
@@ -48,7 +54,8 @@ class Small(CoverProblem):
         return self.root
 
     def candidates(self, state: Rest) -> Iterable[int]:
-        rarest = 1 << 2 * ITEM_BITS  # a count above an item, so that `min` needs no branch
+        # Each item's number of options is packed above the item, so one `min` finds both.
+        rarest = 1 << 2 * ITEM_BITS
         for item in bits(state.open):
             rarest = min(rarest, (state.live & self.columns[item]).bit_count() << ITEM_BITS | item)
             if rarest < 2 << ITEM_BITS:

@@ -15,7 +15,7 @@ from tremaux.puzzles.cover.problem import CoverProblem, columns, flattened
 from tremaux.puzzles.cover.table import Table
 
 CLOSED = 1 << 40
-"""Added to the counter of an item that is to be covered no more."""
+"""Added to an item's counter once it is covered, so that it never has the fewest ways."""
 
 
 class Books(NamedTuple):
@@ -78,7 +78,9 @@ class Sparse(CoverProblem):
 
     @cached_property
     def _root(self) -> Place:
-        """Each slice of a search starts afresh, and to copy this takes a tenth of the time."""
+        """The first state, kept because every slice of a search needs it, and a copy is far
+        quicker.
+        """
         spans = zip(self.starts, self.ends, self.least, strict=False)
         ways = [max(end - start + 1 - least, 0) for start, end, least in spans]
         forced = [item for item, n in enumerate(ways) if n == 1]

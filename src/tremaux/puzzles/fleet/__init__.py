@@ -1,5 +1,8 @@
 """Battleship fleets: deal a board, count the boards, find the best shot, solve the solitaire.
 
+Read `rules.py` first, and then `problems.py`, the plain search. `profiles.py` explains the graph on
+which boards are counted and sampled.
+
 A cell is `(row, column)`, from 0.
 
 >>> small = Fleet(ships=(3, 2), height=4, width=4)

@@ -88,7 +88,7 @@ def odds(fleet: Fleet = CLASSIC, shots: Shots = NO_SHOTS, *, timeout: float | No
 
 
 def _percent(chance: Fraction, decimals: int) -> str:
-    """Rounded, but never to a certainty that is none."""
+    """A rounded percentage, which shows 0 or 100 only if that is exact."""
     if chance in (0, 1):
         return "100" if chance else "."
     least = 10.0**-decimals

@@ -43,8 +43,9 @@ def exactly(counter: Callable[[DTypeLike], Counts]) -> list[int]:
     lows, may_have_wrapped = counter(np.uint64)
     if not may_have_wrapped:
         return [int(n) for n in lows]
-    # Floats that are only added and multiplied, none negative, keep a relative error below 2**-22
-    # over a billion steps. That settles the high bits, and arithmetic that wraps gives the low 64.
+    # Count twice: floats give the high bits, and integers that wrap round give the low 64. Floats
+    # are close enough, since sums and products of positive numbers keep a relative error below
+    # 2**-22 over a billion steps.
     with np.errstate(over="ignore", invalid="ignore"):
         rough = counter(np.float64).values
     if not rough.max() < 2**84:
@@ -85,7 +86,9 @@ def _add_ships(sums: Array, table: Array, digit: Digit, edges: list[Array]) -> N
     ways = table.take(edges[0], axis=0)
     for targets in edges[1:]:
         ways[: len(targets)] += table.take(targets, axis=0)
-    # No stock has one more of these ships. NumPy is slow at short runs, unless each is one item.
+    # Adding a ship moves each count `unit` columns on. First clear the stocks that already have
+    # every ship of this length. Each run of columns is viewed as one item, which NumPy clears
+    # faster.
     runs = ways.reshape(-1, unit) if table.dtype == object else ways.ravel().view(f"V{8 * unit}")
     runs[base - 1 :: base] = np.zeros(1, runs.dtype)
     sums.ravel()[unit : ways.size] += ways.ravel()[:-unit]
@@ -135,7 +138,7 @@ def _listed(table: Array, is_chosen: Array) -> tuple[Array, Array, Array]:
 
 
 def _table(graph: Graph, dtype: DTypeLike, kept: int) -> Array:
-    """Rows that the nodes take in turn, and one more for `NOWHERE`."""
+    """A table whose rows are reused in turn as the pass moves on, and a row for `NOWHERE`."""
     if kept * graph.stocks * (WIDE_COST if dtype is object else 1) > LARGEST_TABLE:
         raise TooLarge.to_count()
     return np.zeros((kept + 1, graph.stocks), dtype)

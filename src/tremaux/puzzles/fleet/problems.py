@@ -1,4 +1,4 @@
-"""Placing a fleet as a plain search: the specification of the faster passes beside it."""
+"""Placing a fleet as a plain search. The faster counting and sampling must agree with it."""
 
 from collections.abc import Iterable
 

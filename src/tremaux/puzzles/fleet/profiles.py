@@ -145,8 +145,8 @@ class _Sweep:
         self.most_nodes = min(MOST_NODES, MOST_COUNTS // graph.stocks)
         self.most_nodes //= 1 if bits <= 64 else WIDE_COST
 
-        # Following which stocks can reach a node keeps out the profiles that take more ships
-        # than there are. Only the digits of the longest ships fit in the 64 bits for that.
+        # To skip profiles that would need more ships than the fleet has, each node carries one bit
+        # for each stock that can reach it. With only 64 bits, just the longest ships are tracked.
         followed = {n: d for n, d in graph.digits.items() if d.unit * d.base <= 64}
         self.followed = math.prod(digit.base for digit in followed.values())
         self.with_ship = {
@@ -160,7 +160,7 @@ class _Sweep:
         whole_fleet = np.array([1 << self.followed - 1], np.uint64)
         arriving: list[list[tuple[Array, ...]]] = [[] for _ in range(self.size + 1)]
         arriving[0].append(_Edges(np.zeros(1, np.intp), np.zeros(1, self.dtype), whole_fleet))
-        # Its pages are claimed only as they are written. Edge 0 leads to the start.
+        # This array is huge, but takes memory only where it is written. Edge 0 leads to the start.
         targets = np.empty(1 + 12 * self.most_nodes, np.int32)
         nodes, used = 0, 1
         for cell in range(self.size):
@@ -174,7 +174,7 @@ class _Sweep:
             numbers, index, profiles, stocks = _merged(edges)
             targets[numbers] = nodes + index
             shape = 1 + len(self.starting[cell]), len(profiles)
-            # Layers thin out only near the end, so a large one early on foretells the total.
+            # Layers shrink only near the end, so give up early if one is already too large.
             foreseen = nodes + shape[1] * (1 + useful[cell].bit_count() // 4)
             if foreseen > self.most_nodes or used + math.prod(shape) > targets.size:
                 raise TooLarge.to_count()

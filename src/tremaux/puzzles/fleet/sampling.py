@@ -169,7 +169,10 @@ class _Shapes:
 
 @dataclass
 class _Rejection:
-    """Every board comes from the same number of trials: the orders of its equal ships."""
+    """Drop each ship at random, and keep the trials in which none clash.
+
+    This is uniform: every board arises in equally many ways, one for each order of its equal ships.
+    """
 
     shapes: _Shapes
     trials: int = 0

@@ -1,5 +1,7 @@
 """The Towers of Hanoi. Pegs and discs count from 1, and disc 1 is the smallest.
 
+Read `textbook.py` first. `calls.py` and `plan.py` turn its recursion into data.
+
 A position is the peg of each disc, smallest first.
 
 >>> print(*recursive(2), sep=", ")

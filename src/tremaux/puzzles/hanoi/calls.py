@@ -50,8 +50,9 @@ class Call(NamedTuple):
 def _frame_stewart(discs: int, pegs: int) -> tuple[int, int]:
     """The number of moves, and how many discs to park.
 
-    One disc moves once, and C(t + pegs - 3, t) discs move 2^t times. Those that are parked move
-    twice as often as they would alone, so they are the discs of every group but the last.
+    From the largest down, the discs form groups t = 0, 1, 2, ... Group t has C(t + pegs - 3, t)
+    discs, and each of them moves 2^t times. A parked disc moves out and back, so it is in a group
+    one higher than in the parked tower alone. Each group thus parks as many as the one before has.
     """
     moves = parked = previous = t = 0
     while discs:

@@ -109,7 +109,8 @@ def _endings(line: str) -> Iterator[tuple[str, Parsed]]:
     line = line.partition("#")[0].rstrip()[: 2 * LONGEST_LINE]
     starts = [mark.end() for mark in re.finditer("[:?=]|>(?= )", line)]
     for start in starts + [found.start() for found in _DISC_MOVE.finditer(line)]:
-        is_spelt_out = re.search(r"(?i)\bto\b|[>→]", line[start:])  # or it may be the typed answer
+        # Without "to" or an arrow, `12` could be the answer to the prompt and not a move.
+        is_spelt_out = re.search(r"(?i)\bto\b|[>→]", line[start:])
         if is_spelt_out and (move := parse_move(line[start:])):
             yield line[:start], move
 
@@ -121,7 +122,8 @@ def _move_in(line: str, header: list[str]) -> Parsed | None:
         disc = cells.get("disc") or cells.get("disk") or ""
         if "from" in cells and "to" in cells:
             return parse_move(f"disc {disc} from {cells['from']} to {cells['to']}")
-    number = _NUMBER.match(content)  # without which the line may have been seen before
+    # Cut off the line's number first, so that `parse_move` finds the rest in its cache.
+    number = _NUMBER.match(content)
     return (number and parse_move(content[number.end() :])) or parse_move(content)
 
 

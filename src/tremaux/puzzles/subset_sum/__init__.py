@@ -1,6 +1,7 @@
 """Which of some numbers add up to a target? Every sum is exact.
 
-`solving.py` has the questions, and `ledger.py` reads a file. Start with those.
+Read `plain.py` first: it is the textbook search, which `meeting.py` speeds up. `solving.py` has the
+questions, and `ledger.py` reads a file.
 
 >>> Subsets([0.1, 0.7, 0.2], 0.3).first()
 (0, 2)

@@ -28,7 +28,10 @@ def by_differences(
 
 
 def _close_pairs(instance: Instance, zone: range) -> list[int]:
-    """The lower weights of enough disjoint pairs to hit the window, or none."""
+    """Pairs of neighbouring weights, enough that their differences should reach the window.
+
+    Each is given by the index of its lower weight. The list is empty if there are too few.
+    """
     weights, width = instance.weights, instance.high - instance.low + 1
     lowers: set[int] = set()
     spread = 0

@@ -1,4 +1,8 @@
-"""A question about any exact numbers, restated about whole numbers in rising order."""
+"""Restate a question about any exact numbers as one about sorted whole numbers, none negative.
+
+The user gives *values*, and the search picks *weights*. The *window* is the range of sums that
+count as reaching the target.
+"""
 
 import math
 import operator
@@ -141,7 +145,8 @@ class Amounts:
             least = weights[0]
             base, weights = terms * least, [weight - least for weight in weights]
         elif below_zero := bisect_left(weights, 0):
-            # To leave out a negative value adds its size to the sum.
+            # Start with every negative value in the subset. Picking its weight then takes it out
+            # again, which raises the sum, so all weights can be positive.
             base, negatives = sum(weights[:below_zero]), indices[:below_zero]
             weights, indices = _in_order(_whole(list(map(abs, self.values)))[0])
         low, high = self.low - base, self.high - base
@@ -173,7 +178,10 @@ def _whole(values: list[Any]) -> tuple[Sequence[int], int]:
 
 
 def _in_order(values: Sequence[int]) -> tuple[Sequence[int], Sequence[int]]:
-    """The values, rising, and their indices. Of equal ones the earliest is last: picked first."""
+    """The values in rising order, and their indices.
+
+    The search picks from the end, so of equal values the earliest is put last.
+    """
     n = len(values)
     if n and type(values) is array and (machine := machine_after(n // 4)) is not INTERPRETED:
         rising, order = values[:], values[:]

@@ -44,7 +44,7 @@ class _Search(Job[Task, Result]):
 
     @property
     def wants_processes(self) -> bool:
-        """Each process would build a table of its own."""
+        """Threads share one table of sums, whereas each process would have to build its own."""
         return False
 
 
@@ -87,7 +87,7 @@ class Solutions(_Search[list[Subset]]):
 
     @cached_property
     def _first_picks(self) -> dict[Subset, int]:
-        """Under which first pick the search will meet each known solution again, or -1."""
+        """For each solution known in advance, the first pick on the search's way to it, or -1."""
         instance, firsts = self.meeting.instance, {}
         for subset in (*self.known[BEFORE], *self.known[AFTER]):
             picked = instance.negatives.symmetric_difference(subset)

@@ -49,7 +49,7 @@ class Ledger:
 
 
 def total(values: Iterable[Decimal]) -> Decimal:
-    """`sum` would round to 28 digits."""
+    """The exact sum. The built-in `sum` would round it to 28 digits."""
     return reduce(_EXACT.add, values, Decimal(0))
 
 

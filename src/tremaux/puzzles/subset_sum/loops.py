@@ -17,7 +17,8 @@ from tremaux.problem import bits
 SORTED = 32
 """A solution of up to this many terms is written in order, by insertion."""
 RADIX = 2**10
-CHEAPER = 4  # looks at the sieve that count as one step
+# This many looks at the sieve count as one step.
+CHEAPER = 4
 PRIME, GOLDEN, WORD = 2**61 - 1, 0x9E3779B97F4A7C15, 2**64 - 1
 
 
@@ -90,7 +91,7 @@ def tabulate(
         limit = (into + 1 if is_counted else 2) * room
         ends[into * stride], steps, j = end, 0, 0
         while j < usable:
-            # A weight equal to the one before it adds news only to what that one added.
+            # A repeated weight gives new sums only when added to those that its twin just made.
             is_repeat = j > 0 and weights[j] == weights[j - 1]
             first = ends[source * stride + j - 1] if is_repeat else source * room
             last = ends[source * stride + j]
@@ -208,7 +209,8 @@ def sort(values: Integers, rising: Integers, indices: Integers, starts: Integers
     n, least, most = len(values), values[0], values[0]
     for value in values:
         least, most = min(least, value), max(most, value)
-    # A key is a value above its index. The keys go back and forth between the two results.
+    # A radix sort. Each key packs a value above its index, and each pass moves the keys from one of
+    # the two result arrays to the other.
     keys, spare, low = rising, indices, n.bit_length()
     for i, value in enumerate(values):
         keys[n - 1 - i] = value - least << low | i

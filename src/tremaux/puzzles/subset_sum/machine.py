@@ -36,6 +36,6 @@ INTERPRETED = Machine(lambda loop: loop, list, lambda length: [0] * length, 2**1
 
 
 def machine_after(steps: int) -> Machine:
-    """The machine to use, now that so many more steps are taken or certain."""
+    """Add steps to the work done or foreseen, and return the machine that now suits it."""
     _spent[0] += steps
     return COMPILED if _spent[0] > PATIENCE else INTERPRETED

@@ -51,7 +51,8 @@ class Signs:
         if UNKNOWN in sides or len(sides) == 3:
             odd = UNKNOWN if UNKNOWN in sides else UNMARKED
             raise self._error(next(i for i in rows if self.sides[i] == odd), "has neither mark")
-        # Among plain invoices, the rows that are marked are the exceptions, whichever their side.
+        # If only one kind is marked, such as credit notes among invoices, those rows are negative.
+        # If both are, the debits are.
         flipped = sum(sides) or DEBIT
         kind, name = "debits" if flipped == DEBIT else "credits", self.table.listing([self.column])
         notes.append(f"{kind}, as marked in column {name}, count as negative")

@@ -209,7 +209,11 @@ class Subsets:
         return [self._instance.subset(solution.path) for solution in drawn]
 
     def _short(self, deadline: Deadline) -> Subset | None:
-        """The search of any size starts from all the negative values, so it finds long answers."""
+        """Try for a solution with few terms.
+
+        The main search starts with every negative value in the subset, so its first answer can be
+        long.
+        """
         n, is_mixed = len(self.amounts.values), self.amounts.has_negatives
         most = FEW_TERMS * (4 if is_mixed else 1) if self.terms is None else 0
         for size in self.amounts.sizes(most):

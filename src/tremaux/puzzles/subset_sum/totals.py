@@ -11,7 +11,7 @@ from tremaux.tables import Row, Table
 _STEMS = ("total", "totaal", "sum", "gesamt", "somme", "ergebnis", "forward")
 _WORD = r"(?:totals?|totale|totaal|sum|summe|gesamt(?:summe|betrag)?|somme|ergebnis)"
 _MENTIONED = re.compile(rf"\b{_WORD}\b", re.I)
-"""This could also be part of a company's name."""
+"""A word for a total that could also be part of a company's name."""
 _CERTAIN = re.compile(
     rf"\b(?:(?:grand|sub|sous|running|page)[- ]?{_WORD}|zwischensumme|gesamtergebnis"
     rf"|carried forward)\b|^{_WORD}(?: for\b|:)",
@@ -26,7 +26,7 @@ class Candidates:
         self.named: set[int] = set()
         """Called a total: these are one if they add up any rows."""
         self.certain: set[int] = set()
-        """Those of `named` that are no items, even if they add up nothing."""
+        """Those of `named` that are surely totals, even if they are not the sum of any rows."""
         self.possible = _bare_rows(table, amounts)
         """These are totals only if they add up several rows, which is seldom chance."""
         rows = table.rows

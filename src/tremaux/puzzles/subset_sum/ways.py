@@ -35,7 +35,8 @@ class Ways:
         self.limbs = [np.zeros(shape, np.uint64)]
         self.limbs[0][0, : self.reach + 1] = 1
         self.safe = 0
-        """How many more weights no limb can overflow for: each at most doubles it."""
+        """How many more weights can be added before a limb may overflow. Each at most doubles it.
+        """
 
     def __getitem__(self, cell: tuple[int, int]) -> int:
         return sum(int(limb[cell]) << LIMB * i for i, limb in enumerate(self.limbs))

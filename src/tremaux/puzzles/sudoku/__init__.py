@@ -1,5 +1,7 @@
 """Sudoku, from 4 by 4 to 25 by 25.
 
+Read `problem.py` first. `lanes.py` does the same for many puzzles at once.
+
 >>> [puzzle] = parse("1... ..2. .3.. ...4")
 >>> print(solve(puzzle).diagram())
 1 2 | 4 3

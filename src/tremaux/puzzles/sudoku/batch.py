@@ -107,7 +107,7 @@ class Batch(Job[Span, list[Found]]):
         return Slice(found, [[first, end]] if first < end else [], len(found))
 
     def split(self, task: Span) -> list[Span]:
-        """Near the front, since later results have to wait for the earlier."""
+        """Split near the front: answers come in order, so the early puzzles are needed first."""
         first, end = task
         middle = first + min((end - first) // 2, 2_000)
         return [[first, middle], [middle, end]] if end - first >= 500 else [task]

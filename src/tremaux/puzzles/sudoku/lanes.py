@@ -60,7 +60,10 @@ def _next_rows(cells: Word, by: int) -> Word:
 
 
 def _within_band(cells: Word) -> Word:
-    """A digit takes each row of a band in another box. Keep the cells that allow for that."""
+    """A digit is in each row of a band once, each time in a different box.
+
+    Keep only the cells that are part of such an arrangement.
+    """
     thirds = (cells | cells >> 1 | cells >> 2) & BOX_STARTS
     next_box = thirds >> 3 & 0o011_011_011 | thirds << 6 & 0o100_100_100
     last_box = thirds >> 6 & 0o001_001_001 | thirds << 3 & 0o110_110_110
@@ -83,7 +86,10 @@ def _within_stacks(cells: Word, one: Word, other: Word) -> Word:
 
 
 def _narrowed(cells: Word, placed: Word, single: Word) -> Word:
-    """Give up the cells that other digits need, and the rest of a row where one cell needs this."""
+    """Remove from one digit's `cells` those that other digits need.
+
+    Where a cell can hold only this digit, remove the rest of that cell's row too.
+    """
     cells &= ~placed | _alone(cells)
     needed = cells & single
     return _within_band(cells & ~_rows_of(needed) | needed)
@@ -176,7 +182,10 @@ def _rare_guess(lane: int, units: Integers) -> tuple[int, int]:
 
 
 def _pair(lane: int, peers: Integers, in_order: int) -> int:
-    """The first cell with two digits, or -1. One that sees most open cells makes a smaller tree."""
+    """A cell with two digits to guess in, or -1. It is the first such cell if `in_order`.
+
+    Otherwise it is the one that sees most open cells, which makes the tree smaller.
+    """
     best = -1
     for band in range(3):
         for place in bits(_get(lane, PAIR + band)):
@@ -215,7 +224,8 @@ def _pop(lane: int, frame: int) -> None:
 
 def _guess(lane: int, top: int, cell: int, digits: int) -> int:
     """Try the lowest of `digits`, stack the others, and return the new `top` of the stack."""
-    if digits & digits - 1 == 0:  # the alternative is its other place
+    # With one digit to try, the alternative is that the cell does not hold it.
+    if digits & digits - 1 == 0:
         _push(lane, top, cell, digits ^ 511)
         top += FRAME
     while digits & digits - 1:

@@ -30,7 +30,10 @@ class Sudoku(Problem):
         return self.root
 
     def candidates(self, masks: Masks) -> Iterable[Guess]:
-        """The digits of the cell that has fewest; or if that is three, a digit's two places."""
+        """The digits of the cell that has fewest.
+
+        If that is three, a digit with only two places in some row, column or box is a better guess.
+        """
         fewest, cell = self.side + 1, 0
         for other, mask in enumerate(masks):
             if 1 < mask.bit_count() < fewest:
@@ -111,7 +114,10 @@ class Sudoku(Problem):
         return True
 
     def confine(self, masks: list[int], stale: list[bool]) -> None:
-        """A digit that a line or box has only where the two cross leaves the rest of the other."""
+        """Look at where a line crosses a box.
+
+        If one of them can hold a digit only there, remove that digit from the rest of the other.
+        """
         held = [_occurrences(masks, shared)[0] for shared, _, _ in self.crossings]
         lines, boxes = self.links.lines, self.links.boxes
         once, twice = [0] * 4 * self.side, [0] * 4 * self.side
@@ -156,7 +162,9 @@ class _Links(NamedTuple):
     """The row, column and box of each cell in turn."""
     lines: list[int]
     boxes: list[int]
-    """Those of each crossing. A box as columns cut it has a second number, `side` higher."""
+    """The line and the box of each crossing. A box has a second number, `side` higher, for its
+    crossings with columns.
+    """
 
 
 @functools.cache

@@ -21,7 +21,7 @@ _FIELD = re.compile(rf"[0-9A-Za-z{re.escape(BLANKS)}]{{16,}}")
 _BORDERS = re.compile(r"""[|!+:"'()\[\]{}\u2500-\u257f]""")
 _STROKES = re.compile(r"--|==|```|[\u2500\u2501\u2550]|^[-=+|*\s]*$")
 _COMMENT = re.compile(r"\w://\S*|#(?:N/A|[A-Z/0]+[!?])|(#|//|^\s*%)")
-"""A web address may hold a puzzle, and a spreadsheet writes errors such as #N/A: no comments."""
+"""Group 1 starts a comment. Web addresses and errors such as #N/A match first, and so do not."""
 _ROUNDED = re.compile(r"\b[0-9](?:[.,][0-9]+)?[eE]\+?[0-9]{2,3}\b")
 _EMPTY_CELLS = frozenset(BLANKS + "0")
 _MISSING = ("nan", "na", "n/a", "null", "none")
@@ -194,7 +194,7 @@ def _end_in_separators(lines: list[_Line]) -> bool:
 
 
 def _are_rows_of_16(lines: list[_Line]) -> bool:
-    """Or else each is a whole 4 by 4 puzzle."""
+    """Whether lines of 16 cells are rows of a large grid, and not each a whole 4 by 4 puzzle."""
     givens = {word for line in lines for word in line.words if not _is_blank(word)}
     return len(lines) >= 16 and not (givens and givens <= set("1234"))
 

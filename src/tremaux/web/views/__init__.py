@@ -1,1 +1,1 @@
-"""One module for each view of the page, with a function `answer(query)`."""
+"""One module for each view, with a function `answer(query)`. Read `hanoi.py` first."""

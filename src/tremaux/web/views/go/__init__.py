@@ -1,5 +1,7 @@
 """The Go view: an empty board or a record after `move` moves, then the user's own `moves`.
 
+Read `answer` below first. `records.py` handles uploaded files.
+
 The `tool` says what a click on a point does. A group or a ladder is shown after `k` steps.
 """
 

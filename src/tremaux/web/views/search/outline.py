@@ -19,11 +19,14 @@ PAGE = 16
 RECENT = 44
 """How many of the nodes behind the search stay unfolded."""
 MOST_FACTS = 2_000_000
-"""Counted in the indices of their trails."""
+"""The limit on what is remembered about nodes, as the total length of their trails."""
 
 
 class Outline:
-    """Sizes are measured for `seconds`. Unless `is_patient`, one that is cut short is dropped."""
+    """The nodes to draw, with the sizes of their subtrees.
+
+    Measuring stops after `seconds`. A size that was cut short is kept only if `is_patient`.
+    """
 
     def __init__(
         self, exhibit: Exhibit, cursor: Cursor, opened: Set[Trail], seconds: float, is_patient: bool
