@@ -15,6 +15,7 @@ _CREDITS = "c cr crdt credit crédit h haben bij in deposit + creditnote creditm
 _DEBITS = "d dr db dbit debit débit s soll af out withdrawal -"
 _MARKS = dict.fromkeys(_CREDITS.split(), CREDIT) | dict.fromkeys(_DEBITS.split(), DEBIT)
 _MARKS |= dict.fromkeys(["", "invoice", "inv", "bill", "rechnung"], UNMARKED)
+_SETTLEMENTS = ("payment", "receipt")
 _HEADINGS = {"dc", "cd", "drcr", "crdr", "sh", "sign", "type", "mark", "indicator", "direction"}
 _PLAIN_MARKS = {"cr", "credit", "debit", "creditnote", "creditmemo", "soll", "haben", "af", "bij"}
 
@@ -91,6 +92,8 @@ def _marks(table: Table, column: int) -> list[int] | None:
         return None
     texts = table.texts(column)
     marks = {text: _mark(text) for text in set(texts)}
+    if "invoice" in marks.values():  # on a bank statement, a payment may go either way
+        marks = {t: "credit" if mark in _SETTLEMENTS else mark for t, mark in marks.items()}
     found = set(marks.values())
     # A lone C or Dr may be part of a name, so it needs a heading or its opposite to count.
     is_pair = {_MARKS.get(mark) for mark in found} >= {CREDIT, DEBIT}
