@@ -14,13 +14,14 @@ from tremaux.running.job import Job, Stepwise
 from tremaux.search import replay, sampling
 from tremaux.search.hooks import Hooks
 from tremaux.search.options import Options as Options
-from tremaux.search.options import settings_of
+from tremaux.search.options import checked_upper_bound, settings_of
+from tremaux.search.states.exploring import QUESTIONS as GRAPH_QUESTIONS
 from tremaux.search.states.exploring import Exploration
 from tremaux.search.states.graph import StateGraph
 from tremaux.search.tree import asking, estimating
 from tremaux.search.tree.asking import walk_of as walk_of
 from tremaux.search.tree.estimating import Estimate
-from tremaux.search.tree.explanation import Explanation, explanation
+from tremaux.search.tree.explanation import FOLDS, Explanation, explanation
 from tremaux.search.tree.folds import Best, ByDepth, Collect, Count, Fold, Incumbent, Profile, Tally
 from tremaux.search.tree.walk import Walk
 from tremaux.support.deadline import Deadline
@@ -94,18 +95,23 @@ def tally(problem: Problem, merge: bool = False, **options: Unpack[Options]) -> 
         return _sorted(graph.answer if graph else {})
 
 
-def best(problem: Problem, merge: bool = False, **options: Unpack[Options]) -> Solution | None:
+def best(
+    problem: Problem, merge: bool = False, *, upper_bound: Any = None, **options: Unpack[Options]
+) -> Solution | None:
     """The first solution of least `cost` in depth-first order, or None.
 
+    With `upper_bound`, only solutions that cost at most that count, so `bound` cuts from the start.
     O(nodes that `bound` does not cut off); with `merge`, O(such states). A `Timeout` carries the
     best solution so far.
     """
     require(problem, "cost")
+    fold = Best(checked_upper_bound(upper_bound))
     if merge:
-        graph = _explored(problem, "best", options)
-        return graph.answer if graph else None
+        with partial_as(fold.allowed):
+            graph = _explored(problem, "best", options)
+        return fold.allowed(graph.answer if graph else None)
     with Deadline(options.get("timeout")) as deadline:
-        walk = walk_of(problem, Best(), options)
+        walk = walk_of(problem, fold, options)
         with partial_as(lambda found: _solution_of(walk.hooks, found)):
             return _solution_of(walk.hooks, asking.answer(walk, settings_of(options), deadline))
 
@@ -168,12 +174,24 @@ def layers(problem: Problem, **options: Unpack[Options]) -> list[int]:
     return list(graph.answer) if graph else []
 
 
-def explain(problem: Problem, **options: Unpack[Options]) -> Explanation:
-    """Which engine runs `problem`, and what keeps it from a faster one, or from every core.
+def explain(
+    problem: Problem, question: str = "count", merge: bool = False, **options: Unpack[Options]
+) -> Explanation:
+    """Which engine runs `question`, and what keeps it from a faster one, or from every core.
 
-    It compiles the problem. If that fails, it has called no hook but `start`.
+    It compiles the hooks that the question uses. If that fails, it has called no hook but `start`.
     """
-    return explanation(Hooks(problem, options.get("max_depth"), sorts_sets=True))
+    max_depth = options.get("max_depth")
+    if question not in (known := [*FOLDS | GRAPH_QUESTIONS]):
+        raise InputError(f"question must be one of {', '.join(known)}, not {question!r}")
+    if question in FOLDS and not merge:
+        return explanation(problem, question, max_depth)
+    if question not in GRAPH_QUESTIONS:
+        raise InputError(f"{question} takes no merge")
+    require(problem, *["cost"] * (question in ("tally", "best")))
+    if refusal := _exploration(problem, question, {"max_depth": max_depth}).refusal():
+        return Explanation("python", f"Not compiled: {refusal}.")
+    return Explanation("native", "")
 
 
 def run_job(job: Job[Any, Result], **options: Unpack[Options]) -> Result:
@@ -205,15 +223,22 @@ def _explored(
 ) -> StateGraph | None:
     """The state graph, once it has the answer; None if the root is rejected."""
     settings = settings_of(options, "a search of distinct states")
-    if question != "layers":
-        require(problem, "is_solution")
-    hooks, engine = Hooks(problem, options.get("max_depth")), options.get("engine", "auto")
-    exploration = Exploration(hooks, question, engine, options.get("max_memory"), limit)
+    exploration = _exploration(problem, question, options, limit)
+    hooks = exploration.hooks
     if hooks.reject and hooks.verdict("reject", hooks.reject, hooks.roots.first):
         return None
     with partial_as(lambda _: exploration.graph.answer):
         complete(Stepwise(exploration.steps()), settings)
     return exploration.graph
+
+
+def _exploration(
+    problem: Problem, question: str, options: Options, limit: int | None = None
+) -> Exploration:
+    if question != "layers":
+        require(problem, "is_solution")
+    hooks, engine = Hooks(problem, options.get("max_depth")), options.get("engine", "auto")
+    return Exploration(hooks, question, engine, options.get("max_memory"), limit)
 
 
 def _solution_of(hooks: Hooks, found: Incumbent | None) -> Solution | None:

@@ -94,7 +94,7 @@ def test_estimate_and_explain(coins):
         ((4, "--output", "same.svg", "--picture", "same.svg"), 2, "named twice"),
         ((99, "--tally", "--timeout", 0.05), 124, "found so far"),
         ((4, "--count", "--best"), 2, "one question"),
-        ((4, "--engine", "vector"), 2, "keep no order"),
+        ((4, "--engine", "vector", "--shortest"), 2, "auto, python or native"),
         ((4, "--picture", "board.gif"), 2, ".svg or .png"),
         ((4, "--all", "--checkpoint", "saved"), 2, "--output"),
         ((4, "[0]"), 3, 'coins.py", line 10'),

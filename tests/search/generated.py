@@ -197,3 +197,43 @@ class Generated(Problem):
         {head}
         return (row[0] + 2 * row[2] + sum(flags) + len(trail) + own[0]) % 9
 """
+
+
+LOPSIDED = {
+    "masks": ("bits(x >> 9 & x >> 3 & 0b1011011011 | 1 << x % 13)", "0, self.seed, 0"),
+    "ranges": (
+        "range(x % 7, x % 7 - 3 * (x % 4 + 2 * (s[0] < 3) + (x % 61 == 0) * 20), -3)",
+        "0, self.seed, 0",
+    ),
+    "lists": ("[c for c in range(6) if x >> c + 4 & 1]", "0, self.seed, 0, [0, 0]"),
+}
+
+
+def lopsided(form):
+    """A class `Generated`, each of whose instances is a random tree of some 20,000 nodes.
+
+    Solutions lie at many depths, and many have the same cost.
+    """
+    candidates, root = LOPSIDED[form]
+    has_list = form == "lists"
+    return f"""
+class Generated(Problem):
+    extend_solutions = {form != "masks"}
+    def __init__(self, seed, rarity):
+        self.seed, self.rarity = seed % 1000 + 1, rarity
+    def start(self): return {root}
+    def step(self, s, c):
+        x = ((s[1] ^ s[1] >> 7) % 65521 * 1021 + (c + 99) * 7919 + s[0]) % 1000003
+        {"s[3][c & 1] += c" * has_list}
+        return s[0] + 1, x, s[2] + (x >> 5 & 1){", s[3]" * has_list}
+    {"def undo(self, s, c): s[3][c & 1] -= c" * has_list}
+    def candidates(self, s):
+        x = s[1] | 0xFF0 * (s[0] < 2)
+        if s[0] >= {7 if has_list else 10}:
+            return {"range(0)" if form == "ranges" else "[]"}
+        return {candidates}
+    def is_solution(self, s):
+        return s[0] > 3 and (s[1]{" + s[3][0]" * has_list}) % self.rarity == 1
+    def cost(self, s): return s[2] + 7 - s[0] // 2
+    def bound(self, s): return s[2] + 2 if s[0] > 1 else 0
+"""

@@ -35,19 +35,19 @@ def test_generated_problem(define, form, seed):
     paths = listed(path for path, _ in reference.solutions(problem))
     for engine in ["python", "native", "vector"]:
         for slicing, workers in (
-            (nullcontext(), 1),
-            (reference.tiny_slices(), chance.randint(1, 4)),
+            (nullcontext, 1),
+            (reference.tiny_slices, chance.randint(1, 4)),
         ):
             options = {"engine": engine, "workers": workers}
-            with slicing, reference.engines() as ran:
+            with slicing(), reference.engines() as ran:
                 assert reference.outcome(tremaux.count, problem, **options) == count, options
                 assert engine != "native" or ran or is_excused(problem), "nothing was compiled"
-                if engine != "vector":
-                    found = reference.outcome(tremaux.solutions, problem, **options)
-                    found = (
-                        ([], found) if isinstance(found, tuple) else listed(s.path for s in found)
-                    )
-                    assert found == paths, options
+                has_counted_on_lanes = "vector" in ran
+            with slicing(), reference.engines() as ran:
+                found = reference.outcome(tremaux.solutions, problem, **options)
+                found = ([], found) if isinstance(found, tuple) else listed(s.path for s in found)
+                assert found == paths, options
+                assert "vector" in ran or not has_counted_on_lanes, "lanes did not list"
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -99,7 +99,38 @@ def test_every_question_of_a_generated_problem(define, form, seed):
             for merge in [False, True][: 1 + (form == "tuple" and engine != "vector")]:
                 assert tremaux.count(problem, merge, **options) == tally.total()
                 assert tremaux.tally(problem, merge, **options) == +tally
-                if engine != "vector":
-                    assert getattr(tremaux.best(problem, merge, **options), "path", None) == best
-                    drawn = tremaux.sample(unweighted, len(sample), seed, merge, **options)
-                    assert [solution.path for solution in drawn] == sample
+                assert getattr(tremaux.best(problem, merge, **options), "path", None) == best
+                drawn = tremaux.sample(unweighted, len(sample), seed, merge, **options)
+                assert [solution.path for solution in drawn] == sample
+
+
+@pytest.mark.parametrize("form", generated.LOPSIDED)
+def test_lanes_answer_every_question_in_order(define, form):
+    """One class with many trees, which are large enough for full rounds and for scouts."""
+    cls = define(generated.lopsided(form))["Generated"]
+    for seed in SEEDS[: len(SEEDS) // 2]:
+        chance = random.Random(f"lanes {form} {seed}")
+        problem = cls(seed, rarity=(2, 1500, 40, 2500, 300)[seed % 5])
+        found = [(path, problem.cost(state)) for path, state in reference.solutions(problem)]
+        paths, least = [path for path, _ in found], min(cost for _, cost in found)
+        best = next(path for path, cost in found if cost == least)
+        ranks = random.Random(seed)
+        sample = [paths[ranks.randrange(len(paths))] for _ in range(chance.choice([2, 60]))]
+        options = {"engine": "vector", "workers": chance.choice([1, 1, 3])}
+        limit = len(paths) // 2 + 1
+        for expected, question, args, keywords in (
+            (paths[0], tremaux.first, (), {}),
+            (paths, tremaux.solutions, (), {}),
+            (paths[:limit], tremaux.solutions, (limit,), {}),
+            (best, tremaux.best, (), {}),
+            (best, tremaux.best, (), {"upper_bound": least}),
+            (None, tremaux.best, (), {"upper_bound": least - 1}),
+            (sample, tremaux.sample, (len(sample), seed), {}),
+        ):
+            slicing = reference.tiny_slices(chance.choice([300, 20_000, 100_000]))
+            with slicing, reference.engines() as ran, reference.doubts() as doubts:
+                answer = question(problem, *args, **keywords, **options)
+                is_one = answer is None or isinstance(answer, tremaux.Solution)
+                got = answer and answer.path if is_one else [each.path for each in answer]
+            assert got == expected, (question, seed, options)
+            assert (set(ran), doubts) == ({"vector"}, []), (question, seed, options)

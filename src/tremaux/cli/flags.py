@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,23 @@ def _resumable(_: click.Context, __: click.Parameter, file: Path | None) -> Path
     if str(file) == "-":
         raise click.BadParameter("it is read and written, so it must be a file")
     return file
+
+
+def _cost(_: click.Context, __: click.Parameter, text: str | None) -> Any:
+    """A number, or several with commas between them for a cost that is a tuple."""
+
+    def number(word: str) -> float:
+        with suppress(ValueError):
+            return int(word)
+        with suppress(ValueError):
+            return float(word)
+        raise click.BadParameter(f"{word.strip()!r} is not a number")
+
+    if text is None:
+        return None
+    if "," not in text:
+        return number(text)
+    return tuple(map(number, text.strip("() ").removesuffix(",").split(",")))
 
 
 json_flag = click.option("--json", is_flag=True, help="Print one JSON object a line.")
@@ -66,6 +84,9 @@ _SEARCH_FLAGS = [
     click.option(
         "--sample", type=AT_LEAST_0, metavar="K", help="Print K uniform random solutions."
     ),
+    click.option(
+        "--upper-bound", callback=_cost, metavar="COST", help="Only solutions of at most this cost."
+    ),
     workers_flag,
     click.option("--engine", type=click.Choice(ENGINES), default="auto", help="Default: auto."),
     click.option("--merge", is_flag=True, help="Explore equal states once."),
@@ -82,7 +103,7 @@ _SEARCH_FLAGS = [
 ]
 _SEARCH_FIELDS = (
     *("limit", "sample", "workers", "engine", "merge", "seed", "max_depth"),
-    *("max_memory", "checkpoint", "cluster", "device", "trace"),
+    *("max_memory", "checkpoint", "cluster", "device", "trace", "upper_bound"),
 )
 
 
@@ -140,6 +161,8 @@ def _question(asked: list[str], fields: dict[str, Any]) -> str | None:
     if fields["sample"] is not None:
         asked.append("sample")
     question = one_question(asked)
+    if fields["upper_bound"] is not None and question != "best":
+        raise click.UsageError("--upper-bound goes with --best")
     if fields["limit"] is None:
         return question
     if question not in (None, "all", "count"):

@@ -7,24 +7,30 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from tremaux.cli.spelling import Spelling
 from tremaux.errors import InputError
 from tremaux.running import Total
 from tremaux.running.job import Job
 
 
 class Listing(Total[list[Any]], ExitStack):
-    """Writes a line for each item of a job's results.
+    """Writes a line for each item of a job's results. A `spelling` must agree with `line`.
 
     The file reaches the disk before each checkpoint, which notes its length and checksum. Whatever
     was written after that is cut off on resuming, and found again.
     """
 
     def __init__(
-        self, job: Job[Any, list[Any]], path: Path, line: Callable[[Any], str], limit: int | None
+        self,
+        job: Job[Any, Any],
+        path: Path,
+        line: Callable[[Any], str],
+        limit: int | None,
+        spelling: Spelling | None = None,
     ) -> None:
         Total.__init__(self, job)
         ExitStack.__init__(self)
-        self.path, self.line, self.limit = path, line, limit
+        self.path, self.line, self.limit, self.spelling = path, line, limit, spelling
         self.lines = self._bytes = self._checksum = 0
         self.identity = {"question": "all", "limit": limit}
 
@@ -50,7 +56,8 @@ class Listing(Total[list[Any]], ExitStack):
 
     def add(self, result: list[Any]) -> None:
         wanted = result if self.limit is None else result[: self.limit - self.lines]
-        data = "\n".join([*map(self.line, wanted), ""]).encode()
+        spelt = self.spelling.lines(wanted) if self.spelling else None
+        data = spelt or "\n".join([*map(self.line, wanted), ""]).encode()
         self._file.write(data)
         self.lines, self._bytes = self.lines + len(wanted), self._bytes + len(data)
         self._checksum = zlib.crc32(data, self._checksum)

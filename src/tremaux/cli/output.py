@@ -10,6 +10,7 @@ from typing import Any, TextIO
 
 import click
 
+from tremaux.cli.spelling import Spelling
 from tremaux.errors import InputError
 from tremaux.problem import Solution, defines
 from tremaux.support.inspection import is_svg
@@ -21,6 +22,11 @@ class View:
     def line(self, solution: Solution) -> str:
         """One of many solutions."""
         return repr(solution.path)
+
+    @property
+    def spelling(self) -> Spelling | None:
+        """The same for paths of integers, if `line` is no more than that."""
+        return Spelling("(", ", ", ")", ",)") if type(self).line is View.line else None
 
     def text(self, solution: Solution) -> str:
         """The only solution shown."""
@@ -71,6 +77,15 @@ class Output:
         self.stream.write("\n".join([*listed, ""]))
         self.stream.flush()
         return len(listed)
+
+    def write_ascii(self, text: memoryview) -> None:
+        """Write and flush whole lines. They skip the encoder, if it would change nothing."""
+        stream = self.stream
+        if hasattr(stream, "buffer") and "\n".encode(stream.encoding) == os.linesep.encode():
+            stream.buffer.write(text)
+        else:
+            stream.write(str(text, "ascii"))
+        stream.flush()
 
     def show(self, text: str, record: dict[str, Any]) -> None:
         """Write one answer: `text`, or with `--json` the `record`."""

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ import click
 from tremaux import questions
 from tremaux.cli.listing import Listing
 from tremaux.cli.output import Output, View, as_json, check_targets
+from tremaux.cli.spelling import Spelling
 from tremaux.cli.status import not_found, note
 from tremaux.cli.trace import trace
 from tremaux.errors import NoSolutions, Timeout
@@ -20,8 +21,8 @@ from tremaux.problem import Problem, Solution
 from tremaux.running import complete
 from tremaux.running.job import Job
 from tremaux.running.progress import duration
-from tremaux.search.options import settings_of
-from tremaux.search.tree.folds import Collect
+from tremaux.search.options import checked_upper_bound, settings_of
+from tremaux.search.tree.folds import Best, Collect
 from tremaux.support.deadline import Deadline
 
 
@@ -45,6 +46,7 @@ class Search:
     cluster: str | None = None
     device: str | None = None
     trace: bool = False
+    upper_bound: Any = None
 
     @property
     def timeout(self) -> float | None:
@@ -103,16 +105,23 @@ class Search:
 
     def show_many(self, batches: Iterable[Iterable[Solution]], view: View) -> None:
         """A line for each solution. The picture is of the first."""
-        line, shown = self._line(view), 0
-        for batch in map(list, batches):
-            if batch and not shown:
-                self.output.draw(lambda: view.picture(batch[0]))  # noqa: B023 (called at once)
-            shown += self.output.lines(map(line, batch))
+        line, shown, spelling = self._line(view), 0, self._spelling(view)
+        for batch in batches:
+            paths = getattr(batch, "paths", ())
+            if shown and spelling and (text := spelling.lines(paths)):
+                self.output.write_ascii(text)
+                shown += len(paths)
+            elif solutions := list(batch):
+                if not shown:
+                    self.output.draw(partial(view.picture, solutions[0]))
+                shown += self.output.lines(map(line, solutions))
         self.output.lines([])
         if not shown and 0 not in (self.limit, self.sample):
             not_found("no solution")
 
-    def write_all(self, job: Job[Any, list[Any]], line: Callable[[Any], str]) -> None:
+    def write_all(
+        self, job: Job[Any, Any], line: Callable[[Any], str], spelling: Spelling | None = None
+    ) -> None:
         """`--all` with `--checkpoint`, for any ordered job whose results are lists."""
         if self.output.file is None or str(self.output.file) == "-":
             raise click.UsageError(
@@ -120,7 +129,7 @@ class Search:
             )
         if self.output.picture:
             raise click.UsageError("--all with --checkpoint has no picture")
-        with Listing(job, self.output.file, line, self.limit) as listing:
+        with Listing(job, self.output.file, line, self.limit, spelling) as listing:
             listing.identity["output format"] = "JSON" if self.output.json else "text"
             complete(job, settings_of(self.options), listing)
         if not listing.lines and self.limit != 0:
@@ -128,6 +137,9 @@ class Search:
 
     def _line(self, view: View) -> Callable[[Solution], str]:
         return (lambda found: as_json(view.record(found))) if self.output.json else view.line
+
+    def _spelling(self, view: View) -> Spelling | None:
+        return None if self.output.json else view.spelling
 
     def answer_count(self, counter: Callable[[], int]) -> None:
         """Print what `counter` returns, or on a timeout say how far it got."""
@@ -139,10 +151,11 @@ class Search:
 
     def answer_best(self, finder: Callable[[], Solution | None], view: View) -> None:
         """Print what `finder` returns, or on a timeout the best so far."""
+        allowed = Best(checked_upper_bound(self.upper_bound)).allowed
         try:
-            self.show_one(finder(), view, with_cost=True)
+            self.show_one(allowed(finder()), view, with_cost=True)
         except Timeout as timeout:
-            if timeout.partial is not None:
+            if allowed(timeout.partial) is not None:
                 note("the best so far, which may not be the best of all:")
                 self.show_one(timeout.partial, view, with_cost=True)
             raise
@@ -157,7 +170,8 @@ class Search:
     def _all(self, problem: Problem, view: View) -> None:
         if self.checkpoint:
             walk = questions.walk_of(problem, Collect(self.limit), self.options)
-            self.write_all(walk, lambda path: self._line(view)(next(walk.solutions([path]))))
+            line, spelling = self._line(view), self._spelling(view)
+            self.write_all(walk, lambda path: line(next(walk.solutions([path]))), spelling)
             return
         with closing(questions.batches(problem, self.limit, **self.options)) as batches:
             self.show_many(batches, view)
@@ -180,7 +194,8 @@ class Search:
         self.show_many([drawn], view)
 
     def _best(self, problem: Problem, view: View) -> None:
-        self.answer_best(lambda: questions.best(problem, self.merge, **self.options), view)
+        best = partial(questions.best, problem, self.merge, upper_bound=self.upper_bound)
+        self.answer_best(lambda: best(**self.options), view)
 
     def _shortest(self, problem: Problem, view: View) -> None:
         self.show_one(questions.shortest(problem, **self.options), view)

@@ -4,7 +4,8 @@ import sys
 import warnings
 from collections.abc import Callable
 from itertools import accumulate
-from typing import TypeVar
+from typing import ClassVar, TypeVar
+from weakref import WeakSet
 
 from tremaux.compiler.refusal import Doomed, TooWide, Unproved, Unsupported
 from tremaux.errors import InputError
@@ -17,6 +18,7 @@ ENGINES = ("auto", "python", "native", "vector")
 WIDTHS = {"vector": (32, 64), "native": (64, 128, 256, 512, 1024)}
 PATIENCE = 0.08  # seconds on one engine, after which it is worth compiling another
 LIGHT = 0.005  # seconds of copying a problem's tables, which any search can afford
+NOTICEABLE = 2.0  # seconds in the interpreter, after which the user is told why
 
 
 def narrowest(engine: str, least_bits: int, compile_: Callable[[int], Compiled | None]) -> Compiled:
@@ -42,6 +44,32 @@ def insist(name: str, refusal: Unsupported) -> None:
         warnings.warn(f"the search runs in Python: {refusal}", RuntimeWarning, stacklevel=1)
     elif not isinstance(refusal, TooWide | Doomed):  # these could as well be met on the way
         raise InputError(f"the {name} engine cannot run this search: {refusal}")
+
+
+class Notice:
+    """Tells a user who is watching, once for each class, why a search stays in the interpreter."""
+
+    _told: ClassVar[WeakSet[type]] = WeakSet()
+
+    def __init__(self, hooks: Hooks) -> None:
+        self.hooks = hooks
+
+    def is_due(self, seconds: float) -> bool:
+        """For a search that has been interpreted for so long."""
+        is_news = not self.hooks.is_trusted and type(self.hooks.problem) not in self._told
+        return seconds > NOTICEABLE and is_news and _is_watched()
+
+    def give(self, seconds: float, reason: object) -> None:
+        if self.is_due(seconds):
+            self._told.add(type(self.hooks.problem))
+            note = f"{self.hooks.name} is not compiled, and so runs slowly: {reason}."
+            print(f"tremaux: {note}", file=sys.stderr, flush=True)
+
+
+def _is_watched() -> bool:
+    """Whether stderr is a terminal or a notebook's."""
+    is_notebook = type(sys.stderr).__module__.startswith(("ipykernel.", "marimo.", "idlelib."))
+    return is_notebook or bool(sys.stderr and not sys.stderr.closed and sys.stderr.isatty())
 
 
 class CopyTime:

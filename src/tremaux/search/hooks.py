@@ -181,6 +181,11 @@ class Hooks:
         code = getattr(getattr(self.problem, hook), "__code__", None)
         return f"{code.co_filename}:{code.co_firstlineno}" if code else f"{self.name}.{hook}"
 
+    @property
+    def where_traces_begin(self) -> str:
+        """The hook to look at first after a `Breach`."""
+        return self.where("undo" if self.undo else "candidates" if self.is_path_form else "step")
+
     def error(self, hook: str, complaint: str) -> ProblemError:
         return ProblemError(f"{self.name}.{hook} {complaint}")
 

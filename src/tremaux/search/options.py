@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from numbers import Integral
 from typing import Any, TypedDict
 
 from tremaux.errors import InputError
@@ -35,6 +36,17 @@ def is_a_claim(options: Options) -> bool:
     """Whether the user has asked for something that only replays can give."""
     travels = any(options.get(name) is not None for name in ("checkpoint", "client"))
     return travels or (options.get("workers") or 1) > 1
+
+
+def checked_upper_bound(value: Any) -> Any:
+    """`value`, with NumPy's numbers as Python's, which compile. Raises `InputError`."""
+    if isinstance(value, tuple):
+        return tuple(map(checked_upper_bound, value))
+    if value != value:
+        raise InputError("upper_bound must be a cost, not nan")
+    if isinstance(value, Integral | float):
+        return float(value) if isinstance(value, float) else int(value)
+    return value
 
 
 def settings_of(options: Options, on_one_machine: str | None = None) -> Settings:

@@ -118,13 +118,16 @@ def cost_at(hooks: Hooks, trail: Sequence[int]) -> Any:
     return hooks.measure("cost", state_at(hooks, trail))
 
 
+def bounds_to(hooks: Hooks, trail: Sequence[int]) -> tuple[dict[int, Any], Path]:
+    """The `bound` at each depth on the way to a solution, and its path; or nothing without one."""
+    way = zip(trail, _along(hooks, trail), strict=False) if "bound" in hooks.defined else ()
+    steps = [(hooks.measure("bound", state), choice) for _, (state, choice) in way]
+    return dict(enumerate(bound for bound, _ in steps)), tuple(choice for _, choice in steps)
+
+
 def check_bounds(hooks: Hooks, trail: Sequence[int], cost: Any) -> None:
     """Check the cost of the solution at `trail` against each `bound` on the way to it."""
-    if "bound" in hooks.defined:
-        way = zip(trail, _along(hooks, trail), strict=False)
-        steps = [(hooks.measure("bound", state), choice) for _, (state, choice) in way]
-        bounds = {depth: bound for depth, (bound, _) in enumerate(steps)}
-        hooks.check_bounds(bounds, tuple(choice for _, choice in steps), cost)
+    hooks.check_bounds(*bounds_to(hooks, trail), cost)
 
 
 def state_after(hooks: Hooks, path: Path) -> State:

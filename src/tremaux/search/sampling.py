@@ -4,7 +4,8 @@ import random
 import time
 from bisect import bisect_left
 from collections.abc import Iterator
-from typing import Any
+from contextlib import closing
+from typing import Any, NamedTuple, cast
 
 from tremaux.errors import NoSolutions, ProblemError
 from tremaux.problem import Path, Problem, Solution, State
@@ -23,8 +24,16 @@ from tremaux.search.tree.python import Walker
 from tremaux.search.tree.walk import Walk
 from tremaux.support.deadline import Deadline
 
-Stretch = tuple[Subtrees, int]
-"""Where a slice began, and how many solutions it met."""
+SHORTEST_STRETCH = 0.0005  # seconds; it takes about as long to start a walk in the middle
+
+
+class Stretch(NamedTuple):
+    """Where a slice began, and how many solutions it met."""
+
+    start: Subtrees
+    solutions: int
+    continues: bool
+    """Whether `start` is all that was left by the stretch before."""
 
 
 def draw_ranks(total: int, k: int, seed: int | None) -> list[int]:
@@ -46,8 +55,10 @@ def from_tree(
         before = Watch([("", random._inst), *surroundings(problem, settles=True)])
         walk = CautiousWalk(hooks, Count(), engine, True, deadline.left)
         walk.may_continue = False
-    stretches = asking.answer(walk, settings_of(options), deadline, lambda _: Total(Census(walk)))
-    total = sum(count for _, count in stretches)
+    stretches = asking.answer(
+        walk, settings_of(options), deadline, lambda _: Total(Census(walk, k))
+    )
+    total = sum(stretch.solutions for stretch in stretches)
     ranks, found = draw_ranks(total, k, seed), dict[int, Any]()
     if isinstance(walk, CautiousWalk) and not walk.is_cut and before:
         before.restore()
@@ -77,18 +88,30 @@ def from_graph(
 
 
 class Census(Job[Any, list[Stretch]]):
-    """A count that remembers its slices."""
+    """A count that remembers its slices. Up to `k` of them must be walked again, so it keeps them
+    short enough for that to be a small part of the work."""
 
-    def __init__(self, walk: Walk[int]) -> None:
-        self.walk = walk
+    def __init__(self, walk: Walk[int], k: int) -> None:
+        self.walk, self.k = walk, k
 
     def tasks(self) -> list[Task]:
         return self.walk.tasks()
 
     def run(self, task: Subtrees, budget: float) -> Slice[Task, list[Stretch]]:
-        outcome = self.walk.run(task, budget)
-        outcome.result = [(task, outcome.result)] if outcome.result else []
-        return outcome
+        deadline, length = time.perf_counter() + budget, budget
+        if self.walk.left_python:
+            length = min(max(budget / max(self.k, 1), SHORTEST_STRETCH), budget)
+        total: Slice[Task, list[Stretch]] = Slice([], [task])
+        continues = False
+        while True:
+            (start,) = total.rest
+            outcome = self.walk.run(start, length)
+            if outcome.result:
+                total.result.append(Stretch(cast(Subtrees, start), outcome.result, continues))
+            total.rest, total.error, continues = outcome.rest, outcome.error, bool(outcome.result)
+            total.nodes += outcome.nodes
+            if total.error or not total.rest or time.perf_counter() + length > deadline:
+                return total
 
     def empty(self) -> list[Stretch]:
         return []
@@ -125,24 +148,37 @@ def _fetch(
 
     Yields the number of nodes visited, a slice at a time.
     """
-    fold, wanted, first = Pick(), sorted(set(ranks)), 0
-    walk = Walk(counted.hooks, fold, counted.chooser.choice)
-    for start, count in sorted(stretches, key=lambda stretch: stretch[0].position()):
+    fold = Pick()
+    with closing(Walk(counted.hooks, fold, counted.chooser.choice)) as walk:
+        for start, first, here in _visits(stretches, sorted(set(ranks))):
+            tasks: list[Task] = [start]
+            fold.aim([rank - first for rank in here])
+            unfound = iter(here)
+            while fold.wanted:
+                if not tasks:
+                    raise walk.hooks.unrepeatable()
+                outcome = walk.run(tasks.pop(), 0.02)
+                if outcome.error:
+                    raise outcome.error
+                found.update(
+                    (rank, path) for path, rank in zip(outcome.result, unfound, strict=False)
+                )
+                tasks = outcome.rest
+                yield outcome.nodes
+
+
+def _visits(stretches: list[Stretch], wanted: list[int]) -> list[tuple[Subtrees, int, list[int]]]:
+    """Where to start a walk, the rank of its first solution, and the ranks that it is to find."""
+    visits: list[tuple[Subtrees, int, list[int]]] = []
+    first, is_under_way = 0, False
+    for start, count, continues in sorted(stretches, key=lambda stretch: stretch.start.position()):
         here = wanted[bisect_left(wanted, first) : bisect_left(wanted, first + count)]
-        tasks: list[Task] = [start]
-        fold.aim([rank - first for rank in here])
-        while fold.wanted:
-            if not tasks:
-                raise walk.hooks.unrepeatable()
-            outcome = walk.run(tasks.pop(), 0.02)
-            if outcome.error:
-                raise outcome.error
-            paths = outcome.result
-            found.update(zip(here, paths, strict=False))
-            here, tasks = here[len(paths) :], outcome.rest
-            yield outcome.nodes
-        first += count
-    walk.close()
+        if is_under_way and continues:
+            visits[-1][2].extend(here)
+        elif here:
+            visits.append((start, first, here))
+        first, is_under_way = first + count, bool(here)
+    return visits
 
 
 def _walk_again(

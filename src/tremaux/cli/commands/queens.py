@@ -7,6 +7,7 @@ from tremaux.cli.flags import AT_LEAST_0, search_flags, without_costs
 from tremaux.cli.output import View
 from tremaux.cli.refusals import refuse, walk_flags
 from tremaux.cli.search import Search
+from tremaux.cli.spelling import Spelling
 from tremaux.errors import InputError
 from tremaux.problem import Solution
 from tremaux.puzzles import queens
@@ -18,6 +19,8 @@ _NUMERALS = [str(row + 1) for row in range(LARGEST_DRAWN)]
 
 
 class BoardView(View):
+    spelling = Spelling(offset=1)
+
     def line(self, solution: Solution) -> str:
         if len(solution.path) <= LARGEST_DRAWN:
             return " ".join([_NUMERALS[row] for row in solution.path])

@@ -12,7 +12,9 @@ from tremaux.questions import explain
 @click.command(context_settings={"ignore_unknown_options": True})  # so that -3 is an argument
 @click.argument("target", metavar="FILE.py[:CLASS]")
 @click.argument("args", nargs=-1, metavar="[ARG]...")
-@click.option("--explain", "explains", is_flag=True, help="Say which engine runs it, and why.")
+@click.option(
+    "--explain", "explains", is_flag=True, help="Say which engine runs the question, and why."
+)
 @click.option("--layers", is_flag=True, help="Count the distinct states at each distance.")
 @search_flags()
 def command(
@@ -31,7 +33,8 @@ def command(
     problem = load_problem(target, args)
     with running_user_code():
         if explains:
-            explanation = explain(problem, max_depth=search.max_depth)
+            question = "solutions" if search.question == "all" else search.question or "count"
+            explanation = explain(problem, question, search.merge, max_depth=search.max_depth)
             search.output.show(str(explanation), vars(explanation))
         else:
             search.answer(problem, View())

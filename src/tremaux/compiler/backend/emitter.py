@@ -34,6 +34,16 @@ class Doubt(enum.IntEnum):
     """A node has left a trace in the states above it, which a replay would not."""
 
 
+class Limit(enum.IntEnum):
+    """A doubt that only SIMD lanes have. They tell these apart so that the user can be told."""
+
+    ORDER = 4
+    CHOICE = 5
+    ROOM = 6
+    TURNS = 7
+    SHARING = 8
+
+
 class DeadEnd(Exception):
     """Control never gets past this point. Whoever opened the branch catches it."""
 
@@ -65,7 +75,7 @@ class Emitter:
         self.size = ir.IntType(self.word.narrow)
         """The type of lengths and indices."""
         self.begin(function)
-        self.doubts: dict[Doubt, ir.Block] = {}
+        self.doubts: dict[Doubt | Limit, ir.Block] = {}
         """Where each doubt leads. Whoever owns the function fills this in."""
         self.variables: dict[Any, Value] = {}
         self.arena_start = self.arena_base = self.arena_end = self.fresh = I64(0)
@@ -121,7 +131,7 @@ class Emitter:
         numbers = self.inference.numbers
         return numbers.setdefault(key, len(numbers))
 
-    def doubt_if(self, condition: IR, doubt: Doubt = Doubt.OTHER) -> None:
+    def doubt_if(self, condition: IR, doubt: Doubt | Limit = Doubt.OTHER) -> None:
         if isinstance(condition, ir.Constant):
             if condition.constant:
                 self.doubt(doubt)
@@ -130,7 +140,7 @@ class Emitter:
         self.b.cbranch(condition, self.doubts[doubt], onward).set_weights(RARELY)
         self.b.position_at_end(onward)
 
-    def doubt(self, doubt: Doubt = Doubt.OTHER) -> NoReturn:
+    def doubt(self, doubt: Doubt | Limit = Doubt.OTHER) -> NoReturn:
         self.b.branch(self.doubts[doubt])
         raise DeadEnd
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from llvmlite import ir
 
+from tremaux.compiler.backend.emitter import Limit
 from tremaux.compiler.lanes.masks import Mask, Masks
 from tremaux.compiler.lanes.scalar import Packing
 from tremaux.compiler.lanes.vectors import is_vector
@@ -45,7 +46,7 @@ class LaneMemory:
             items = code.intrinsic("vector.reduce.umax", items, returns=I64)
         top = b.load(self._top)
         end = b.add(top, b.and_(b.add(items, I64(ALIGNMENT - 1)), I64(-ALIGNMENT)))
-        code.doubt_if(b.icmp_unsigned(">", end, I64(ITEMS)))
+        code.doubt_if(b.icmp_unsigned(">", end, I64(ITEMS)), Limit.ROOM)
         b.store(end, self._top)
         return b.shl(top, I64(3))
 
@@ -103,7 +104,7 @@ class LaneMemory:
         """Emit `body(pointer, i)` for the vectors of `count` items at a uniform `address`."""
         code, b, per = self.code, self.code.b, self.lane.width // packing.bits
         is_askew = code.negate(code.is_zero(b.and_(address, I64(8 * per - 1))))
-        code.doubt_if(self.masks.is_occupied(self.masks.narrowed(mask, is_askew)))
+        code.doubt_if(self.masks.is_occupied(self.masks.narrowed(mask, is_askew)), Limit.SHARING)
         first = self._word(b.lshr(address, I64(3)), packing)
         words = b.udiv(b.add(code.resize(count, I64), I64(per - 1)), I64(per))
         words = self.masks.guarded(mask, words, I64(0))

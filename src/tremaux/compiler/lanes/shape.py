@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 from llvmlite import ir
 
-from tremaux.compiler.backend.emitter import Doubt, Emitter
+from tremaux.compiler.backend.emitter import Doubt, Emitter, Limit
 from tremaux.compiler.types.values import IR
 
 
@@ -81,7 +81,7 @@ class Shape:
         (self.last,) = (block for block in blocks if isinstance(block.terminator, ir.Ret))
         sound = _closure([self.last], sources.__getitem__)
         self.entry, *self._blocks = (block for block in blocks if block in sound)
-        self.checks: dict[ir.Block, tuple[Edge, Doubt]] = {}
+        self.checks: dict[ir.Block, tuple[Edge, Doubt | Limit]] = {}
         self.into: dict[ir.Block, list[Edge]] = defaultdict(list)
         """The edges into each block, without the one that goes round a loop."""
         self.twins: dict[Node, Node] = {}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -158,6 +159,33 @@ class Lanes:
         name = f"llvm.masked.scatter.{suffix(values.type)}.v{self.count}p0"
         call(self.code.b, name, ir.VoidType(), values, pointers, I32(4), self.splat(I1(1)))
 
+    def permuter(self, sources: IR) -> Callable[[IR], IR]:
+        """A function that gives each lane what the lane `sources` names has."""
+        b, width = self.code.b, sources.type.element.width
+        if width * self.count == 512:
+            name = f"llvm.x86.avx512.permvar.{'si' if width == 32 else 'di'}.512"
+            return lambda vector: call(b, name, vector.type, vector, sources)
+        if has_feature("avx2"):
+            if width == 64:  # as two lanes of half the width
+                low = b.shl(b.and_(sources, self.splat(I64(3))), self.splat(I64(1)))
+                sources = b.or_(b.or_(low, b.shl(low, self.splat(I64(32)))), self.splat(I64(2**32)))
+            return partial(self._permuted, b.bitcast(sources, ir.VectorType(I32, 8)))
+        sources = b.and_(sources, self.splat(sources.type.element(self.count - 1)))
+
+        def permute(vector: IR) -> IR:
+            result = vector
+            for lane in map(I32, range(self.count)):
+                item = b.extract_element(vector, b.extract_element(sources, lane))
+                result = b.insert_element(result, item, lane)
+            return result
+
+        return permute
+
+    def _permuted(self, order: IR, vector: IR) -> IR:
+        b = self.code.b
+        moved = call(b, "llvm.x86.avx2.permd", order.type, b.bitcast(vector, order.type), order)
+        return b.bitcast(moved, vector.type)
+
     def packer(self, keep: IR) -> tuple[Any, IR]:
         """A function that moves the lanes in `keep` to the front, and how many there are."""
         code, b, kept = self.code, self.code.b, self.bits(keep)
@@ -166,15 +194,8 @@ class Lanes:
             name = "experimental.vector.compress"
             return (lambda v: code.intrinsic(name, v, keep, v)), count
         # LLVM expands the generic form badly for AVX2, so look the permutation up.
-        eight = ir.VectorType(I32, 8)
         table = _permutations(b.module, self.count)
-        order = b.load(b.gep(table, [I64(0), kept]), align=32)
-
-        def pack(vector: IR) -> IR:
-            moved = call(b, "llvm.x86.avx2.permd", eight, b.bitcast(vector, eight), order)
-            return b.bitcast(moved, vector.type)
-
-        return pack, count
+        return partial(self._permuted, b.load(b.gep(table, [I64(0), kept]), align=32)), count
 
 
 def _permutations(module: ir.Module, lanes: int) -> IR:

@@ -5,11 +5,12 @@ becomes a select. A loop goes round until no lane is left in it.
 """
 
 from dataclasses import replace
+from functools import reduce
 from typing import Any, Protocol
 
 from llvmlite import ir
 
-from tremaux.compiler.backend.emitter import Doubt, Emitter
+from tremaux.compiler.backend.emitter import Doubt, Emitter, Limit
 from tremaux.compiler.lanes.masks import Mask, Masks
 from tremaux.compiler.lanes.memory import Access, LaneMemory
 from tremaux.compiler.lanes.scalar import (
@@ -50,7 +51,7 @@ class Widening(Lanes):
         super().__init__(code, count)
         self._copies: dict[IR, IR] = {}
         self._reaching: dict[Node | Edge, Mask] = {}
-        self._failed: dict[Doubt, IR] = {}
+        self._failed: dict[Doubt | Limit, IR] = {}
         """Lanes that have failed a check. They are looked at only when it matters."""
 
     def __getitem__(self, original: IR) -> IR:
@@ -82,7 +83,7 @@ class Widening(Lanes):
         self._check()
         odd = code.b.load(self._odd)
         is_odd = self.wide(code.b.icmp_unsigned("!=", odd, odd.type(None)))
-        code.doubt_if(self.any(code.b.and_(is_odd, self.masks.active)))
+        code.doubt_if(self.any(code.b.and_(is_odd, self.masks.active)), Limit.SHARING)
         return code.b.load(self._turns)
 
     def _copy(self, original: IR) -> IR:
@@ -101,8 +102,14 @@ class Widening(Lanes):
 
     def _check(self) -> None:
         """Leave if a lane has failed. A lost bit may cause any other failure, so it goes first."""
-        for doubt in sorted(self._failed):
-            self.code.doubt_if(self.any(self._failed.pop(doubt)), doubt)
+        if not self._failed:
+            return
+        with self.rarely(self.any(reduce(self.code.b.or_, self._failed.values()))):
+            *others, last = sorted(self._failed, key=lambda d: d not in (Doubt.WIDTH, Limit.CHOICE))
+            for doubt in others:
+                self.code.doubt_if(self.any(self._failed[doubt]), doubt)
+            self.code.doubt(last)
+        self._failed.clear()
 
     def _node(self, node: Node, mask: Mask | None) -> None:
         if node in self.shape.twins:
@@ -126,7 +133,7 @@ class Widening(Lanes):
         test = self._copy(edge.test)
         return self.masks.narrowed(mask, test if edge.when else self.opposite(test))
 
-    def _note_failure(self, mask: Mask, edge: Edge, doubt: Doubt) -> None:
+    def _note_failure(self, mask: Mask, edge: Edge, doubt: Doubt | Limit) -> None:
         failing = self._along(edge, mask)
         if failing.party is mask.party:
             with self.rarely(failing.reached):
@@ -161,7 +168,7 @@ class Widening(Lanes):
             b.store(value, variable)
         b.store(turns := b.add(b.load(self._turns), I64(1)), self._turns)
         self._check()
-        code.doubt_if(b.icmp_signed(">", turns, I64(MOST_TURNS)))
+        code.doubt_if(b.icmp_signed(">", turns, I64(MOST_TURNS)), Limit.TURNS)
         b.branch(head)
         b.position_at_end(after)
         for edge, taken in last_exits:

@@ -21,8 +21,8 @@ from tremaux.compiler.types.values import (
 )
 
 
-def _pointer(code: Code, address: Int) -> IR:
-    return code.pointer(integers.low_bits(code, address, 64))
+def _pointer(code: Code, address: Value) -> IR:
+    return code.pointer(wrapping.converted(code, address))
 
 
 def load(code: Code, address: Int, size: Int) -> Value:
@@ -30,8 +30,9 @@ def load(code: Code, address: Int, size: Int) -> Value:
     return integers.bounded(code, number, 0, 256**size.lo - 1)
 
 
-def store(code: Code, address: Int, size: Int, number: Int) -> None:
-    code.b.store(integers.low_bits(code, number, 8 * size.lo), _pointer(code, address), align=1)
+def store(code: Code, address: Int, size: Int, number: Value) -> None:
+    stored = wrapping.converted(code, number, ir.IntType(8 * size.lo))
+    code.b.store(stored, _pointer(code, address), align=1)
 
 
 def matches(code: Code, address: Int, mask: Int, wanted: Int) -> Value:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from tremaux.compiler.backend.emitter import Doubt
+from tremaux.compiler.backend.emitter import Doubt, Limit
 from tremaux.compiler.lowering.flow import Code
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import integers, layout, sequences
@@ -39,10 +39,10 @@ def as_bits(code: Code, items: Value, each: Callable[..., None]) -> Bits:
         if not (isinstance(item, Int) and item.kinds == INT):
             raise Unsupported(f"SIMD lanes need choices that are integers, not {item.describe()}")
         at = integers.non_negative(code, item)
-        at = integers.within(code, at, 0, size.width - 1, Doubt.WIDTH)
+        at = integers.within(code, at, 0, size.width - 1, Limit.CHOICE)
         bit = code.b.shl(size(1), integers.low_bits(code, at, size.width))
         if not ascends(items):
-            code.doubt_if(code.b.icmp_unsigned(">=", code[mask], bit))
+            code.doubt_if(code.b.icmp_unsigned(">=", code[mask], bit), Limit.ORDER)
         code[mask] = code.b.or_(code[mask], bit)
 
     each(code, items, add)

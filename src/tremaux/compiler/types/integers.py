@@ -10,7 +10,7 @@ from itertools import product
 
 from llvmlite import ir
 
-from tremaux.compiler.backend.emitter import Doubt, Emitter
+from tremaux.compiler.backend.emitter import Doubt, Emitter, Limit
 from tremaux.compiler.refusal import TooWide
 from tremaux.compiler.types import kinds as number_kinds
 from tremaux.compiler.types.inference import INT
@@ -56,7 +56,7 @@ def exact(code: Emitter, a: Int) -> Int:
     return _clipped(code, a, lo, hi, Doubt.WIDTH)
 
 
-def within(code: Emitter, a: Int, lo: int, hi: int, doubt: Doubt = Doubt.OTHER) -> Int:
+def within(code: Emitter, a: Int, lo: int, hi: int, doubt: Doubt | Limit = Doubt.OTHER) -> Int:
     """`a`, doubting unless it lies from `lo` to `hi`."""
     a = exact(code, a)
     if lo <= a.lo and a.hi <= hi:
@@ -68,7 +68,7 @@ def within(code: Emitter, a: Int, lo: int, hi: int, doubt: Doubt = Doubt.OTHER) 
     return _clipped(code, a, lo, hi, doubt)
 
 
-def _clipped(code: Emitter, a: Int, lo: int, hi: int, doubt: Doubt) -> Int:
+def _clipped(code: Emitter, a: Int, lo: int, hi: int, doubt: Doubt | Limit) -> Int:
     lo, hi = max(a.lo, lo), min(a.hi, hi)
     if lo > hi:
         code.doubt(doubt)

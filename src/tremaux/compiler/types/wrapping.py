@@ -16,7 +16,7 @@ from tremaux.compiler.types import integers
 from tremaux.compiler.types.values import I64, IR, Int, Value, Wrapping, flag
 
 _INSTRUCTIONS = {"+": "add", "-": "sub", "*": "mul", "&": "and_", "|": "or_", "^": "xor"}
-_INSTRUCTIONS |= {"<<": "shl", ">>": "ashr"}
+_INSTRUCTIONS |= {"<<": "shl", ">>": "ashr", "//": "udiv"}
 
 
 def is_among(*values: Value) -> bool:
@@ -44,7 +44,7 @@ def alike(code: Emitter, *values: Value) -> list[IR]:
 
 
 def binary(code: Emitter, op: str, a: Value, b: Value) -> Wrapping:
-    """A shift must be by less than the width."""
+    """A shift must be by less than the width, and `//` is for positive numbers."""
     if op not in _INSTRUCTIONS or any(getattr(value, "target", None) for value in (a, b)):
         raise Unsupported(f"`{op}` on {a.describe()} and {b.describe()} is not compiled")
     x, y = alike(code, a, b)

@@ -8,7 +8,7 @@ from typing import Any
 from tremaux.compiler.refusal import Unsupported
 from tremaux.errors import InputError, MemoryLimit, ProblemError
 from tremaux.problem import Solution
-from tremaux.search.choosing import ENGINES, PATIENCE, CopyTime, insist, narrowest
+from tremaux.search.choosing import ENGINES, PATIENCE, CopyTime, Notice, insist, narrowest
 from tremaux.search.hooks import Hooks
 from tremaux.search.states import best, counting, layers, shortest, tallying
 from tremaux.search.states.graph import StateGraph, Steps
@@ -55,8 +55,13 @@ class Exploration:
         self.max_memory = max_memory or memory.default_limit()
         self._python = PythonGraph(hooks, limit, is_sampled=question == "sample")
         self.graph: StateGraph = self._python
+        self._refusal: Unsupported | None = None
         self._uncharged = 0
         """The bytes that the process has for other things than states, such as the compiler."""
+
+    def refusal(self) -> Unsupported | None:
+        """Why the hooks do not compile for this question, if they do not."""
+        return None if self._kernel(0) else self._refusal or Unsupported("the compiler failed")
 
     def steps(self) -> Steps:
         self._uncharged, watched, states = memory.in_use(), time.perf_counter(), 0
@@ -103,7 +108,11 @@ class Exploration:
                 is_too_narrow = doubt.too_narrow
             self.graph = python
             found = (yield from self._compiled(kernel.bits + 1)) if is_too_narrow else None
-        yield from interpreted
+        notice = Notice(hooks)
+        for explored in interpreted:
+            yield explored
+            if self._refusal and self.engine == "auto":
+                notice.give(time.perf_counter() - began, self._refusal)
 
     def _compiled(self, least_bits: int) -> Generator[None, None, Bound | None]:
         """In the background, so that a timeout need not wait for it."""
@@ -128,6 +137,7 @@ class Exploration:
             if may_compile and not found:
                 found = narrowest("native", least_bits, compile_)
         except Unsupported as refusal:
+            self._refusal = refusal.with_traceback(None)
             if self.engine == "native":
                 insist("native", refusal)
             return None

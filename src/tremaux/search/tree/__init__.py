@@ -2,6 +2,7 @@
 
 folds      what each question makes of a node
 engine     what runs a slice of the walk; `compiled/` and `gpu/` hold the fast engines
+paths      many paths of integers, as compiled folds bring them back
 chooser    which engine runs the next slice
 walk       the job that a scheduler runs
 cautious   that job, for hooks of which nothing is known yet

@@ -1,7 +1,7 @@
 """Put a question to a walk: choose the kind of walk, and run it again if it meets a `Breach`."""
 
 import copy
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from typing import Any
@@ -30,7 +30,7 @@ def walk_of(
     """A walk that `stops_early` goes in order, so that it meets the errors that recursion would."""
     settings, engine = settings_of(options), options.get("engine", "auto")
     hooks = Hooks(problem, options.get("max_depth"), sorts_sets=not fold.needs_paths)
-    in_order = stops_early and not hooks.is_trusted and engine != "vector"
+    in_order = stops_early and not hooks.is_trusted
     if options.get("device") == "cuda":
         from tremaux.search.tree.gpu.walk import gpu_walk
 
@@ -69,7 +69,7 @@ def _completed(walk: Walk[Any], settings: Settings, total: Total[Any]) -> Any:
     hooks, engine = copy.copy(walk.hooks), "auto" if "native" in walk.chooser.refusals else "native"
     hooks.sorts_sets = False
     with suppress(Timeout, InputError):
-        in_order = Walk(hooks, type(walk.fold)(), engine, in_order=True)
+        in_order = Walk(hooks, walk.fold.afresh(), engine, in_order=True)
         in_order.chooser.python.watch = walk.chooser.python.watch
         complete(in_order, Settings(settings.workers, FIRST_ERROR_SECONDS))
     raise met
@@ -96,7 +96,7 @@ def batches(
                     closing(stream(walk, replace(settings, timeout=deadline.left))) as results,
                 ):
                     for found in results:
-                        if not isinstance(found, list):
+                        if not isinstance(found, Sequence):
                             yield counted(found)
                         elif limit is None or delivered + len(found) < limit:
                             delivered += len(found)

@@ -194,6 +194,8 @@ class CautiousWalk(Walk[Result]):
             plan = (
                 Plan.COMPILED if self.may_continue and not hooks.roots.is_borrowed else Plan.PLAIN
             )
+        if plan is Plan.PLAIN:
+            self.chooser.held_back_by = f"{hooks.where_traces_begin}: {breach.cause}"
         skipped = delivered - recursion.listed if plan is Plan.PLAIN else delivered
         self._attempt = _Attempt(plan, skipped, before.least_bits)
         self.is_cut, hooks.is_live = plan is Plan.AFRESH, plan is Plan.PLAIN
@@ -255,9 +257,8 @@ class CautiousWalk(Walk[Result]):
         if recursion.is_steered or attempt.rebinds > MOST_REBINDS:
             attempt.plan = Plan.PLAIN
         is_hopeful = attempt.plan is Plan.HOPEFUL
-        engine = (
-            chooser.pick(may_compile=not recursion.is_restless) if is_hopeful else chooser.python
-        )
+        may_compile = chooser.owes_a_reason or not recursion.is_restless
+        engine = chooser.pick(may_compile) if is_hopeful else chooser.python
         if chooser.is_compiling:
             chooser.give_way()
             budget = min(budget, STINT)

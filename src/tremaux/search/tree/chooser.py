@@ -5,18 +5,28 @@ lasts longer, so is the other, and the two race. An engine whose integers prove 
 to a wider one.
 """
 
+import copy
 import sys
 import threading
 import time
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from tremaux.compiler.refusal import Unsupported
 from tremaux.errors import InputError, Timeout
-from tremaux.search.choosing import ENGINES, LIGHT, PATIENCE, WIDTHS, CopyTime, insist, narrowest
+from tremaux.search.choosing import (
+    ENGINES,
+    LIGHT,
+    PATIENCE,
+    WIDTHS,
+    CopyTime,
+    Notice,
+    insist,
+    narrowest,
+)
 from tremaux.search.hooks import Hooks
 from tremaux.search.tasks import Subtrees
 from tremaux.search.tree.engine import Doubted, Engine, PythonEngine, Task
@@ -32,12 +42,6 @@ MOST_DROPPED = 4  # compiles that a class may begin in vain
 TRIAL = 0.015  # seconds that an engine runs before it is judged
 BEYOND_NATIVE = 2e8  # nodes a second that no scalar loop reaches, so that it need not be tried
 
-_OUTGROWN = "a choice is 64 or more, or the integers outgrow the lanes"
-_UNSUITED = (
-    "the choices do not ascend from 0, the state is large, the tree is very deep, "
-    "or a hook runs long or may raise"
-)
-
 
 @dataclass
 class _Experience:
@@ -46,7 +50,8 @@ class _Experience:
     interpreted: float = 0.0
     compiled: float = 0.0
     """Seconds of those searches that lanes could answer."""
-    winner: str | None = None
+    winners: dict[bool, str] = field(default_factory=dict)
+    """Of the races of walks in any order, and of those in depth-first order."""
     has_left_lanes: bool = False
     refused: int = 0
     """How often the compiler has refused it. It is asked half as soon after each time."""
@@ -81,7 +86,23 @@ def engine_named(
     if engine or not may_compile:
         return engine
     compile_ = partial(loading.engine, name, hooks, fold, compiles=True)
-    return narrowest("vector" if name == "vector" else "native", least_bits, compile_)
+    return narrowest("vector" if name in ("vector", "ordered") else "native", least_bits, compile_)
+
+
+def refusal_of(name: str, hooks: Hooks, fold: Fold[Any]) -> Unsupported | None:
+    """Why an engine of that name cannot be compiled, if it cannot."""
+    try:
+        engine_named(name, hooks, fold, 0)
+    except Unsupported as refusal:
+        return refusal
+    except Exception as error:
+        return _failure(error)
+    return None
+
+
+def _failure(error: Exception) -> Unsupported:
+    """A fault of the compiler's own must not stop a search."""
+    return Unsupported(f"the compiler failed: {error!r}")
 
 
 class Chooser:
@@ -107,14 +128,20 @@ class Chooser:
         self._lock = threading.RLock()
         self._compiler: Background | None = None
         self._seen = _experience.setdefault(type(hooks.problem), _Experience())
-        self._has_raced = ordered or choice != "auto"
+        self._ordered = ordered
+        if choice == "native" or (ordered and not fold.suits_ordered_lanes):
+            self.refusals["vector"] = Unsupported("SIMD lanes cannot keep the order of this search")
+        self._has_raced = not self._may_race
+        self.held_back_by: str | None = None
+        """What keeps the search in Python though it compiles."""
+        self._notice = Notice(hooks)
         is_plain = hooks.has_plain_integers and not self._seen.has_left_lanes
-        likelier = "vector" if is_plain else "native"
-        self._favourite = choice if choice in WIDTHS else self._seen.winner or likelier
-        if ordered or choice == "native":
-            self.refusals["vector"] = Unsupported(
-                "SIMD lanes keep no order, so they answer only count, tally and profile"
-            )
+        # The scalar engine compiles sooner, which matters most to a search that may end at once.
+        likelier = "vector" if is_plain and not fold.may_end_early else "native"
+        winners = self._seen.winners
+        self._favourite = winners.get(ordered) or winners.get(not ordered) or likelier
+        if choice in WIDTHS:
+            self._favourite = choice
         self._copy_time = CopyTime(hooks)
         self._is_awaited = choice in WIDTHS
         """Whether the engine that was named is yet to be compiled or refused."""
@@ -127,6 +154,10 @@ class Chooser:
         elif choice == "auto" and self._copy_time.allows_reuse:
             self._reuse()
         self._insist()
+
+    @property
+    def _may_race(self) -> bool:
+        return self.choice == "auto" and "vector" not in self.refusals and self.fold.is_repeatable
 
     def _reuse(self) -> None:
         """Take an engine that this process has compiled already, if there is none."""
@@ -152,8 +183,9 @@ class Chooser:
 
     def prepare(self, name: str, may_compile: bool = True) -> None:
         """Make the narrowest engine of that name ready, or note why there is none."""
+        kind = "ordered" if name == "vector" and self._ordered else name
         try:
-            engine = engine_named(name, self.hooks, self.fold, self._least_bits[name], may_compile)
+            engine = engine_named(kind, self.hooks, self.fold, self._least_bits[name], may_compile)
         except Unsupported as refusal:
             self._refuse(name, refusal)
         else:
@@ -207,21 +239,32 @@ class Chooser:
             record.total_seconds += seconds
             if engine is self.python:
                 self._seen.interpreted += seconds
+                self.mention_refusal(record.total_seconds)
             elif not self._has_raced:
                 self._seen.compiled += seconds
 
-    def doubted(self, engine: Engine, too_narrow: bool) -> None:
+    @property
+    def owes_a_reason(self) -> bool:
+        """Whether the user is to be told why the search is slow, if the compiler can say."""
+        return self._notice.is_due(self._records[self.python].total_seconds)
+
+    def mention_refusal(self, seconds: float) -> None:
+        """Tell the user what keeps the search in Python, once it has run there for long."""
+        if self.choice == "auto" and (reason := self.held_back_by or self.refusals.get("native")):
+            self._notice.give(seconds, reason)
+
+    def doubted(self, engine: Engine, doubt: Doubted) -> None:
         """Native code goes on after most doubts. Lanes cannot skip a node, so they stop."""
         with self._lock:
             name = engine.name
             if self._ready.get(name) is not engine:
                 return
-            if too_narrow and engine.bits < WIDTHS[name][-1]:
+            if doubt.too_narrow and engine.bits < WIDTHS[name][-1]:
                 self._least_bits[name] = engine.bits + 1
-                self._has_raced = self.choice != "auto" or "vector" in self.refusals
+                self._has_raced = not self._may_race
                 del self._ready[name]
             elif name == "vector":
-                self._refuse(name, Unsupported(_OUTGROWN if too_narrow else _UNSUITED))
+                self._refuse(name, Unsupported(doubt.reason or "its data does not fit them"))
             self._reuse()
 
     def give_way(self) -> None:
@@ -275,7 +318,8 @@ class Chooser:
             return max(earned, busy) > patience and not self._copy_time.exceeds(busy + LIGHT)
         if self._has_raced:
             return False
-        return busy > WORTH_RACING_AGAIN if self._seen.winner else earned > PATIENCE
+        has_winner = self._ordered in self._seen.winners
+        return busy > WORTH_RACING_AGAIN if has_winner else earned > PATIENCE
 
     def _improve(self) -> None:
         """Compile the favourite, or else hold a race."""
@@ -286,7 +330,7 @@ class Chooser:
         with self._lock:
             self._has_raced = True
             self._favourite = max(rates, key=rates.__getitem__, default=self._favourite)
-            self._seen.winner = next(iter(self._entrants()), self._favourite)
+            self._seen.winners[self._ordered] = next(iter(self._entrants()), self._favourite)
 
     def _race(self) -> dict[str, float]:
         """The nodes a second of each entrant. One that proves too narrow runs again, wider."""
@@ -302,23 +346,24 @@ class Chooser:
     def _compile(self, name: str) -> Engine | None:
         try:
             self.prepare(name)
-        except Exception as error:  # a fault of the compiler's own must not stop a search
-            self._refuse(name, Unsupported(f"the compiler failed: {error!r}"))
+        except Exception as error:
+            self._refuse(name, _failure(error))
         return self._ready.get(name)
 
     def _raced(self, engine: Engine) -> dict[str, float]:
         """Its nodes a second from the root, or nothing if it dropped out. The work is not kept."""
-        nodes, began = 0, time.thread_time()
+        nodes, began, runner = 0, time.thread_time(), copy.copy(engine)
+        runner.fold = copy.copy(self.fold)  # so that the search learns nothing out of turn
         try:
             walker = Walker(self.hooks, Subtrees())
             walker.run_until(0.0)
             tasks: list[Task] = [walker.position()] if walker.stack else []
             while tasks and time.thread_time() - began < TRIAL:
                 check_cancelled()
-                outcome = engine.run(tasks.pop(), TRIAL / 4)
+                outcome = runner.run(tasks.pop(), TRIAL / 4)
                 nodes, tasks = nodes + outcome.nodes, [] if outcome.error else outcome.rest
         except Doubted as doubt:
-            self.doubted(engine, doubt.too_narrow)
+            self.doubted(engine, doubt)
         except Exception:  # the search itself will meet it
             tasks = []
         if self._ready.get(engine.name) is not engine:

@@ -38,8 +38,8 @@ LONGEST_STRETCH = 1.0  # seconds that a slice may last, so that checking it is a
 class Doubted(Exception):
     """A compiled engine cannot vouch for the next node. Nothing was done."""
 
-    def __init__(self, too_narrow: bool) -> None:
-        self.too_narrow = too_narrow
+    def __init__(self, too_narrow: bool, reason: str = "") -> None:
+        self.too_narrow, self.reason = too_narrow, reason
 
 
 class Engine(ABC):

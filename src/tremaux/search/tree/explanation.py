@@ -1,23 +1,37 @@
 """Why a problem runs on the engine that it does."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
-from tremaux.compiler.refusal import Unsupported
 from tremaux.errors import Breach
+from tremaux.problem import Problem
 from tremaux.search.hooks import Hooks
 from tremaux.search.surroundings import Watch, surroundings
-from tremaux.search.tree.chooser import engine_named
-from tremaux.search.tree.folds import Count
+from tremaux.search.tree.chooser import refusal_of
+from tremaux.search.tree.folds import Best, ByDepth, Collect, Count, Fold, Tally
 from tremaux.search.tree.walk import Walk
 
 TRIAL_SECONDS = 0.25
+FOLDS: dict[str, Callable[[], Fold[Any]]] = {
+    "first": partial(Collect, 1),
+    "solutions": Collect,
+    "count": Count,
+    "tally": Tally,
+    "best": Best,
+    "profile": ByDepth,
+    "sample": Count,
+    "estimate": Count,
+}
+"""The fold that does most of the work of each question that walks the tree."""
 
 
 @dataclass(frozen=True)
 class Explanation:
     engine: str
-    """The engine that a long count would run on: "vector", "native" or "python"."""
+    """The engine that a long search would run on: "vector", "native" or "python"."""
     reason: str
     """Why it is not a faster one, or not on every core, with the file and line to look at."""
 
@@ -25,18 +39,24 @@ class Explanation:
         return f"This problem runs on the {self.engine} engine.\n{self.reason}".strip()
 
 
-def explanation(hooks: Hooks) -> Explanation:
+def explanation(problem: Problem, question: str, max_depth: int | None) -> Explanation:
     """Compile the problem, and search for a moment to see whether its integers fit."""
+    fold, is_sample = FOLDS[question](), question == "sample"
+    hooks = Hooks(problem, max_depth, sorts_sets=not (fold.needs_paths or is_sample))
     hooks.roots.pin()
-    walk, watch = Walk(hooks, Count()), Watch(surroundings(hooks.problem, settles=True))
+    walk = Walk(hooks, fold, in_order=is_sample)
+    watch = Watch(surroundings(problem, settles=True))
     walk.chooser.python.watch = None if hooks.is_trusted else watch
     try:
         name = _engine_after_trial(walk)
     except Breach as breach:
-        name = "native" if breach.is_in_state and _compiles_unbroken(hooks) else "python"
-        where = hooks.where("undo" if hooks.undo else "step")
+        hooks.sorts_sets = False
+        may_compile = breach.is_in_state and not is_sample
+        compiles = may_compile and not refusal_of("unbroken", hooks, fold.unbroken())
+        cause = f"{hooks.where_traces_begin}: {breach.cause}"
         return Explanation(
-            name, f"{where}: {breach.cause}. Until then it runs unbroken, on one core."
+            "native" if compiles else "python",
+            f"{cause}. Until then it runs unbroken, on one core.",
         )
     finally:
         walk.close()
@@ -57,7 +77,7 @@ def explanation(hooks: Hooks) -> Explanation:
     )
 
 
-def _engine_after_trial(walk: Walk[int]) -> str:
+def _engine_after_trial(walk: Walk[Any]) -> str:
     tasks, searched = walk.tasks(), 0.0
     while True:
         engine = walk.chooser.fastest()
@@ -67,13 +87,6 @@ def _engine_after_trial(walk: Walk[int]) -> str:
         outcome = walk.run(tasks.pop(), 0.02)
         if isinstance(outcome.error, Breach):
             raise outcome.error
-        tasks = [] if outcome.error else tasks + outcome.rest
+        is_over = outcome.error or (outcome.result and walk.fold.may_end_early)
+        tasks = [] if is_over else tasks + outcome.rest
         searched += time.perf_counter() - began
-
-
-def _compiles_unbroken(hooks: Hooks) -> bool:
-    hooks.sorts_sets = False
-    try:
-        return engine_named("unbroken", hooks, Count(), 0) is not None
-    except Unsupported:
-        return False

@@ -6,15 +6,18 @@ These are the definitions, which the Python engine runs. `compiled.folds` has th
 import copy
 import reprlib
 from abc import ABC, abstractmethod
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, cast
 
+from tremaux.errors import InputError
 from tremaux.problem import Path, Solution, State
 from tremaux.running.job import Result
 from tremaux.search import replay
 from tremaux.search.hooks import Hooks
 from tremaux.search.tasks import Subtrees
+from tremaux.search.tree.paths import PackedPaths
 from tremaux.search.tree.python import Walker
 
 
@@ -22,12 +25,27 @@ class Fold(ABC, Generic[Result]):
     ordered: ClassVar[bool] = False
     """Whether results must be combined in depth-first order."""
     needs_paths: ClassVar[bool] = False
-    """Whether it must know how a state was reached, which SIMD lanes forget."""
+    """Whether it must know how a state was reached, so that nodes must be met in order."""
+    suits_ordered_lanes: ClassVar[bool] = False
+    """Whether it can do with lanes that run ahead, and show it nothing but solutions."""
     needs: ClassVar[tuple[str, ...]] = ()
     """The hooks that the problem must define."""
     uses: ClassVar[tuple[str, ...]] = ("weight",)
     """The hooks that it calls if they are there."""
+    is_repeatable: ClassVar[bool] = True
+    """Whether it can take the same nodes again, from the root."""
+    may_end_early = False
     question = ""
+
+    @property
+    def variant(self) -> Hashable:
+        """What a kernel has built in of its settings."""
+        return None
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Those that a checkpoint must agree on."""
+        return {}
 
     @abstractmethod
     def empty(self) -> Result: ...
@@ -44,6 +62,10 @@ class Fold(ABC, Generic[Result]):
         walker.result = self.empty()
         self.follow(walker)
         return walker
+
+    def afresh(self) -> "Fold[Result]":
+        """A fold for the same question, which has learnt nothing."""
+        return copy.copy(self)
 
     def unbroken(self) -> "Fold[Any]":
         """A new fold for the same question, which needs no replay to tell its results."""
@@ -72,7 +94,7 @@ class Fold(ABC, Generic[Result]):
 
 
 class Count(Fold[int]):
-    question = "count"
+    question, suits_ordered_lanes = "count", True
 
     def describe(self, result: int) -> str:
         return f"{result:,} solutions"
@@ -90,18 +112,18 @@ class Count(Fold[int]):
         return earlier + later
 
 
-class Collect(Fold[list[Path]]):
+class Collect(Fold[Sequence[Path]]):
     """The paths of the solutions, at most `batch` to a slice."""
 
-    ordered = needs_paths = True
+    ordered = needs_paths = suits_ordered_lanes = True
     question, uses = "first", ()
     LARGEST_BATCH = 8192
 
     def __init__(self, limit: int | None = None) -> None:
-        self.limit = limit
+        self.limit, self.may_end_early = limit, limit is not None
         self.batch = min(limit or self.LARGEST_BATCH, self.LARGEST_BATCH)
 
-    def empty(self) -> list[Path]:
+    def empty(self) -> Sequence[Path]:
         return []
 
     def follow(self, walker: Walker) -> None:
@@ -117,24 +139,29 @@ class Collect(Fold[list[Path]]):
     def unbroken(self) -> "Capture":
         return Capture(self.limit)
 
-    def combine(self, earlier: list[Path], later: list[Path]) -> list[Path]:
-        earlier += later
-        return earlier
+    def combine(self, earlier: Sequence[Path], later: Sequence[Path]) -> Sequence[Path]:
+        if isinstance(later, PackedPaths) and not earlier:
+            return later
+        if not later:
+            return earlier
+        paths = earlier if isinstance(earlier, list) else list(earlier)
+        paths.extend(later)
+        return paths
 
-    def is_full(self, result: list[Path]) -> bool:
+    def is_full(self, result: Sequence[Path]) -> bool:
         return len(result) >= self.batch
 
-    def to_plain(self, result: list[Path], hooks: Hooks) -> Any:
+    def to_plain(self, result: Sequence[Path], hooks: Hooks) -> Any:
         """Integers stand as they are. Any other choice is saved as its index."""
         if {type(choice) for path in result for choice in path} <= {int}:
             return ["paths", [list(path) for path in result]]
         return ["trails", [replay.trail_of(hooks, path) for path in result]]
 
-    def from_plain(self, saved: Any, hooks: Hooks) -> list[Path]:
+    def from_plain(self, saved: Any, hooks: Hooks) -> Sequence[Path]:
         form, lists = saved
         return list(map(tuple, lists)) if form == "paths" else replay.paths(hooks, lists)
 
-    def describe(self, result: list[Path]) -> str:
+    def describe(self, result: Sequence[Path]) -> str:
         return f"the path {reprlib.repr(result[0])}" if result else "no solution"
 
 
@@ -158,6 +185,8 @@ def _captured(walker: Walker, state: State) -> Solution:
 class Pick(Collect):
     """The paths of the solutions with certain ranks. It counts as it goes, so it has one worker."""
 
+    is_repeatable = False
+
     def aim(self, ranks: list[int]) -> None:
         self.seen, self.wanted = 0, ranks[::-1]
 
@@ -173,7 +202,7 @@ class Pick(Collect):
 
         walker.found, walker.keep = is_wanted, add
 
-    def is_full(self, result: list[Path]) -> bool:
+    def is_full(self, result: Sequence[Path]) -> bool:
         return not self.wanted
 
 
@@ -273,15 +302,39 @@ class Incumbent:
 
 
 class Best(Fold[Incumbent | None]):
-    """Branch and bound. Slices share the incumbent, and ties go by position, never by timing."""
+    """Branch and bound. Slices share the incumbent, and ties go by position, never by timing.
 
-    needs_paths = True
+    Only solutions that cost at most `upper_bound` count.
+    """
+
+    needs_paths = suits_ordered_lanes = True
     question, needs, uses = "best", ("cost",), ("cost", "bound")
     AUDITED = 200
 
-    def __init__(self) -> None:
+    def __init__(self, upper_bound: Any = None) -> None:
+        self.upper_bound = upper_bound
         self.incumbent: Incumbent | None = None
         self._offers = 0
+
+    @property
+    def variant(self) -> Hashable:
+        return None if self.upper_bound is None else _classes(self.upper_bound)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {} if self.upper_bound is None else {"upper bound": repr(self.upper_bound)}
+
+    def allowed(self, best: Solution | None) -> Solution | None:
+        """The answer, from one that was found with no thought of the upper bound."""
+        return best if best and self.allows(best.cost) else None
+
+    def allows(self, cost: Any) -> bool:
+        try:
+            return self.upper_bound is None or not cost > self.upper_bound
+        except TypeError:
+            raise InputError(
+                f"upper_bound is {self.upper_bound!r}, which cannot be compared with {cost!r}"
+            ) from None
 
     @property
     def audits_each(self) -> bool:
@@ -298,6 +351,8 @@ class Best(Fold[Incumbent | None]):
 
         def can_win(value: Any) -> bool:
             rival = self.incumbent
+            if not self.allows(value):
+                return False
             if rival is None or value < rival.cost:
                 return True
             return not value > rival.cost and self._is_before(walker, rival)
@@ -325,8 +380,11 @@ class Best(Fold[Incumbent | None]):
     def _kept(self, walker: Walker, state: State) -> Solution | None:
         return None
 
+    def afresh(self) -> "Best":
+        return Best(self.upper_bound)
+
     def unbroken(self) -> "CaptureBest":
-        return CaptureBest()
+        return CaptureBest(self.upper_bound)
 
     def news(self) -> Incumbent | None:
         return self.incumbent
@@ -340,6 +398,16 @@ class Best(Fold[Incumbent | None]):
 
     def describe(self, result: Incumbent | None) -> str:
         return f"a solution of cost {result.cost}" if result else "no solution"
+
+    def may_be_cut_off(self, hooks: Hooks, trail: Sequence[int], cost: Any) -> bool:
+        """Whether a walk that ran ahead may have found this below a `bound` that recursion obeys.
+
+        That takes a bound which is above the cost. With floats, rounding can make one.
+        """
+        above = [bound for bound in replay.bounds_to(hooks, trail)[0].values() if bound > cost]
+        if not self.audits_each:  # so the solution that this one has beaten is not known
+            return bool(above)
+        return bool(self.incumbent and any(bound >= self.incumbent.cost for bound in above))
 
     def offer(self, hooks: Hooks, found: Incumbent) -> Incumbent:
         """Take note of a solution that compiled code has found."""
@@ -355,6 +423,10 @@ class Best(Fold[Incumbent | None]):
 
     def combine(self, earlier: Incumbent | None, later: Incumbent | None) -> Incumbent | None:
         return min(filter(None, (earlier, later)), default=None)
+
+
+def _classes(cost: Any) -> Any:
+    return tuple(map(_classes, cost)) if isinstance(cost, tuple) else type(cost)
 
 
 class CaptureBest(Best):

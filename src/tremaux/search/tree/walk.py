@@ -6,13 +6,13 @@ go, and raise `Breach`. For any other hooks, see `cautious`.
 """
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import repeat
 from typing import Any, Generic
 
 from tremaux.errors import Breach, MemoryLimit, ProblemError
-from tremaux.problem import Problem, Solution, require
+from tremaux.problem import Path, Problem, Solution, require
 from tremaux.running.job import Job, Result, Slice
 from tremaux.search import replay
 from tremaux.search.hooks import Hooks
@@ -20,7 +20,7 @@ from tremaux.search.identity import format_1_identities, identity
 from tremaux.search.surroundings import Watch, surroundings
 from tremaux.search.tasks import Subtrees
 from tremaux.search.tree import saving, witness
-from tremaux.search.tree.chooser import Chooser
+from tremaux.search.tree.chooser import Chooser, refusal_of
 from tremaux.search.tree.engine import Doubted, Engine, Outcome, Task
 from tremaux.search.tree.folds import Fold
 from tremaux.search.tree.sizing import tree_size
@@ -29,6 +29,12 @@ from tremaux.support.plain import from_json, to_json
 LONG_BUDGET = 0.1  # seconds; a longer slice, as on a cluster, is made of several
 DEEP = 5_000  # levels that another process would spend its whole slice replaying
 STINT = 0.002  # seconds that Python runs after a doubt, or between turns of the compiler
+
+
+class Batch(map):  # type: ignore[type-arg]
+    """Solutions that are made as they are read. A writer that needs only `paths` can spare that."""
+
+    paths: Sequence[Path]
 
 
 class Walk(Job[Task, Result], Generic[Result]):
@@ -46,7 +52,7 @@ class Walk(Job[Task, Result], Generic[Result]):
         self.hooks, self.fold = hooks, fold
         self.ordered = fold.ordered or in_order
         self.chooser = Chooser(hooks, fold, engine, self.ordered or fold.needs_paths, timeout)
-        self._is_deep = False
+        self._is_deep, self._began = False, time.perf_counter()
         self._witness = witness.Witness(hooks, fold.uses)
         self.left_python = False
         """Whether compiled code has run, and so nodes may have been visited out of order."""
@@ -65,7 +71,7 @@ class Walk(Job[Task, Result], Generic[Result]):
         roots = self.hooks.roots
         if roots.is_borrowed:
             roots.pin()
-            if Chooser(self.hooks, self.fold, "auto", ordered=True).fastest().name != "python":
+            if not refusal_of("native", self.hooks, self.fold):
                 return
             self.chooser.choice = "python"
         roots.fresh = self.hooks.problem.start
@@ -76,9 +82,11 @@ class Walk(Job[Task, Result], Generic[Result]):
 
     def solutions(self, found: Iterable[Any]) -> Iterator[Solution]:
         """What a fold has listed: paths, or solutions that are made already."""
-        if isinstance(found, list) and found and not isinstance(found[0], Solution):
+        if isinstance(found, Sequence) and found and not isinstance(found[0], Solution):
             rebuild = partial(replay.state_after, self.hooks)
-            return map(Solution, repeat(self.hooks.problem), found, repeat(rebuild))
+            batch = Batch(Solution, repeat(self.hooks.problem), found, repeat(rebuild))
+            batch.paths = found
+            return batch
         return iter(found)
 
     def finish(self) -> None:
@@ -126,12 +134,13 @@ class Walk(Job[Task, Result], Generic[Result]):
 
     @property
     def identity(self) -> dict[str, Any]:
-        return {"question": self.fold.question, **identity(self.hooks.problem, self._hooks_used)}
+        known = identity(self.hooks.problem, self._hooks_used)
+        return {"question": self.fold.question, **self.fold.settings, **known}
 
     @property
     def format_1_identities(self) -> list[dict[str, Any]]:
         known = format_1_identities(self.hooks.problem, self._hooks_used)
-        return [{"question": self.fold.question, **each} for each in known]
+        return [{"question": self.fold.question, **self.fold.settings, **each} for each in known]
 
     def remember(self, example: Any) -> None:
         self._witness.add(example)
@@ -150,6 +159,7 @@ class Walk(Job[Task, Result], Generic[Result]):
 
     def hear(self, result: Result) -> None:
         self.fold.learn(result)
+        self.chooser.mention_refusal(time.perf_counter() - self._began)
 
     def task_to_json(self, task: Task) -> Any:
         return saving.to_json(task, self.hooks)
@@ -214,7 +224,7 @@ class Walk(Job[Task, Result], Generic[Result]):
         try:
             outcome: Outcome = engine.run(task, budget)
         except Doubted as doubt:
-            chooser.doubted(engine, doubt.too_narrow)
+            chooser.doubted(engine, doubt)
             if engine.name == "vector":
                 return Slice(self.empty(), [task])
             outcome = chooser.python.run(task, min(budget, STINT))

@@ -104,7 +104,7 @@ class RowFormat:
         if self.is_path:
             own.append(data.small_members(state, self.bits))
         if self.has_sequences and data.overlap(integer_states.lists_in(state)):
-            raise Doubted(too_narrow=False)
+            raise Doubted(False, "the state holds one list twice")
         words = *own, *self._cursor_words(image, choices), *listed
         return [word.to_bytes(8, "little")[: self.bits // 8] for word in words]
 
@@ -128,7 +128,7 @@ class RowFormat:
 
     def _cursor_words(self, image: data.Image, choices: Sequence[Choice]) -> list[int]:
         if isinstance(self.cursor, BitsType):
-            for choice in choices:
+            for choice in (min(choices), max(choices)):
                 image.words(choice, IntType(0, self.bits - 1))
             return image.words(sum(1 << choice for choice in choices), self.cursor.mask)
         any_step = min(max(self.cursor.step.lo, 1), self.cursor.step.hi)

@@ -125,10 +125,27 @@ def note_if_wanted(out: Paths, here: Here, words_of: Callable[[Any, int], Iterab
         note_path(out, here, words_of)
 
 
-class Rival(Structure):
-    """The `cost` to beat, and the `trail` of the solution in this slice that has beaten it."""
+def wants_none(out: Paths, count: int) -> Any:
+    return out.seen + count <= out.wanted[out.count]
 
-    _fields_ = _fields("exists", "loses_ties", "is_watched", "length", cost=256, trail=0)
+
+def note_unwanted(out: Paths, count: int) -> None:
+    out.seen += count
+
+
+class Rival(Structure):
+    """The `cost` to beat, and the `trail` of the solution in this slice that has beaten it.
+
+    `ceiling` is the search's upper bound.
+    """
+
+    _fields_ = _fields(
+        "exists", "loses_ties", "is_watched", "length", ceiling=256, cost=256, trail=0
+    )
+
+
+def exceeds(out: Rival, cost: Any, ceiling: Callable[[], Any]) -> Any:
+    return cost > ceiling()
 
 
 def loses(out: Rival, cost: Any, rival: Callable[[], Any]) -> Any:

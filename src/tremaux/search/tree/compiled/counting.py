@@ -13,6 +13,7 @@ from tremaux.compiler.types import floats, integers, layout
 from tremaux.compiler.types.inference import FloatType
 from tremaux.compiler.types.values import (
     F64,
+    I1,
     I64,
     IR,
     Float,
@@ -62,6 +63,12 @@ class Count(CompiledFold):
 
     def solutions(self, code: Code, solved: IR, measured: Any, stack: Stack) -> None:
         code["total"] = code.b.add(code["total"], self._weights(code, solved, measured))
+
+    def ignores(self, code: Code, count: Value) -> IR:
+        return I1("weight" not in self.unit.defined)
+
+    def pass_over(self, code: Code, count: Wrapping) -> None:
+        code["total"] = code.b.add(code["total"], code.resize(count.ir, code["total"].type))
 
     def _weights(self, code: Code, solved: IR, weight: Int) -> IR:
         """The weight on each solved lane; or if they are all 1, how many there are."""

@@ -5,7 +5,7 @@ What they write down on the way is in `bookkeeping`.
 
 import ctypes
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from llvmlite import ir
@@ -54,6 +54,12 @@ class Stack(Protocol):
 class CompiledFold(ABC):
     record: ClassVar[Any] = None
     """The structure of `bookkeeping` that its output starts with."""
+    variant: Hashable = None
+    """That of its twin."""
+    runs_ahead = False
+    """Whether the walk makes nodes before it has told the fold of all earlier solutions."""
+    lanes: "Widening | None" = None
+    """The lanes whose solutions it takes all at once."""
 
     def __init__(self, unit: ProblemUnit) -> None:
         self.unit = unit
@@ -91,7 +97,7 @@ class CompiledFold(ABC):
     def nodes(self, code: Code, count: IR, stack: Stack) -> None:  # noqa: B027 (optional)
         """Take note of `count` nodes that were not rejected."""
 
-    def prunes(self, hooks: CompiledHooks, state: Value, stack: Stack) -> IR:
+    def prunes(self, hooks: CompiledHooks, state: Value, stack: Stack | None = None) -> IR:
         """Whether to leave out the children of `state`."""
         return I1(0)
 
@@ -109,21 +115,21 @@ class CompiledFold(ABC):
 
     def solutions(self, code: Code, solved: IR, measured: Value, stack: Stack) -> None:
         """Take note of the lanes in `solved`. `measured` is a scalar value that lanes have run."""
-        lanes, b = self.lanes, code.b
-        assert lanes
-        vectors = [lanes[leaf] for leaf in layout.flatten(code, measured, measured.type)]
-        code["solved"] = lanes.bits(solved)
+        assert self.lanes
+        each_lane(self.lanes, solved, measured, lambda _, one: self.solution(code, one, stack))
 
-        def take_one(done: Label) -> None:
-            left = code["solved"]
-            done.jump_if(code.is_zero(left))
-            lane = code.intrinsic("cttz", left, I1(1))
-            code["solved"] = b.and_(left, b.sub(left, I64(1)))
-            leaves = [b.extract_element(vector, lane) for vector in vectors]
-            self.solution(code, layout.rebuild(measured.type, iter(leaves)), stack)
+    # A walk on lanes that keeps order pays for each solution that it tells, so it asks these first.
 
-        code.loop(take_one)
-        del code.variables["solved"]
+    def spurns(self, code: Code, measured: Value) -> IR:
+        """Whether a solution is of no use, whatever is found before it."""
+        return I1(0)
+
+    def ignores(self, code: Code, count: Value) -> IR:
+        """Whether `pass_over` will do for the next `count` solutions."""
+        return I1(0)
+
+    def pass_over(self, code: Code, count: Wrapping) -> None:  # noqa: B027 (optional)
+        """Take note of so many solutions."""
 
     def note(self, code: Code, function: Any, *args: Value | Stack) -> Value:
         """Emit a call of a function of `bookkeeping`, with the output and then `args`."""
@@ -160,6 +166,25 @@ class CompiledFold(ABC):
     def read_total(self, output: Words, index: int) -> int:
         words = output[index : index + self.total_words]
         return int.from_bytes(words.tobytes(), "little", signed=True)
+
+
+def each_lane(
+    lanes: "Widening", chosen: IR, value: Value, body: Callable[[IR, Value], object]
+) -> None:
+    """Emit `body(lane, what value is there)` for each of the `chosen` lanes."""
+    code: Any = lanes.code
+    b, vectors = code.b, [lanes[leaf] for leaf in layout.flatten(code, value, value.type)]
+    code["chosen"] = lanes.bits(chosen)
+
+    def take_one(done: Label) -> None:
+        left = code["chosen"]
+        done.jump_if(code.is_zero(left))
+        lane = code.intrinsic("cttz", left, I1(1))
+        code["chosen"] = b.and_(left, b.sub(left, I64(1)))
+        body(lane, layout.rebuild(value.type, (b.extract_element(v, lane) for v in vectors)))
+
+    code.loop(take_one)
+    del code.variables["chosen"]
 
 
 def callee(emit: Any) -> Callee:

@@ -4,12 +4,13 @@ import enum
 import functools
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
 from tremaux.compiler import advice
-from tremaux.compiler.backend.emitter import Doubt
+from tremaux.compiler.backend.emitter import Doubt, Limit
 from tremaux.compiler.backend.machine import ENTRY, MachineCode
 from tremaux.compiler.frontend.data import Image, Misfit, overlap
 from tremaux.compiler.frontend.inputs import Binding
@@ -18,6 +19,7 @@ from tremaux.compiler.refusal import Unproved, Unsupported
 from tremaux.compiler.types.values import I64, IR
 from tremaux.search.hooks import Hooks
 from tremaux.search.surroundings import Watch, surroundings
+from tremaux.search.tasks import Subtrees
 from tremaux.search.tree import folds, stratified
 from tremaux.search.tree.compiled import capturing, counting, listing
 from tremaux.search.tree.compiled.folds import CompiledFold
@@ -43,7 +45,7 @@ _TWINS: dict[type, type[CompiledFold]] = {
 
 
 class Status(enum.IntEnum):
-    """How a kernel ends, if not with a `Doubt`."""
+    """How a kernel ends, if not with a `Doubt` or a `Limit`, which are less."""
 
     DONE = 10
     PAUSED = 11
@@ -115,7 +117,7 @@ class Kernel(ABC):
         self.unit.inputs.address = read(code, Register.INPUTS)
         with code.hoisted():
             code.patience = code.b.add(read(code, Register.FUEL), I64(RUNAWAY))
-        report_doubts(code, I64(0))
+        report_doubts(code, I64(0), Limit)
         return code
 
 
@@ -125,12 +127,14 @@ class WalkKernel(Kernel):
     name: ClassVar[str]
 
     def __init__(self, hooks: Hooks, fold: Fold[Any], bits: int) -> None:
-        self._twin = _TWINS[type(fold)]
+        self._twin, self._variant = _TWINS[type(fold)], fold.variant
         super().__init__(hooks, bits)
 
     @functools.cached_property
     def fold(self) -> CompiledFold:
-        return self._twin(self.unit)
+        twin = self._twin(self.unit)
+        twin.variant = self._variant
+        return twin
 
 
 def read(code: Code, register: Register) -> IR:
@@ -143,9 +147,10 @@ def write(code: Code, register: Register, value: IR) -> None:
     code.store(value, code.function.args[0], register)
 
 
-def report_doubts(code: Code, used: IR) -> None:
+def report_doubts(code: Code, used: IR, limits: Iterable[Limit] = ()) -> None:
     """From here on, a doubt ends the kernel and tells that `used` fuel was safe to use."""
     code.doubts = {doubt: code.function.append_basic_block(doubt.name) for doubt in Doubt}
+    code.doubts |= {limit: code.function.append_basic_block() for limit in limits}
     for doubt, block in code.doubts.items():
         with code.b.goto_block(block):
             write(code, Register.FUEL, used)
@@ -156,6 +161,8 @@ class Workspace:
     """The memory of one running slice."""
 
     binding: Binding
+    paused: Task | None = None
+    """A task that a kernel can go on with here, without loading it."""
 
     def __init__(self, **sizes: int) -> None:
         self.registers = Memory(len(Register))
@@ -167,6 +174,11 @@ class Workspace:
 
     def __setitem__(self, register: Register, value: int) -> None:
         self.registers.words[register] = value
+
+    def rest_of(self, task: Subtrees) -> Subtrees:
+        """What is left of `task`, from the next and the end that a kernel gave for each level."""
+        levels = self.memory["levels"].words[: 2 * self[Register.LEVEL_COUNT]]
+        return task.at(*(array("q", levels[column::2].tobytes()) for column in (0, 1)))
 
 
 class CompiledEngine(Engine):
@@ -200,13 +212,16 @@ class CompiledEngine(Engine):
             status = self._call(task, space, fuel)
             if status == Doubt.TRACE:
                 raise self.hooks.left_a_trace()
-            if status in tuple(Doubt):
+            if status < Status.DONE:
                 # The kernel is deterministic: run it again, and stop just short of the doubt.
                 fuel = space[Register.FUEL]
-                if fuel <= 0 or self._call(task, space, fuel) in tuple(Doubt):
-                    raise Doubted(too_narrow=status == Doubt.WIDTH)
+                if fuel <= 0 or self._call(task, space, fuel) < Status.DONE:
+                    raise self._doubted(status)
             result = self.kernel.fold.read(space.memory["output"].words, self.fold, self.hooks)
             return self.unload(task, space, Status(space.status), result)
+
+    def _doubted(self, status: int) -> Doubted:
+        return Doubted(too_narrow=status == Doubt.WIDTH)
 
     def _fuel(self, budget: float) -> int:
         return min(max(int(self._fuel_per_second * budget), FIRST_FUEL), MOST_FUEL)
@@ -230,7 +245,7 @@ class CompiledEngine(Engine):
             raise Doubted(too_narrow=False) from None
         began = time.perf_counter()
         space.status = int(self.kernel.code.call(space.registers.address))
-        if space.status in tuple(Doubt):  # the output is spoilt
+        if space.status < Status.DONE:  # the output is spoilt
             space.memory["output"] = Memory(len(space.memory["output"].words))
         elif space.status == Status.PAUSED and space[Register.FUEL] >= fuel // 8:
             self._fuel_per_second = space[Register.FUEL] / (time.perf_counter() - began + 1e-6)

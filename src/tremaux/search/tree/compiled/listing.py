@@ -1,19 +1,18 @@
 """The compiled folds that bring back paths."""
 
 import ctypes
-import struct
 from array import array
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
-from itertools import islice
 from operator import sub
 from typing import Any
 
 from tremaux.compiler.frontend import data
 from tremaux.compiler.lowering import operators
 from tremaux.compiler.lowering.flow import Code
+from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import integers, layout
-from tremaux.compiler.types.inference import BOOL, INT, IntType, SeqType, TupleType, Type
+from tremaux.compiler.types.inference import BOOL, INT, FloatType, IntType, SeqType, TupleType, Type
 from tremaux.compiler.types.values import I1, I64, IR, Callee, Int, Seq, Value, Wrapping
 from tremaux.problem import Path, Solution
 from tremaux.search import replay
@@ -30,6 +29,8 @@ from tremaux.search.tree.compiled.folds import (
     unrolled,
 )
 from tremaux.search.tree.compiled.hooks import CompiledHooks
+from tremaux.search.tree.engine import Doubted
+from tremaux.search.tree.paths import PackedPaths, cut
 
 LENGTH_BITS = 14  # of the word that holds a string's address and length
 
@@ -50,24 +51,21 @@ class Collect(CompiledFold):
         out = self.fields(output)
         out.count, out.limit = 0, fold.batch
 
-    def read(self, output: Words, fold: Any, hooks: Hooks) -> list[Path]:
-        ends = self.tail(output, "ends")[: self.fields(output).count + 1].tolist()
-        words, lengths = self.tail(output, "words")[: ends[-1]], set(map(sub, ends[1:], ends))
-        if (
-            len(lengths) == 1
-            and isinstance(self.choice_type, IntType)
-            and _word_count(self.choice_type)
-        ):
-            code = "?7x" if self.choice_type.is_flag else "q"  # the usual case, in one pass
-            return list(struct.iter_unpack(code * lengths.pop(), words))
+    def read(self, output: Words, fold: Any, hooks: Hooks) -> Sequence[Path]:
+        ends = self.tail(output, "ends")[: self.fields(output).count + 1]
+        words, type_ = self.tail(output, "words")[: ends[-1]], self.choice_type
+        if len(ends) == 1:
+            return []
+        if isinstance(type_, IntType) and _word_count(type_) and not type_.is_flag:
+            return PackedPaths(_copied(words), _copied(ends))
         width = _word_count(self.choice_type)
         stride = width + self._writes_index
         sizes = [size // stride for size in map(sub, ends[1:], ends)]
         if width:
             columns = (words[i::stride].tolist() for i in range(width))
             with suppress(_BuiltString):
-                return _cut(_decode(self.choice_type, columns), sizes)
-        return replay.paths(hooks, _cut(words[width::stride].tolist(), sizes))
+                return cut(_decode(self.choice_type, columns), sizes)
+        return replay.paths(hooks, cut(words[width::stride].tolist(), sizes))
 
     @property
     def _writes_index(self) -> bool:
@@ -91,7 +89,7 @@ class Pick(Collect):
         out.count, out.limit, out.seen = 0, len(wanted), fold.seen
         self.tail(output, "wanted")[: len(wanted)] = wanted
 
-    def read(self, output: Words, fold: folds.Pick, hooks: Hooks) -> list[Path]:
+    def read(self, output: Words, fold: folds.Pick, hooks: Hooks) -> Sequence[Path]:
         fold.seen = self.fields(output).seen
         del fold.wanted[len(fold.wanted) - self.fields(output).count :]
         return super().read(output, fold, hooks)
@@ -99,11 +97,29 @@ class Pick(Collect):
     def solution(self, code: Code, measured: Value, stack: Stack) -> None:
         self.note(code, bookkeeping.note_if_wanted, stack, self._words_of(code))
 
+    def ignores(self, code: Code, count: Value) -> IR:
+        return operators.truth(code, self.note(code, bookkeeping.wants_none, count))
+
+    def pass_over(self, code: Code, count: Wrapping) -> None:
+        self.note(code, bookkeeping.note_unwanted, count)
+
 
 class Best(CompiledFold):
     """The cost to beat stays in memory, where Python puts it before each slice."""
 
     record = bookkeeping.Rival
+
+    @property
+    def _ceiling_type(self) -> Type | None:
+        def type_of(classes: Any) -> Type:
+            if isinstance(classes, tuple):
+                return TupleType(tuple(map(type_of, classes)), tuple)
+            if classes not in (int, float):
+                raise Unsupported("`upper_bound` compiles only if it is made of int and float")
+            return FloatType() if classes is float else IntType(word.min, word.max)
+
+        word = self.unit.word
+        return None if self.variant is None else type_of(self.variant)
 
     def size(self, max_depth: int) -> int:
         return self.header_words + max_depth
@@ -112,6 +128,9 @@ class Best(CompiledFold):
         out, incumbent, cost_type = self.fields(output), fold.incumbent, self.unit.slot("cost").type
         out.is_watched, out.length = fold.audits_each, 0
         out.exists = incumbent is not None and cost_type is not None
+        if ceiling_type := self._ceiling_type:
+            words = data.flat_words(fold.upper_bound, ceiling_type, self.unit.word)
+            out.ceiling[: len(words)] = words
         if incumbent and cost_type:
             out.loses_ties = task.position() <= incumbent.trail
             words = data.flat_words(incumbent.cost, cost_type, self.unit.word)
@@ -127,17 +146,26 @@ class Best(CompiledFold):
             cost = data.read_flat(cost_type, iter(self.tail(output, "cost")), self.unit.word)
         except data.Misfit:
             cost = replay.cost_at(hooks, trail)
+        if self.runs_ahead and fold.may_be_cut_off(hooks, trail, cost):
+            raise Doubted(False, "a `bound` is above a cost below it, as by rounding")
         return fold.offer(hooks, folds.Incumbent(cost, trail, self.kept(output, hooks)))
 
     def kept(self, output: Words, hooks: Hooks) -> Solution | None:
         return None
 
     def _loses(self, code: Code, cost: Value) -> IR:
-        cost_type, at = self.unit.slot("cost").type, self.record.cost.offset // 8
-        if cost_type is None:
-            return I1(0)
-        rival = callee(lambda: layout.load(code, cost_type, self.output, at))
-        return operators.truth(code, self.note(code, bookkeeping.loses, cost, rival))
+        """Whether it is above the upper bound, or no better than the rival."""
+
+        def test(function: Any, type_: Type | None, field: Any) -> IR:
+            if type_ is None:
+                return I1(0)
+            other = callee(lambda: layout.load(code, type_, self.output, field.offset // 8))
+            return operators.truth(code, self.note(code, function, cost, other))
+
+        return code.either(
+            test(bookkeeping.exceeds, self._ceiling_type, self.record.ceiling),
+            test(bookkeeping.loses, self.unit.slot("cost").type, self.record.cost),
+        )
 
     def prunes(self, hooks: CompiledHooks, state: Value, stack: Stack | None = None) -> IR:
         if "bound" not in self.unit.defined:
@@ -146,6 +174,9 @@ class Best(CompiledFold):
 
     def measure(self, hooks: CompiledHooks, state: Value) -> Value:
         return hooks.measure("cost", state)
+
+    def spurns(self, code: Code, measured: Value) -> IR:
+        return self._loses(code, measured)
 
     def improves(self, code: Code, cost: Value) -> IR:
         """Make `cost` the one to beat, if it is the best so far."""
@@ -188,11 +219,9 @@ def _words(code: Code, choice: Any) -> list[IR]:
     return [word for item in choice.items for word in _words(code, item)]
 
 
-def _cut(items: Iterable[Any], sizes: list[int]) -> list[Path]:
-    left = iter(items)
-    if len(set(sizes)) == 1 and sizes[0]:
-        return list(zip(*[left] * sizes[0], strict=True))
-    return [tuple(islice(left, size)) for size in sizes]
+def _copied(words: Words) -> "array[int]":
+    (copy := array("q")).frombytes(words.cast("B"))
+    return copy
 
 
 def _decode(type_: Any, columns: Any) -> Any:

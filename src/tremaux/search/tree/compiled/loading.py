@@ -58,6 +58,11 @@ def _classes(name: str) -> tuple[Any, Any]:
         from tremaux.search.tree.compiled.vector import VectorEngine, VectorKernel
 
         return VectorKernel, VectorEngine
+    if name == "ordered":
+        from tremaux.search.tree.compiled.ordered.engine import OrderedEngine
+        from tremaux.search.tree.compiled.ordered.kernel import OrderedKernel
+
+        return OrderedKernel, OrderedEngine
     from tremaux.search.tree.compiled import native
 
     if name == "unbroken":
@@ -69,7 +74,7 @@ def engine(
     name: str, hooks: Hooks, fold: Fold[Any], bits: int, compiles: bool
 ) -> CompiledEngine | None:
     """A newly compiled engine of `bits`, or a known one of at least that. Raises `Unsupported`."""
-    purpose, (kernel_class, engine_class) = (name, type(fold)), _classes(name)
+    purpose, (kernel_class, engine_class) = (name, type(fold), fold.variant), _classes(name)
     if compiles:
         found = made(purpose, hooks, bits, lambda: kernel_class(hooks, fold, bits))
     else:

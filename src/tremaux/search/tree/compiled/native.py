@@ -4,7 +4,6 @@ The state whose children are being made lives in registers. Each frame above it 
 candidates from the one that is being explored, and the top of the arena.
 """
 
-from array import array
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -379,9 +378,7 @@ class NativeEngine(CompiledEngine):
         space[Register.ARENA_END] = arena.end
 
     def unload(self, task: Subtrees, space: Workspace, status: Status, result: Any) -> Outcome:
-        levels = space.memory["levels"].words[: 2 * space[Register.LEVEL_COUNT]]
-        nexts, ends = (array("q", levels[column::2].tobytes()) for column in (0, 1))
-        rest = task.at(nexts, ends)
+        rest = space.rest_of(task)
         # A task with no choice left may still have an `undo` to check on its way back up.
         is_over = rest.is_empty and (status == Status.DONE or not self.hooks.undo)
         outcome: Outcome = Slice(result, [] if is_over else [rest], space[Register.NODES])

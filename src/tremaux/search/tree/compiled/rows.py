@@ -9,7 +9,7 @@ from typing import Any
 
 from llvmlite import ir
 
-from tremaux.compiler.backend.emitter import call
+from tremaux.compiler.backend.emitter import Limit, call
 from tremaux.compiler.frontend import data
 from tremaux.compiler.lanes.scalar import (
     CHECK_ITEMS,
@@ -155,5 +155,5 @@ def _transfer(code: Code, way: str, items: Seq) -> None:
 
 def _require_apart(code: Code, items: Seq) -> None:
     """A list that a state holds twice would become two. `unpack` leaves them in ascending order."""
-    code.doubt_if(code.b.icmp_unsigned("<=", items.data, code[_REACHED]))
+    code.doubt_if(code.b.icmp_unsigned("<=", items.data, code[_REACHED]), Limit.SHARING)
     code[_REACHED] = code.offset(items.data, items.length, sequences.stride(code, items.cell))

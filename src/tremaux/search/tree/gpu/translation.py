@@ -37,7 +37,9 @@ class Translation:
             self._copies[id(parameter)] = b.trunc(column, parameter.type)
         blocks, end = blocks_in_order(code), b.append_basic_block()
         self._copies |= {id(block): b.append_basic_block() for block in blocks}
-        self._copies |= {id(block): doubts[doubt] for doubt, block in code.doubts.items()}
+        self._copies |= {
+            id(block): doubts[doubt] for doubt, block in code.doubts.items() if doubt in doubts
+        }
         b.branch(self[blocks[0]])
         for block in blocks:
             b.position_at_end(self[block])

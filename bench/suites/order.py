@@ -1,0 +1,152 @@
+"""The questions that need depth-first order or paths, against `count` on the same tree."""
+
+import random
+import tempfile
+from pathlib import Path
+
+import tremaux
+from bench import problems
+from bench.harness import TREMAUX, Row, baseline, process, ratio, timed
+from bench.suites.engine import MASKS
+
+
+def priced(problem):
+    """The same tree, with a cost that is a hash of the state."""
+
+    class Priced(type(problem)):
+        def cost(self, state):
+            return (state[0] ^ state[-1]) & 1023
+
+    return _recast(problem, Priced)
+
+
+def unsolved(problem):
+    """Much the same tree, in which `first` must visit every node."""
+    cls = type(problem)
+
+    class Unsolved(cls):
+        wanted = -1
+
+        def is_solution(self, state):
+            return cls.is_solution(self, state) and state[0] == self.wanted
+
+        def candidates(self, state):
+            return tremaux.bits(0) if cls.is_solution(self, state) else cls.candidates(self, state)
+
+    return _recast(problem, Unsolved)
+
+
+def _recast(problem, cls):
+    other = cls.__new__(cls)
+    vars(other).update(vars(problem))
+    return other
+
+
+class Corners(problems.Queens):
+    """Few solutions: the last columns must attack along just these diagonals."""
+
+    def is_solution(self, state):
+        return state[0] == self.full and (state[1] ^ state[2]) == 0b101010101010101
+
+
+class Boggle(tremaux.Problem):
+    """The ways to spell a word on a board. All boards share one large table."""
+
+    def __init__(self, letters, prefixes):
+        self.letters, self.prefixes = letters, prefixes
+        self.neighbours = [0xFFFF & mask for mask in problems.GridPaths(4, 4).neighbours]
+
+    def start(self):
+        return -1, 0, 0
+
+    def candidates(self, state):
+        at, seen, word = state
+        near = self.neighbours[at] & ~seen if seen else 0xFFFF
+        return [to for to in tremaux.bits(near) if word * 8 + self.letters[to] in self.prefixes]
+
+    def step(self, state, to):
+        return to, state[1] | 1 << to, state[2] * 8 + self.letters[to]
+
+    def is_solution(self, state):
+        return state[1].bit_count() == 7
+
+
+def listed(problem, **options):
+    return list(tremaux.solutions(problem, **options))
+
+
+def sampled(k):
+    return lambda problem, **options: tremaux.sample(problem, k, 1, **options)
+
+
+def seconds_for(question, problem, engine="auto"):
+    """The first few calls compile, and hold the race."""
+    return timed(lambda: question(problem, workers=1, engine=engine), 6)[0]
+
+
+def against_count(work, question, cases, target=1.5):
+    """The worst of `cases`, and how far `auto` is from the better engine there."""
+    rows, regrets = [], []
+    for name, problem in cases:
+        count = seconds_for(tremaux.count, problem)
+        lanes, ours = seconds_for(question, problem, "vector"), seconds_for(question, problem)
+        native = timed(lambda p=problem: question(p, workers=1, engine="native"))[0]
+        rows.append((ours / count, f"worst of {len(cases)}: {name}, {ours:.3g} s; {count:.3g} s"))
+        regrets.append(ours / min(lanes, native))
+    worst, detail = max(rows)
+    return Row(f"{work}, as a share of `count`'s time", worst, "x", target, True, detail), regrets
+
+
+def boards(engine, prefixes):
+    chance = random.Random(1)
+    letters = [[chance.randint(1, 7) for _ in range(16)] for _ in range(100)]
+    return [tremaux.count(Boggle(each, prefixes), workers=1, engine=engine) for each in letters]
+
+
+def run():
+    masks = [(name, problem) for name, problem, _ in MASKS]
+    solved = [case for case in masks if "Langford" not in case[0]]
+    sparse = [("15 queens", Corners(15)), *(case for case in masks if "Golomb" in case[0])]
+    regrets = []
+    for case in (
+        ("`first`, with no solution", tremaux.first, [(n, unsolved(p)) for n, p in masks]),
+        ("`solutions`, where they are few", listed, sparse),
+        ("`best`", tremaux.best, [(n, priced(p)) for n, p in masks]),
+        ("`sample` of 10", sampled(10), solved),
+        ("`sample` of 1,000", sampled(1000), solved, None),
+    ):
+        row, more = against_count(*case)
+        regrets += more
+        yield row
+    detail = f"worst of {len(regrets)}"
+    yield Row(
+        "`auto` on those, as a share of the best engine", max(regrets), "x", 1.2, True, detail
+    )
+
+    native, auto = (
+        timed(lambda e=e: tremaux.first(problems.Queens(12), workers=1, engine=e), 50)[0]
+        for e in ("native", "auto")
+    )
+    yield ratio("`first` found early: 12 queens", native, auto, None, "the native engine")
+
+    prefixes = set(random.Random(0).sample(range(8**7), 10**6)) | set(range(8**4))
+    (python, expected), (native, _), (auto, counts) = (
+        timed(lambda e=e: boards(e, prefixes)) for e in ("python", "native", "auto")
+    )
+    assert counts == expected
+    work = "`auto` on 100 short searches with a set of a million, as a share of the best engine"
+    detail = f"{auto:.3g} s; python {python:.3g} s, native {native:.3g} s"
+    yield Row(work, auto / min(python, native), "x", 1.2, True, detail)
+
+    for name, target, twin in (
+        ("15 queens", ("Queens", 15), ("queens", 15)),
+        ("grid paths, 5 by 8", ("GridPaths", 5, 8), ("paths", 5, 8)),
+    ):
+        theirs, count = process(baseline("backtrack"), *twin, repeats=2)
+        with tempfile.TemporaryDirectory() as folder:
+            file = Path(folder, "all.txt")
+            command = "run", f"{problems.__file__}:{target[0]}", *target[1:], "--workers", 1
+            ours = process(*TREMAUX, *command, "--all", "--output", file, repeats=4)[0]
+            assert file.read_bytes().count(b"\n") == int(count)
+        work = f"`--all --output`, whole process: {int(count):,} lines of {name}"
+        yield ratio(work, theirs, ours, 0.8, "C, only counting,")
