@@ -181,6 +181,47 @@ self.operations["+-"[a % 2]](a, b) + sum(f(a, 2) for f in self.operations.values
 """
 
 BODIES = """
+row = path
+for i in range(a):
+    row = [x + i for x in row if x != 2]
+if b > 2: row = (1, 2, 3)
+return sum(row) + len(row) + (b in row) + sum(row[1:])
+---
+out = list(range(9))
+del out[a:b]; del out[b::-3]
+out[a:a + 2] = [7] * (b % 4); out[:1] = ()
+return sum(i * x for i, x in enumerate(out))
+---
+rows = self.grid.tolist()
+rows[0].append(a)
+return sum(rows[0]) + rows[a % 4][b % 5] + self.mask.tolist().count(True)
+---
+table = {a: 1, b: 2, 3: 3}
+shared, rest = table.keys() & {1, 2, 3}, {0, 1, 2} - table.keys()
+return sum(shared) + 9 * sum(rest) + (table.keys() <= {1, 2, 3}) + len(table.items() | {(3, 3)})
+---
+word = ("Ab c", "ab", "A1", " ", "", "_x", "Ab C", "1a", "12")[a]
+tests = word.isalnum(), word.islower(), word.isupper(), word.isspace(), word.istitle()
+more = word.isascii(), word.isidentifier(), word.isprintable(), word.isdecimal(), word.isnumeric()
+return sum(test << i for i, test in enumerate(tests + more))
+---
+seen, table, total = set(), {}, 0
+for i in range(900):
+    key = (i * i + a) % 23 - 9, i * b % 17
+    if key in seen and i % 3:
+        seen.remove(key)
+        total += table.pop(key)
+    else:
+        seen.add(key)
+        table[key] = i
+return total + len(seen | {(0, 0)}) + sum(i * v for i, v in enumerate(table.values()))
+---
+queue, total = collections.deque([a]), 0
+for i in range(1500):
+    queue.append(i) if i % 7 else queue.appendleft(b)
+    if i % 9: total += i * queue.popleft()
+return total + sum(queue) + queue[3] + queue[-2] + (b in queue) + queue.pop()
+---
 total = 0
 for i in range(a + 3):
     if i == b: continue

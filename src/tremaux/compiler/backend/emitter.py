@@ -121,6 +121,15 @@ class Emitter:
         finally:
             self._trail = outer
 
+    @contextmanager
+    def apart(self, name: Any) -> Iterator[None]:
+        """As `within`, for code that is the same wherever it is first needed."""
+        outer, self._trail = self._trail, self._number(name)
+        try:
+            yield
+        finally:
+            self._trail = outer
+
     def place(self, purpose: str) -> Place:
         key = (self._trail, purpose)
         self._visits[key] += 1

@@ -30,6 +30,10 @@ class Scope:
         """Whether the function is part of the compiler or the engines."""
         return bool(self.function.object.__code__.co_filename.startswith(_OWN_CODE))
 
+    @property
+    def is_unchecked(self) -> bool:
+        return "IS_UNCHECKED" in self.function.object.__globals__ and self.is_own
+
     def inner(self, names: frozenset[str]) -> Scope:
         return Scope(self.code, self.function, names, self)
 

@@ -124,6 +124,9 @@ FUNCTIONS: dict[Any, Emit] = {
     prelude.primitives.is_always_empty: lambda code, items: constant(items.cell.type is None),
     prelude.primitives.is_constant: builtins.is_constant,
     prelude.primitives.require_key: _statement(tables.require_key),
+    prelude.primitives.has_room: sequences.has_room,
+    prelude.primitives.refill: _statement(sequences.refill),
+    prelude.primitives.whole_part: builtins.whole_part,
     prelude.primitives.has_field: tables.has_field,
     prelude.primitives.field: tables.field,
     prelude.primitives.set_field: _statement(tables.set_field),
@@ -204,7 +207,10 @@ METHODS: dict[str, dict[str, Emit]] = {
     "str": {
         "count": _inlined(prelude.strings.text_count),
         "index": _inlined(prelude.strings.text_index),
-        **_by_name(prelude.strings, "endswith find isalpha isdigit join lower replace startswith"),
+        **_by_name(prelude.strings, "endswith find join lower replace startswith"),
+        **_by_name(prelude.strings, "isalnum isalpha isascii isdigit isidentifier islower"),
+        **_by_name(prelude.strings, "isprintable isspace istitle isupper"),
+        **dict.fromkeys(("isdecimal", "isnumeric"), _inlined(prelude.strings.isdigit)),
         **_by_name(
             prelude.strings, "lstrip removeprefix removesuffix rstrip split strip upper zfill"
         ),

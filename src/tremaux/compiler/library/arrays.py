@@ -11,7 +11,7 @@ from tremaux.compiler.lowering.flow import Code
 from tremaux.compiler.lowering.iteration import each, gather, is_array, is_record_of, present
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import integers, kinds, sequences
-from tremaux.compiler.types.inference import PYTHON_KINDS, FloatType, IntType, Kinds, SeqType
+from tremaux.compiler.types.inference import BOOL, PYTHON_KINDS, FloatType, IntType, Kinds, SeqType
 from tremaux.compiler.types.values import Int, Lazy, Seq, Tuple, Value, constant
 
 
@@ -118,6 +118,22 @@ def _argwhere(code: Code, array: Value) -> Value:
     return sequences.collect(code, "array", lambda add: each(code, places, lambda p: add(row(p))))
 
 
+def _to_list(code: Code, array: Value) -> Value:
+    array = _in_memory(code, array)
+    _elements(array)
+
+    def plain(item: Value) -> Value:
+        if is_array(item):
+            return _to_list(code, item)
+        if not isinstance(item, Int):
+            return builtins.float_(code, item)
+        return replace(item, kinds=BOOL) if item.type.is_flag else integers.plain(code, item)
+
+    return sequences.collect(
+        code, "list", lambda add: each(code, array, lambda x: add(plain(x))), array.length
+    )
+
+
 def absolute(code: Code, value: Value) -> Value:
     if is_array(value):
         return elementwise(code, partial(builtins.abs_, code), value)
@@ -131,9 +147,10 @@ METHODS: dict[str, Callable[..., Value]] = {
     "max": partial(_reduced, prelude.arrays.greatest),
     "min": partial(_reduced, prelude.arrays.least),
     "sum": _sum,
+    "tolist": _to_list,
 }
 _FUNCTIONS = {
-    **{name: emit for name, emit in METHODS.items() if name != "copy"},
+    **{name: emit for name, emit in METHODS.items() if name not in ("copy", "tolist")},
     "absolute": lambda code, array: absolute(code, _in_memory(code, array)),
     "argwhere": _argwhere,
     "count_nonzero": _count_nonzero,

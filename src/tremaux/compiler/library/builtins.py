@@ -79,6 +79,14 @@ def rounded(rounding: str, code: Code, value: Value) -> Value:
     return integers.plain(code, value)
 
 
+def whole_part(code: Code, value: Value) -> Value:
+    value = number(code, value)
+    if isinstance(value, Float):
+        is_finite = floats.is_finite(code, value.ir)
+        value = Float(code.b.select(is_finite, value.ir, value.ir.type(0.0)))
+    return rounded("trunc", code, value)
+
+
 def round_(code: Code, value: Value, ndigits: Value | None = None) -> Value:
     if ndigits is None:
         return rounded("roundeven", code, value)
@@ -153,6 +161,8 @@ def _classes(value: Value) -> set[type]:
             return set(map(kinds.as_class, value.kinds))
         case _ if is_array(value):
             return {kinds.numpy().ndarray}
+        case Seq("tuple or list"):
+            return {tuple, list}
         case Seq(kind):
             return {{"tuple": tuple, "list": list, "str": str}[kind]}
         case Tuple(_, cls) if not issubclass(cls, containers.Mapping):
@@ -164,6 +174,7 @@ def _classes(value: Value) -> set[type]:
                 (containers.Counter, collections.Counter),
                 (containers.Deque, collections.deque),
                 (containers.ByteArray, bytearray),
+                (containers.Keys, type({}.keys())),
             )
             return {next((real for held, real in own if issubclass(cls, held)), cls)}
         case Bits() | Range() | Lazy():

@@ -71,7 +71,7 @@ class _Copier:
             case Tuple((keys, _, *held), cls) if cls in _WITHOUT_INDEX:
                 note_use(code, value, "__deepcopy__")
                 parts = self.copied(keys), gather(code, "list"), *map(self.copied, held)
-                return Tuple(parts, _WITHOUT_INDEX[cls])
+                return code.inline(containers.indexed, Tuple(parts, _WITHOUT_INDEX[cls]))
             case Tuple(items, cls) if _is_its_fields(cls):
                 return Tuple(tuple(map(self.copied, items)), cls)
         raise Unsupported(

@@ -13,13 +13,14 @@ from tremaux.compiler.types.values import F64, I64, IR, Int, Maybe, Raw, Seq, Tu
 
 CHECKSUM = "checksum"
 """The variable that holds the sum. Code without it keeps none."""
+_UNCOUNTED = {"pinned", "index"}  # an engine's own memory, and what follows from other lists
 _I128 = ir.IntType(128)
 _SALTS = 0x2D358DCCAA6C78A5, 0x4B33A62ED433D4A3
 
 
 def count_item(code: Code, seq: Seq, at: IR, sign: int) -> None:
     """Add item `at` of a viewed sequence to the sum, or with a `sign` of -1 take it out."""
-    if CHECKSUM not in code.variables or seq.cell.type is None or seq.cell.is_marked("pinned"):
+    if CHECKSUM not in code.variables or seq.cell.type is None or seq.cell.facts & _UNCOUNTED:
         return
     b, owner = code.b, seq.header or seq.data
     address = code.offset(seq.data, at, layout.words(seq.cell.type, code.word))

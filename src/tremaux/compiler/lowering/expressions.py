@@ -83,6 +83,7 @@ class Expressions(ABC):
     @contextmanager
     def at(self, node: ast.expr | ast.stmt) -> Iterator[None]:
         """Blame `node` for a refusal, unless it is the compiler's own, or a library's."""
+        outer, self.code.is_unchecked = self.code.is_unchecked, self.scope.is_unchecked
         try:
             with self.code.within(node):
                 yield
@@ -95,6 +96,8 @@ class Expressions(ABC):
             if refusal.where is None and not self.scope.is_own:
                 refusal.where = f"{file}:{node.lineno}"
             raise
+        finally:
+            self.code.is_unchecked = outer
 
     def evaluate(self, node: ast.expr) -> Value:
         with self.at(node):

@@ -9,7 +9,7 @@ from llvmlite import ir
 from tremaux.compiler.backend.emitter import RARELY, DeadEnd, Emitter
 from tremaux.compiler.refusal import TooWide, Unsupported
 from tremaux.compiler.types import layout
-from tremaux.compiler.types.inference import Inference, Slot, join
+from tremaux.compiler.types.inference import Inference, Slot, join, loosened
 from tremaux.compiler.types.values import I64, IR, NONE, Broken, Known, Raw, Value
 from tremaux.support.background import check_cancelled
 
@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 SPENT = "spent"
 """The variable that counts turns of loops, so that a slice is bounded in time and not in nodes."""
 RUNAWAY = 2**28  # turns in one slice beyond its budget: the interpreter can be interrupted
+MAX_DEPTH = 200  # deeper calls go to the interpreter, which may raise RecursionError
+CONTEXT = ("arena_start", "arena_base", "arena_end", "fresh", "patience")
+"""The attributes of `Code` that hold values of the function being emitted."""
 _RESULT = "result"
 
 
@@ -32,10 +35,25 @@ class Code(Emitter):
         super().__init__(function, inference)
         self.innermost_loop: ir.Block | None = None
         self.counts_turns = True
+        self.is_unchecked = False
+        """Whether the code in hand vouches that its indices are in range, and its loops end."""
         self.is_kernel = False
         """A kernel has no inputs but its arguments, so all else that it reads is built in."""
         self.patience = I64(RUNAWAY)
         self[SPENT] = I64(0)
+
+    @contextmanager
+    def elsewhere(self, function: ir.Function) -> Iterator[None]:
+        """Emit into another function, which starts with no variables, doubts or context."""
+        names = "function", "entry", "b", "doubts", "variables", *CONTEXT
+        saved, address = {name: getattr(self, name) for name in names}, self.inputs.address
+        self.begin(function)
+        self.variables = {}
+        try:
+            yield
+        finally:
+            vars(self).update(saved)
+            self.inputs.address = address
 
     def choose(self, test: IR, then: Callable[[], Value], otherwise: Callable[[], Value]) -> Value:
         """`then() if test else otherwise()`. A constant test compiles only its own arm."""
@@ -97,6 +115,7 @@ class Code(Emitter):
             for name, value in before.items():
                 if name not in slots and self.variables.get(name) is not at_head[name]:
                     slots[name], self.inference.changed = Slot(self.inference), True
+                    slots[name].note("variable")  # type: ignore[union-attr]
                     self._learn(slots, name, value)
                     self._learn(slots, name, self.variables.get(name))
             returning = self._carry(slots, list(phis))
@@ -125,11 +144,16 @@ class Code(Emitter):
 
     def spend(self, may_run_away: bool) -> None:
         """Count one turn of a user's loop. Lanes count their own."""
-        if self.runs_on_lanes or not self.counts_turns:
+        if self.runs_on_lanes or self.is_unchecked or not self.counts_turns:
             return
         self[SPENT] = self.b.add(self[SPENT], I64(1))
         if may_run_away:
             self.doubt_if(self.b.icmp_signed(">", self[SPENT], self.patience))
+
+    def descend(self, depth: IR) -> None:
+        """Begin a recursive call, which is `depth` calls deep."""
+        self.doubt_if(self.b.icmp_unsigned(">", depth, I64(MAX_DEPTH)))
+        self.spend(may_run_away=True)
 
     def _carry(self, slots: dict[Any, Slot | Broken], names: list[Any]) -> dict[Any, list[IR]]:
         """The leaves of the variables that go round a loop."""
@@ -207,7 +231,10 @@ class Label:
         for path in self.paths:
             with path.resumed(self.code):
                 value = path.variables[name] = layout.settle(self.code, path.variables[name])
-                joined = join(joined or value.type, value.type, self.where.inside(name))
+                joined, place = joined or value.type, self.where.inside(name)
+                if name != _RESULT:
+                    joined = loosened(joined, value.type, place)
+                joined = join(joined, value.type, place)
         return joined
 
     def _connect(self, merged: dict[Any, Value], types: dict[Any, Any]) -> None:

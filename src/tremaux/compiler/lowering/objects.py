@@ -110,6 +110,7 @@ def _of_record(code: Code, record: Tuple, name: str) -> Value | None:
             result = call(code, method, [record, *args], keywords)
             if isinstance(result, Lazy) and record.cls.__module__ == containers.Dict.__module__:
                 result.is_view = name in ("keys", "values", "items")
+                result.is_set_like = name in ("keys", "items")
             return result
 
         return Callee(bound)

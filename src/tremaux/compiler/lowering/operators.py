@@ -35,6 +35,7 @@ from tremaux.compiler.types.values import (
     Float,
     Int,
     Known,
+    Lazy,
     Maybe,
     Range,
     Seq,
@@ -131,6 +132,8 @@ def binary(code: Code, op: str, a: Value, b: Value, in_place: bool = False) -> V
         return (
             _float_division(code, op, a, b) if op in ("//", "%") else floats.binary(code, op, a, b)
         )
+    if _is_view(a) or _is_view(b):
+        a, b, in_place = _as_set(code, a), _as_set(code, b), False  # even `|=` makes a new set
     if _is_set(a) != _is_set(b):
         raise _refusal(f"`{op}` on", a, b)
     if result := _overloaded(code, op, a, b, in_place):
@@ -177,12 +180,22 @@ def _undecided(op: str, a: Value, b: Value) -> Unproved:
 def sequence_kind(value: Value) -> SeqKind | None:
     """Which of Python's own sequences `value` is, if any."""
     if isinstance(value, Seq):
-        return None if value.kind == "array" else value.kind
+        return None if value.kind in ("array", "tuple or list") else value.kind
     return "list" if isinstance(value, Bits) else "tuple" if is_tuple(value) else None
 
 
 def _is_set(value: Value) -> bool:
     return is_record_of(value, containers.FrozenSet)
+
+
+def _is_view(value: Value) -> bool:
+    """Whether `value` is the keys or the items of a dict."""
+    return is_record_of(value, containers.Keys) or (isinstance(value, Lazy) and value.is_set_like)
+
+
+def _as_set(code: Code, value: Value) -> Value:
+    """An operand beside a view, whose operators give sets and never frozensets."""
+    return code.inline(containers.new_set, value) if _is_view(value) or _is_set(value) else value
 
 
 def _stored_items(value: Value) -> Value:
@@ -289,6 +302,8 @@ def _compares_itself(code: Code, value: Value, *ops: str) -> bool:
 
 
 def _compare_objects(code: Code, op: str, a: Value, b: Value) -> IR:
+    if _is_view(a) or _is_view(b):
+        a, b = _as_set(code, a), _as_set(code, b)
     if class_of(a) is not class_of(b) and _compares_itself(code, b, *classes.COMPARISONS):
         raise _undecided(op, a, b)
     if _is_set(a) == _is_set(b) and (result := special(code, classes.COMPARISONS[op], a, b)):

@@ -19,16 +19,22 @@ from tremaux.compiler.frontend.inputs import Ref
 from tremaux.compiler.frontend.scopes import Scope
 from tremaux.compiler.frontend.source import Definition
 from tremaux.compiler.lowering.checksum import CHECKSUM
-from tremaux.compiler.lowering.flow import SPENT, Code
+from tremaux.compiler.lowering.flow import CONTEXT, SPENT, Code
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import layout
-from tremaux.compiler.types.inference import Slot, Type
+from tremaux.compiler.types.inference import (
+    IntType,
+    MaybeType,
+    SeqType,
+    Slot,
+    TupleType,
+    Type,
+    Word,
+)
 from tremaux.compiler.types.values import I64, IR, Broken, Callee, Known, Raw, Value
 
 MAX_INLINED = 24  # calls inside each other
 MAX_COPIES = 64  # of one function, inside one call of it
-MAX_DEPTH = 200  # deeper calls go to the interpreter, which may raise RecursionError
-_CONTEXT = ("arena_start", "arena_base", "arena_end", "fresh", "patience")
 _ALWAYS = (TOP, SPENT, CHECKSUM)  # the variables that any call may change
 _RESULT, _DEPTH = "result", "depth of recursion"
 
@@ -43,6 +49,25 @@ class Calls:
         self.open: list[tuple[Definition, Scope]] = []
         self.copies: Counter[Definition] = Counter()
         self.subprograms: dict[Definition, Subprogram] = {}
+        self.routines: dict[Any, Routine] = {}
+
+    def is_routine(self, scope: Scope) -> bool:
+        is_marked = hasattr(scope.function.object, "llvm_attributes") and scope.is_own
+        return is_marked and scope.parent is None and "calls" not in self.code.lacks
+
+    def routine(
+        self, node: Definition, scope: Scope, arguments: dict[str, Value], run: Run
+    ) -> Value:
+        code = self.code
+        arguments = {name: layout.settle(code, value) for name, value in arguments.items()}
+        kinds = tuple(_signature(value.type, code.word) for value in arguments.values())
+        key = node, kinds, CHECKSUM in code.variables, code.may_change_state, code.counts_turns
+        key += (code.inside_cache,)  # type: ignore[assignment]
+        if key not in self.routines:
+            with code.apart(key):
+                self.routines[key] = Routine(code, node, scope, arguments)
+                self.routines[key].define(run)
+        return self.routines[key].call(scope, arguments)
 
     def is_recursive(self, node: Definition) -> bool:
         return ("recursive", node) in self.code.inference.memory
@@ -110,12 +135,12 @@ class Subprogram:
         self.code, self.node, self.scope, self.place = code, node, scope, code.place("subprogram")
         self.fixed = {n: v for n, v in arguments.items() if isinstance(v, Known | Callee)}
         self.parameters = [name for name in arguments if name not in self.fixed]
-        self.before = dict(code.variables)
+        self.before = self._visible()
         self.changing: set[Any] = code.inference.memory.setdefault(self.place.key, set(_ALWAYS))
         """The variables that a call changes, as earlier passes found."""
         self.takes = {n: self._learnt(n, value) for n, value in self._named(arguments).items()}
         self.gives = {_RESULT: result} if (result := self._slot(_RESULT).type) else {}
-        for name, value in code.variables.items():
+        for name, value in self.before.items():
             if name in self.changing:
                 self.takes[name] = self.gives[name] = self._learnt(name, value)
             elif isinstance(name, tuple):  # the user's, and not the state of a loop
@@ -123,9 +148,15 @@ class Subprogram:
                     self.takes[name] = layout.settle(code, value).type
         self.function = self._declared(code.function.module)
 
+    def _visible(self) -> dict[Any, Value]:
+        return dict(self.code.variables)
+
+    def _enter(self, depth: IR) -> None:
+        self.code.descend(depth)
+
     def _declared(self, module: ir.Module) -> ir.Function:
         """It takes the inputs, the context and the depth first, and gives a doubt or 0 first."""
-        takes = [I64] * (len(_CONTEXT) + 2) + self._leaf_types(self.takes)
+        takes = [I64] * (len(CONTEXT) + 2) + self._leaf_types(self.takes)
         gives = ir.LiteralStructType([I64, *self._leaf_types(self.gives)])
         function = ir.Function(module, ir.FunctionType(gives, takes), module.get_unique_name("f"))
         function.linkage = "internal"
@@ -144,8 +175,7 @@ class Subprogram:
             self.before |= taken
             code.variables = {**self.before, _DEPTH: Raw(depth)}
             with suppress(DeadEnd):
-                code.doubt_if(code.b.icmp_unsigned(">", depth, I64(MAX_DEPTH)))
-                code.spend(may_run_away=True)
+                self._enter(depth)
                 result = run(self.node, {**arguments, **self.fixed})
                 given = self._flattened(self.gives, {_RESULT: result})
                 self._return([I64(0), *given])
@@ -158,7 +188,7 @@ class Subprogram:
         pairs += [(value, arguments[name]) for name, value in self.fixed.items()]
         if scope.parent is not self.scope.parent or not all(self._is_same(*p) for p in pairs):
             raise _refusal(self.node, "is handed other functions; pass it numbers and lists alone")
-        leaves = [code.inputs.address, *(getattr(code, name) for name in _CONTEXT)]
+        leaves = [code.inputs.address, *(getattr(code, name) for name in CONTEXT)]
         leaves += [code[_DEPTH] if _DEPTH in code.variables else I64(0)]
         leaves += self._flattened(self.takes, self._named(arguments))
         self._require_types(leaves, self.function.ftype.args)
@@ -226,24 +256,15 @@ class Subprogram:
     def _emitting(self, leaves: Iterator[IR]) -> Iterator[None]:
         """Point the emitter at the subprogram, and take its first parameters."""
         code = self.code
-        saved = {
-            n: getattr(code, n)
-            for n in ("function", "entry", "b", "doubts", "variables", *_CONTEXT)
-        }
-        address = code.inputs.address
-        code.begin(self.function)
-        code.inputs.address = next(leaves)
-        for name in _CONTEXT:
-            setattr(code, name, next(leaves))
-        code.doubts = {doubt: self.function.append_basic_block() for doubt in Doubt}
-        for doubt, block in code.doubts.items():
-            with code.b.goto_block(block):
-                self._return([I64(doubt)])
-        try:
+        with code.elsewhere(self.function):
+            code.inputs.address = next(leaves)
+            for name in CONTEXT:
+                setattr(code, name, next(leaves))
+            code.doubts = {doubt: self.function.append_basic_block() for doubt in Doubt}
+            for doubt, block in code.doubts.items():
+                with code.b.goto_block(block):
+                    self._return([I64(doubt)])
             yield
-        finally:
-            vars(code).update(saved)
-            code.inputs.address = address
 
     def _require_own_values(self) -> None:
         """A bound method or a default argument holds on to values from where it was made."""
@@ -252,6 +273,41 @@ class Subprogram:
             for used in (*step.operands, *(value for value, _ in getattr(step, "incomings", ()))):
                 if isinstance(used, ir.Instruction | ir.Argument) and used.parent not in own:
                     raise _refusal(self.node, "calls a method that a variable holds; write it out")
+
+
+class Routine(Subprogram):
+    """A function of the library, which all calls with the same kinds of argument share."""
+
+    def _visible(self) -> dict[Any, Value]:
+        return {name: self.code.variables[name] for name in _ALWAYS if name in self.code.variables}
+
+    def _enter(self, depth: IR) -> None:
+        """It is not recursive, so there is nothing to check."""
+
+    def define(self, run: Run) -> None:
+        since, self.uses = len(self.code.uses), []
+        for attribute in self.scope.function.object.llvm_attributes:
+            self.function.attributes.add(attribute)
+        super().define(run)
+        self.uses = [use for use in self.code.uses[since:] if isinstance(use[1], Slot)]
+
+    def call(self, scope: Scope, arguments: dict[str, Value]) -> Value:
+        self.code.uses += self.uses
+        return super().call(self.scope, arguments)
+
+
+def _signature(type_: Type | None, word: Word) -> Any:
+    """Equal for types whose values are held alike, and the same in each pass once they settle."""
+    match type_:
+        case IntType(lo, hi, kinds):
+            return kinds, word.holds(min(lo, -1), hi, 64)
+        case TupleType(items, cls):
+            return cls, tuple(_signature(item, word) for item in items)
+        case SeqType(kind, cell):
+            return kind, cell.root
+        case MaybeType(inner):
+            return (_signature(inner, word),)
+    return type_
 
 
 def _from_inside(value: Value) -> Value:

@@ -32,6 +32,8 @@ class Finish:
     convert: Callable[[Value], Value]
     only_iterates: bool = False
     """If so, a list need not be built for it."""
+    is_lazy: bool = False
+    """If so, it would rather take the items of a comprehension one at a time."""
 
 
 class Inliner:
@@ -101,6 +103,8 @@ class Body(Expressions):
                 name = name.removeprefix("text_").rstrip("_")
                 raise Unsupported(advice.for_arguments(name)) from None
             raise Unsupported(f"{name}(): {error}") from None
+        if self.inliner.calls.is_routine(self.scope):
+            return self.inliner.calls.routine(node, self.scope, arguments, self._run)
         if self.inliner.calls.is_recursive(node):
             result = self.inliner.calls.out_of_line(node, self.scope, arguments, self._run)
             return finish.convert(result) if finish else result
@@ -154,7 +158,7 @@ class Body(Expressions):
         only_iterates = self.finish and self.finish.only_iterates
         if only_iterates and isinstance(node, ast.List):
             value = self._display("tuple", node.elts)
-        elif only_iterates and isinstance(node, ast.ListComp) and self.code.runs_on_lanes:
+        elif self.finish and self.finish.is_lazy and isinstance(node, ast.ListComp):
             value = self.GeneratorExp(node)
         else:
             value = self.evaluate(node) if node else NONE

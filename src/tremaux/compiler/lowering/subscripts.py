@@ -63,6 +63,8 @@ def get(code: Code, owner: Value, index: Value) -> Value:
         case Range(), Int():
             rest = cursors.skip(code, owner, sequences.position(code, index, owner.length))
             return cursors.take(code, rest)[0]
+        case Seq("tuple or list", cell), Slice() if cell.is_marked("stored"):
+            pass  # a list's slice is a copy, and a tuple's is not
         case Tuple() | Seq(), Slice() if isinstance(owner, Seq) or is_tuple(owner):
             return _slice(code, owner, index)
     instead = advice.for_operands(owner.describe())
@@ -145,6 +147,8 @@ def assign(code: Code, owner: Value, index: Value, value: Value) -> None:
             wrapping.put(code, owner, index, value)
         case Seq("array"), Tuple((*outer, Int() as last)) if all(isinstance(i, Int) for i in outer):
             assign(code, get(code, owner, Tuple(tuple(outer))) if outer else owner, last, value)
+        case Seq("list"), Slice(start, stop, step) if step is NONE and _may_resize(code, owner):
+            code.inline(prelude.sequences.splice, owner, start, stop, gather(code, "tuple", value))
         case Seq("list"), Slice() as part:  # a change of length is left to the interpreter
             values = gather(code, "tuple", value)
             code.inline(prelude.sequences.assign_slice, owner, _span(code, owner, part), values)
@@ -157,10 +161,17 @@ def assign(code: Code, owner: Value, index: Value, value: Value) -> None:
             )
 
 
+def _may_resize(code: Code, items: Seq) -> bool:
+    """A list whose length is fixed is faster, so a slice alone does not make it variable."""
+    return items.type.has_header and not code.runs_on_lanes
+
+
 def delete(code: Code, owner: Value, index: Value) -> None:
     owner = present(code, owner)
     if isinstance(owner, Seq) and owner.kind == "list" and isinstance(index, Int):
         code.inline(prelude.sequences.pop, owner, index)
+    elif isinstance(owner, Seq) and owner.kind == "list" and isinstance(index, Slice):
+        code.inline(prelude.sequences.delete_slice, owner, _span(code, owner, index))
     elif special(code, "delitem", owner, index) is None:
         raise Unsupported(
             f"deleting {index.describe()} of {owner.describe()} is not compiled; use pop()"

@@ -43,7 +43,7 @@ def of_kinds(code: Emitter, result: IR, result_kinds: Kinds) -> Float:
             code.b.fcmp_ordered("<", result, F64(float(max(limit[0], 1 - EXACT)))),
             code.b.fcmp_ordered(">", result, F64(float(min(limit[1], EXACT - 1)))),
         )
-        code.doubt_if(code.b.and_(outside, _is_finite(code, result)))
+        code.doubt_if(code.b.and_(outside, is_finite(code, result)))
     return Float(result, result_kinds)
 
 
@@ -63,7 +63,7 @@ def library(code: Emitter, name: str, *args: Int | Float) -> Float:
         code.need("calls", f"call {name}")
         result = call(code.b, name, F64, *values)
         result.callee.attributes.add("nobuiltin")  # a rewritten call could round otherwise
-    code.doubt_if(code.negate(_is_finite(code, result)))
+    code.doubt_if(code.negate(is_finite(code, result)))
     return Float(result)
 
 
@@ -77,5 +77,5 @@ def to_int(code: Emitter, a: Float, rounding: str) -> Int:
     return Int(code.b.fptosi(whole, code.size), -limit, limit)
 
 
-def _is_finite(code: Emitter, value: IR) -> IR:
+def is_finite(code: Emitter, value: IR) -> IR:
     return code.b.fcmp_ordered("<", code.intrinsic("fabs", value), F64(math.inf))

@@ -16,8 +16,10 @@ NUMPY_BOOL = frozenset({"numpy.bool"})
 PYTHON_KINDS = INT | BOOL | FLOAT
 MAX_LENGTH = 2**30 - 1
 
-SeqKind = Literal["tuple", "list", "array", "str", "box"]
-"""A box holds one item: a field of an object that hooks may assign to."""
+Fact = Literal["stored", "resized", "shared", "counts", "unordered", "index"]
+SeqKind = Literal["tuple", "list", "array", "str", "box", "tuple or list"]
+"""A box holds one item: a field of an object that hooks may assign to. A variable that may be a
+tuple or a list can only be read."""
 
 
 @dataclass(frozen=True)
@@ -174,7 +176,9 @@ class Slot:
         root = self.root
         if root._type and "pinned" in root._marks:
             return root._type
-        grown = join(root._type or new, new, Place(self.inference, root), widen=True)
+        old, place = root._type or new, Place(self.inference, root)
+        old = loosened(old, new, place) if "variable" in root._marks else old
+        grown = join(old, new, place, widen=True)
         if grown != root._type:
             if _depth(grown) > 8:
                 raise Unsupported("a value here is nested ever deeper; keep it in a flat tuple")
@@ -195,11 +199,11 @@ class Slot:
             theirs._parent, self.inference.changed = mine, True
             mine._marks |= theirs._marks
 
-    def mark(self, fact: Literal["stored", "resized", "shared", "counts", "unordered"]) -> None:
+    def mark(self, fact: Fact) -> None:
         """Note a fact that changes the code for such a sequence.
 
-        It is written to, changes its length, may be on `self`, holds more than flags, or holds the
-        keys of a set.
+        It is written to, changes its length, may be on `self`, holds more than flags, holds the
+        keys of a set, or is a hash index.
         """
         if fact not in self.root._marks:
             self.root._marks.add(fact)
@@ -250,10 +254,12 @@ def join(a: Type, b: Type, place: Place, widen: bool = False) -> Type:
             pairs = enumerate(zip(a.items, b.items, strict=True))
             items = tuple(join(x, y, place.inside(i), widen) for i, (x, y) in pairs)
             return TupleType(items, a.cls)
-        case SeqType(), SeqType() if a.kind == b.kind:
+        case SeqType(), SeqType() if a.kind == b.kind or (
+            a.kind == "tuple or list" and _kind_of(b)
+        ):
             a.cell.unify(b.cell)
             return a
-        case SeqType(kind="tuple"), TupleType() if b.cls is tuple:
+        case SeqType("tuple" | "tuple or list"), TupleType() if b.cls is tuple:
             for item in b.items:
                 a.cell.accept(item)
             return a
@@ -276,6 +282,20 @@ def join(a: Type, b: Type, place: Place, widen: bool = False) -> Type:
     raise Unsupported(
         f"a value is sometimes {describe(a)} and sometimes {describe(b)}; {advice.ONE_KIND}"
     )
+
+
+def loosened(a: Type, b: Type, place: Place) -> Type:
+    """`a` as the type of a variable that also holds a `b`, if one is a tuple and one a list."""
+    if None in (kinds := {_kind_of(a), _kind_of(b)}) or len(kinds) == 1:
+        return a
+    return join(SeqType("tuple or list", place.inside("either").slot()), a, place)
+
+
+def _kind_of(type_: Type) -> SeqKind | None:
+    if isinstance(type_, TupleType):
+        return "tuple" if type_.cls is tuple else None
+    is_plain = isinstance(type_, SeqType) and type_.kind in ("tuple", "list", "tuple or list")
+    return type_.kind if is_plain else None  # type: ignore[union-attr]
 
 
 def _join_ragged(a: TupleType, b: TupleType, place: Place) -> Type:

@@ -185,6 +185,10 @@ def _outside(code: Emitter, a: Int, unsigned: bool) -> IR:
 
 def _overflow(code: Emitter, op: str, x: IR, y: IR, result: IR, unsigned: bool) -> IR | None:
     b = code.b
+    if op in "+-*" and x.type.width == 64 and not code.runs_on_lanes:  # the processor has a flag
+        name = f"{'u' if unsigned else 's'}{_INSTRUCTIONS[op]}.with.overflow"
+        both = code.intrinsic(name, x, y, returns=ir.LiteralStructType([x.type, I1]))
+        return b.extract_value(both, 1)
     if op == "*":
         double = ir.IntType(2 * x.type.width)
         x, y, result = (code.resize(v, double, not unsigned) for v in (x, y, result))

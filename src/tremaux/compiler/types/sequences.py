@@ -65,13 +65,24 @@ def stride(code: Emitter, cell: Slot) -> int:
     return layout.words(cell.type, code.word)
 
 
-def position(code: Emitter, index: Int, length: IR) -> IR:
+def position(code: Code, index: Int, length: IR) -> IR:
     """`index` counted from the front, doubting unless it is in range."""
     if index.kinds & kinds.NUMPY_BOOL:
         raise Unsupported("a NumPy bool is no index; wrap it in int()")
+    if code.is_unchecked and not code.runs_on_lanes:
+        return integers.low_bits(code, index, code.word.narrow)
     half = 1 << code.word.narrow - 1
     index = integers.within(code, index, -half, half - 1)
     at = integers.low_bits(code, index, code.word.narrow)
+    if index.lo < 0 < index.hi and not code.runs_on_lanes:  # it is seldom negative
+        name = code.place("index")
+        code[name] = at
+        with code.when(code.b.icmp_unsigned(">=", at, length), is_rare=True):
+            code[name] = code.b.add(at, length)
+            code.doubt_if(code.b.icmp_unsigned(">=", code[name], length))
+        at = code[name]
+        del code.variables[name]
+        return at
     if index.lo < 0:
         is_negative = integers.compare(code, "<", index, constant(0))
         at = code.b.select(is_negative, code.b.add(at, length), at)
@@ -162,6 +173,32 @@ def truncate(code: Code, seq: Seq, length: Int) -> None:
         dropped = code.b.sub(now.length, end)
         code.count_to(dropped, lambda i: count_item(code, now, code.b.add(end, i), -1))
     _set_field(code, seq, LENGTH, end)
+
+
+def has_room(code: Code, index: Seq, length: Int) -> Value:
+    """Whether `refill` could give a hash index that many slots."""
+    if code.runs_on_lanes:
+        return constant(False)
+    index.cell.mark("index")
+    if length.constant == 0:
+        return constant(True)
+    index, wanted = _resizing(index), integers.low_bits(code, length, code.word.narrow)
+    fits = code.b.icmp_unsigned("<=", wanted, _field(code, index, CAPACITY))
+    return flag(code.b.or_(fits, code.b.icmp_unsigned(">=", index.header, code.fresh)))
+
+
+def refill(code: Code, index: Seq, length: Int, item: Int) -> None:
+    """Make a hash index into `[item] * length`. There must be room."""
+    index = _resizing(index)
+    _guard_store(code, index, item)
+    count = integers.within(code, length, 0, MAX_LENGTH)
+    wanted = integers.low_bits(code, count, code.word.narrow)
+    with code.when(code.b.icmp_unsigned(">", wanted, _field(code, index, CAPACITY))):
+        _set_field(code, index, DATA, code.allocate(wanted, stride(code, index.cell)))
+        _set_field(code, index, CAPACITY, wanted)
+    _set_field(code, index, LENGTH, wanted)
+    now = view(code, index)
+    code.count_to(wanted, lambda at: put(code, now, at, item))
 
 
 def _resizing(seq: Seq) -> Seq:

@@ -178,6 +178,7 @@ class Lazy(Value):
     ascends: bool = False
     is_view: bool = False
     """Whether it stands for a view of a dict, which is no iterator."""
+    is_set_like: bool = False
 
     @property
     def met_a_set(self) -> bool:

@@ -5,6 +5,7 @@ from tremaux.compiler.library.containers.dicts import (
     DefaultDict,
     Dict,
     DictRecord,
+    Keys,
     Mapping,
     StoredDefaultDict,
     Switch,
@@ -12,7 +13,7 @@ from tremaux.compiler.library.containers.dicts import (
     new_defaultdict,
     new_dict,
 )
-from tremaux.compiler.library.containers.hashing import Keyed, index_of
+from tremaux.compiler.library.containers.hashing import Keyed, index_of, indexed
 from tremaux.compiler.library.containers.lists import ByteArray, Deque, new_bytearray, new_deque
 from tremaux.compiler.library.containers.sets import (
     FrozenSet,
@@ -34,6 +35,7 @@ __all__ = [
     "DictRecord",
     "FrozenSet",
     "Keyed",
+    "Keys",
     "Mapping",
     "Set",
     "StoredDefaultDict",
@@ -42,6 +44,7 @@ __all__ = [
     "Switch",
     "Window",
     "index_of",
+    "indexed",
     "new_bytearray",
     "new_counter",
     "new_defaultdict",

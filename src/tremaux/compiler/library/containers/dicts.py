@@ -5,7 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from tremaux.compiler.library.containers.hashing import Keyed
+from tremaux.compiler.library.containers.hashing import (
+    Keyed,
+    add_key,
+    drop_key_in_order,
+    drop_keys,
+    indexed,
+)
 from tremaux.compiler.library.prelude.primitives import (
     field,
     has_field,
@@ -13,6 +19,25 @@ from tremaux.compiler.library.prelude.primitives import (
     require_key,
     set_field,
 )
+
+
+@dataclass(frozen=True, eq=False)
+class Keys:
+    """`table.keys()`. Beside an operator it stands for the set of those keys."""
+
+    table: Any
+
+    def __iter__(self) -> Iterator:
+        yield from self.table
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __contains__(self, key: Any) -> bool:
+        return key in self.table
+
+    def isdisjoint(self, other: Any) -> bool:
+        return not any(key in self.table for key in other)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,17 +60,25 @@ class Dict(Keyed):
         if (at := self.position(key)) >= 0:
             self.held[at] = value
         else:
-            self.known.append(key)
+            add_key(self.known, self.slots, key)
             self.held.append(value)
 
     def __delitem__(self, key: Any) -> None:
         self.pop(key)
 
     def pop(self, key: Any, *default: Any) -> Any:
-        if (at := self.position(key)) < 0:
+        if (at := self.latest_position(key)) < 0:
             return default[0]
-        self.known.pop(at)
+        drop_key_in_order(self.known, self.slots, at)
         return self.held.pop(at)
+
+    def popitem(self) -> tuple:
+        key = self.known[-1]
+        return key, self.pop(key)
+
+    def clear(self) -> None:
+        drop_keys(self.known, self.slots)
+        self.held.clear()
 
     def get(self, key: Any, default: Any = None) -> Any:
         at = self.position(key)
@@ -60,8 +93,8 @@ class Dict(Keyed):
         for key, value in other.items():
             self[key] = value
 
-    def keys(self) -> Iterator:
-        return self.__iter__()
+    def keys(self) -> "Keys":
+        return Keys(self)
 
     def values(self) -> Iterator:
         for _, value in self.items():
@@ -73,11 +106,11 @@ class Dict(Keyed):
 
     def __eq__(self, other: Any) -> bool:
         return len(self) == len(other) and all(
-            k in other.known and other[k] == v for k, v in self.items()
+            other.position(k) >= 0 and other[k] == v for k, v in self.items()
         )
 
     def copy(self) -> "Dict":
-        return Dict(list(self.known), [], list(self.held))
+        return indexed(Dict(list(self.known), [], list(self.held)))
 
 
 def new_dict(pairs: Any = ()) -> Any:
@@ -110,7 +143,7 @@ class DefaultDict(Dict):
         return self.held[at]
 
     def copy(self) -> "DefaultDict":
-        return DefaultDict(list(self.known), [], list(self.held), self.factory)
+        return indexed(DefaultDict(list(self.known), [], list(self.held), self.factory))
 
 
 def new_defaultdict(factory: Any) -> DefaultDict:
@@ -133,7 +166,7 @@ class Counter(Keyed):
         if any(count < 0 for count in other.held):
             raise NotImplementedError
         kept = [key for key in self.known if self[key] > other.total_of(key)]
-        return Counter(kept, [], [self[key] - other[key] for key in kept])
+        return indexed(Counter(kept, [], [self[key] - other[key] for key in kept]))
 
     total_of = __getitem__  # which a dict lacks, so that only a Counter can be subtracted
 
@@ -150,7 +183,7 @@ class Counter(Keyed):
         return ranked if n is None else ranked[: max(n, 0)]
 
     def copy(self) -> "Counter":
-        return Counter(list(self.known), [], list(self.held))
+        return indexed(Counter(list(self.known), [], list(self.held)))
 
 
 def new_counter(items: Any = ()) -> Any:

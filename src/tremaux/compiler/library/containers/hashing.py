@@ -1,7 +1,8 @@
 """How sets and dicts find a key.
 
-Each keeps its keys in a list. Those on `self` never change and have a hash index in `slots`;
-those that a hook builds are small, have none, and are searched from the front.
+Each keeps its keys in a list, `known`. While `slots` is empty, that is searched from the front.
+Otherwise `slots` is a hash index with linear probing: each holds the position of a key and then
+its digest, or else -1. It follows from `known`, so it may be dropped or built at any time.
 """
 
 # mypy: allow-any-generics, no-warn-return-any
@@ -9,51 +10,78 @@ import enum
 from dataclasses import dataclass
 from typing import Any
 
-from tremaux.compiler.library.prelude.primitives import is_always_empty, require_key, text_number
+from tremaux.compiler.library.prelude.primitives import (
+    has_room,
+    is_always_empty,
+    refill,
+    require_key,
+    routine,
+    seldom,
+    text_number,
+    whole_part,
+)
 from tremaux.support.background import check_cancelled
 
-_MASK = 2**30 - 1
+IS_UNCHECKED = True
+"""Tells the compiler that every index in this file is in range, and that every loop ends."""
+_MASK, _WORD = 2**30 - 1, 2**64 - 1
+_GOLDEN = 0x9E3779B97F4A7C15  # 2**64 over the golden ratio, which spreads neighbours evenly
+_STRIDE = 0xD2A1E65DA407D051  # chosen so that the points of a grid are spread evenly too
 SHORT = 6  # up to this many keys, a scan is quicker than hashing
+_SPARSE = 64
+SHORT_LIVED = 48  # the same for a copy, which may be dropped before an index has repaid its making
 
 
 def digest(key: Any) -> int:
-    """A hash that the interpreter and compiled code agree on."""
-    value = 0
+    """A hash of 30 bits that the interpreter and compiled code agree on. The high ones are best."""
+    return _absorbed(0, key) >> 34
+
+
+def _absorbed(value: int, key: Any) -> int:
     if key is None:
-        return value
+        return _mix(value, _STRIDE)
     if isinstance(key, enum.Enum):
         key = key.name
-    if isinstance(key, str):
-        value = text_number(key)
-        value = _mix(value >> 30, value & _MASK)
-    elif isinstance(key, tuple):
+    if isinstance(key, tuple):
         for item in key:
-            value = _mix(value, digest(item))
-    elif isinstance(key, frozenset):
-        value = sum(digest(item) for item in key) & _MASK
-    else:
-        number = int(key)
-        value = _mix(number >> 60 & _MASK, (number ^ number >> 30) & _MASK)
-    return value
+            value = _absorbed(value, item)
+        return value
+    if isinstance(key, str):
+        return _mix(value, text_number(key))
+    if isinstance(key, frozenset):
+        return _mix(value, sum((mark := digest(item)) ^ mark >> 13 for item in key))
+    number = whole_part(key)
+    if number > _WORD:
+        while number > _WORD:
+            value, number = _mix(value, number), number >> 64
+            value ^= value >> 32
+    return _mix(value, number + 1)  # so that zeros in front count too
 
 
 def _mix(value: int, more: int) -> int:
-    return (value ^ more) * 0x9E3779B1 + 0x7F4A7C15 >> 16 & _MASK
+    return value * _STRIDE + more * _GOLDEN & _WORD
+
+
+def _enter(slots: list[int], position: int, mark: int) -> None:
+    at = mark * len(slots) >> 30
+    while slots[at] >= 0:
+        at = _after(slots, at)
+    slots[at] = position << 30 | mark
+
+
+def _after(slots: list[int], at: int) -> int:
+    return at + 1 & len(slots) - 1 & _MASK
 
 
 def index_of(keys: list) -> list[int]:
-    """Open addressing: each slot holds the position of a key and then its digest, or else -1."""
+    """The slots for `keys`, worked out by the interpreter."""
     if len(keys) <= SHORT:
         return []
     slots = [-1] * (2 << len(keys).bit_length())
-    last = len(slots) - 1
     for position, mark in enumerate(map(digest, keys)):
         if not position & 1023:
             check_cancelled()
-        at = mark & last
-        while slots[at] >= 0:
-            at = at + 1 & last
-        slots[at] = position << 30 | mark
+        _enter(slots, position, mark)
     return slots
 
 
@@ -64,21 +92,112 @@ class Keyed:
 
     def position(self, key: Any) -> int:
         require_key(key)
-        if is_always_empty(self.slots) or not self.slots:
-            for i in range(len(self.known)):
-                if self.known[i] == key:
-                    return i
-            return -1
-        mark = digest(key)
-        at = mark & len(self.slots) - 1
-        while (slot := self.slots[at]) >= 0:
-            if slot & _MASK == mark and self.known[slot >> 30] == key:
-                return slot >> 30
-            at = at + 1 & len(self.slots) - 1
-        return -1
+        return _position(self.known, self.slots, key)
+
+    def latest_position(self, key: Any) -> int:
+        """The same, for a key that is likely to be the last, as it is when a search retreats."""
+        require_key(key)
+        last = len(self.known) - 1
+        return last if last >= 0 and self.known[last] == key else self.position(key)
 
     def __contains__(self, key: Any) -> bool:
         return self.position(key) >= 0
 
     def __len__(self) -> int:
         return len(self.known)
+
+
+@routine
+def _position(known: list, slots: list[int], key: Any) -> int:
+    if is_always_empty(slots) or not slots:
+        for i in range(len(known)):
+            if known[i] == key:
+                return i
+        return -1
+    mark = digest(key)
+    at = mark * len(slots) >> 30
+    while (slot := slots[at]) >= 0:
+        if slot & _MASK == mark and known[slot >> 30 & _MASK] == key:
+            return slot >> 30 & _MASK
+        at = _after(slots, at)
+    return -1
+
+
+def indexed(table: Any, least: int = SHORT_LIVED) -> Any:
+    """`table` with a new index, if it has more than `least` keys and there is room for one."""
+    if has_room(table.slots, 0) and len(table.known) > least:
+        _index(table.known, table.slots)
+    return table
+
+
+@seldom
+def _index(known: list, slots: list[int]) -> None:
+    """A small index is kept sparse, since each collision is a branch that is hard to predict."""
+    size = (16 if len(known) < _SPARSE else 2) << len(known).bit_length()
+    refill(slots, size if has_room(slots, size) else 0, -1)
+    for position in range(len(known) if slots else 0):
+        _enter(slots, position, digest(known[position]))
+
+
+@routine
+def add_key(known: list, slots: list[int], key: Any) -> None:
+    """Put a key that is not yet known at the end."""
+    known.append(key)
+    if has_room(slots, 0):
+        if len(known) * 2 <= len(slots) >= min(len(known), _SPARSE) * 4:
+            _enter(slots, len(known) - 1 & _MASK, digest(key))
+        elif slots or len(known) > SHORT:
+            _index(known, slots)
+
+
+@routine
+def drop_key(known: list, slots: list[int], position: int) -> None:
+    """Take out a key, and move the last one into its place."""
+    if not is_always_empty(slots) and slots:
+        _vacate(slots, _slot_of(known, slots, position))
+    key = known.pop()
+    if position != len(known):
+        known[position] = key
+        if not is_always_empty(slots) and slots:
+            _renumber(slots, digest(key), len(known), position)
+
+
+@routine
+def drop_key_in_order(known: list, slots: list[int], position: int) -> None:
+    """Take out a key, and move all later ones up. For the last that takes O(1), else O(n)."""
+    if not is_always_empty(slots) and slots:
+        _vacate(slots, _slot_of(known, slots, position))
+        for later in range(position + 1, len(known)):
+            _renumber(slots, digest(known[later]), later, later - 1)
+    known.pop(position)
+
+
+def drop_keys(known: list, slots: list[int]) -> None:
+    known.clear()
+    if not is_always_empty(slots):
+        refill(slots, 0, -1)
+
+
+def _slot_of(known: list, slots: list[int], position: int) -> int:
+    return _holding(slots, digest(known[position]), position)
+
+
+def _holding(slots: list[int], mark: int, position: int) -> int:
+    at = mark * len(slots) >> 30
+    while slots[at] >> 30 != position:
+        at = _after(slots, at)
+    return at
+
+
+def _renumber(slots: list[int], mark: int, old: int, new: int) -> None:
+    slots[_holding(slots, mark, old)] = (new & _MASK) << 30 | mark
+
+
+def _vacate(slots: list[int], hole: int) -> None:
+    """Fill the hole with each later slot of its run that could otherwise no longer be found."""
+    at, last = _after(slots, hole), len(slots) - 1
+    while (slot := slots[at]) >= 0:
+        if at - ((slot & _MASK) * len(slots) >> 30) & last >= at - hole & last:
+            slots[hole], hole = slot, at
+        at = _after(slots, at)
+    slots[hole] = -1

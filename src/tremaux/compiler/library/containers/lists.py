@@ -6,42 +6,63 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from tremaux.compiler.library.prelude.primitives import is_array
+from tremaux.compiler.library.prelude.primitives import is_array, read_ahead
 
 
 @dataclass(frozen=True, eq=False)
 class Deque:
-    """Short, as one in a hook is, so taking from the front may move the rest."""
+    """Its items are those of `held` from `front[0]` on. Each operation takes O(1) on average."""
 
     held: list
+    front: list[int]
 
     def __len__(self) -> int:
-        return len(self.held)
+        return len(self.held) - self.front[0]
+
+    def __iter__(self) -> Iterator:
+        """Refused if the loop changes the deque, which is an error in CPython."""
+        return read_ahead(lambda: self.held[self.front[0] :], lambda items: items)
 
     def __contains__(self, item: Any) -> bool:
-        return item in self.held
+        return any(self.held[at] == item for at in range(self.front[0], len(self.held)))
 
     def __getitem__(self, at: int) -> Any:
-        return self.held[operator.index(at)]
+        if not -len(self) <= at < len(self):
+            raise IndexError
+        return self.held[operator.index(at) + (0 if at < 0 else self.front[0])]
 
     def append(self, item: Any) -> None:
         self.held.append(item)
 
     def appendleft(self, item: Any) -> None:
-        self.held.insert(0, item)
+        if not self.front[0]:
+            self.front[0] = len(self.held) // 2 + 1
+            self.held[:0] = [item] * self.front[0]
+        self.front[0] -= 1
+        self.held[self.front[0]] = item
 
     def extend(self, items: Iterable) -> None:
         self.held.extend(items)
 
+    def clear(self) -> None:
+        self.front[0] = len(self.held)
+
     def pop(self) -> Any:
+        if not self:
+            raise IndexError
         return self.held.pop()
 
     def popleft(self) -> Any:
-        return self.held.pop(0)
+        item = self.held[self.front[0]]
+        self.front[0] += 1
+        if self.front[0] > 2 * len(self) + 256:
+            del self.held[: self.front[0]]
+            self.front[0] = 0
+        return item
 
 
 def new_deque(items: Any = ()) -> Deque:
-    return Deque(list(items))
+    return Deque(list(items), [0])
 
 
 @dataclass(frozen=True, eq=False)

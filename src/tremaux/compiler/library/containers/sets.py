@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from tremaux.compiler.library.containers.hashing import Keyed
-from tremaux.compiler.library.prelude.primitives import in_any_order, require_key, unordered
+from tremaux.compiler.library.containers.hashing import Keyed, add_key, drop_key, drop_keys, indexed
+from tremaux.compiler.library.prelude.primitives import in_any_order, unordered
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,19 +14,19 @@ class FrozenSet(Keyed):
     """It cannot be iterated, since CPython's order would be another."""
 
     def like(self, items: list) -> Any:
-        return FrozenSet(items, [])
+        return indexed(FrozenSet(items, []))
 
     def copy(self) -> Any:
         return self.like(list(self.known))
 
     def union(self, *others: Iterable) -> Any:
-        known = list(self.known)
+        result = self.copy()
         for other in others:
-            distinct(other, known)
-        return self.like(known)
+            _add_all(result, other)
+        return result
 
     def intersection(self, other: Iterable) -> Any:
-        return self.like(distinct(item for item in in_any_order(other) if item in self))
+        return _add_all(self.like([]), (item for item in in_any_order(other) if item in self))
 
     def difference(self, other: Iterable) -> Any:
         return self - set(other)
@@ -41,7 +41,7 @@ class FrozenSet(Keyed):
         return all(item in self for item in in_any_order(other))
 
     def __or__(self, other: Any) -> Any:
-        return self.like(self.known + (other - self).known)
+        return self.like(self.known + [item for item in other.known if self.position(item) < 0])
 
     def __and__(self, other: Any) -> Any:
         return self.like([item for item in self.known if other.position(item) >= 0])
@@ -71,28 +71,31 @@ class FrozenSet(Keyed):
 @dataclass(frozen=True, eq=False)
 class Set(FrozenSet):
     def like(self, items: list) -> Any:
-        return Set(items, [])
+        return indexed(Set(items, []))
 
     def add(self, item: Any) -> None:
-        distinct((item,), self.known)
+        if item not in self:
+            add_key(self.known, self.slots, item)
 
     def update(self, other: Iterable) -> None:
-        distinct(other, self.known)
+        _add_all(self, other)
 
     def clear(self) -> None:
-        self.known.clear()
+        drop_keys(self.known, self.slots)
 
     def difference_update(self, other: Iterable) -> None:
         self.__isub__(set(other))
 
     def discard(self, item: Any) -> None:
-        if item in self:
-            self.remove(item)
+        unordered(self.known)
+        if (at := self.latest_position(item)) >= 0:
+            drop_key(self.known, self.slots, at)
 
     def remove(self, item: Any) -> None:
         unordered(self.known)
-        self.known[self.known.index(item)] = self.known[-1]
-        self.known.pop()
+        if (at := self.latest_position(item)) < 0:
+            raise KeyError
+        drop_key(self.known, self.slots, at)
 
     def __ior__(self, other: Any) -> Any:
         self.update(other.known)
@@ -124,22 +127,19 @@ class StoredSet(Set):
     __iter__ = StoredFrozenSet.__iter__
 
 
-def distinct(items: Iterable, known: Any = None) -> list:
-    result = [] if known is None else known
+def _add_all(table: Any, items: Iterable) -> Any:
     for item in in_any_order(items):
-        require_key(item)
-        if item not in result:
-            result.append(item)
-    return result
+        if item not in table:
+            add_key(table.known, table.slots, item)
+    return table
 
 
-def _keys(items: Any) -> list:
-    return list(items.known) if isinstance(items, (set, frozenset)) else distinct(items)  # type: ignore[union-attr]
+def new_set(items: Any = ()) -> Set:
+    if isinstance(items, (set, frozenset)):
+        return indexed(Set(list(items.known), []))  # type: ignore[union-attr]
+    return _add_all(Set([], []), items)
 
 
-def new_set(items: Iterable = ()) -> Set:
-    return Set(_keys(items), [])
-
-
-def new_frozenset(items: Iterable = ()) -> FrozenSet:
-    return FrozenSet(_keys(items), [])
+def new_frozenset(items: Any = ()) -> FrozenSet:
+    made = new_set(items)
+    return FrozenSet(made.known, made.slots)

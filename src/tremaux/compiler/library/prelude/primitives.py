@@ -1,10 +1,23 @@
 """What the compiler has its own code for. These definitions say what each one means."""
 
 # mypy: allow-any-generics, no-warn-return-any
+import math
 from collections.abc import Iterable
 from typing import Any
 
 MODULUS = 2**32 - 1021
+
+
+def routine(function: Any) -> Any:
+    """Have `function` translated once for each kind of argument, and not again at every call."""
+    function.llvm_attributes = ("alwaysinline",)
+    return function
+
+
+def seldom(function: Any) -> Any:
+    """As `routine`, for what is seldom called. It stays out of the way of the hot code."""
+    function.llvm_attributes = ("cold", "noinline")
+    return function
 
 
 def text(codes: Iterable[int]) -> str:
@@ -89,3 +102,18 @@ def set_field(record: Any, key: str, value: Any) -> None:
 def is_constant(value: Any) -> bool:
     """Whether `value` is an integer that is known while compiling."""
     return False
+
+
+def whole_part(number: Any) -> int:
+    """`int(number)`, and 0 for an infinity."""
+    return 0 if abs(number) == math.inf else int(number)
+
+
+def has_room(index: list[int], length: int) -> bool:
+    """Whether a hash index can be given `length` slots here. On lanes there is never one."""
+    return True
+
+
+def refill(index: list[int], length: int, item: int) -> None:
+    """Make a hash index into `[item] * length`."""
+    index[:] = [item] * length

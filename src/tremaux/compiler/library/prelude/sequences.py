@@ -160,6 +160,33 @@ def assign_slice(items: list, indices: range, values: tuple) -> None:
         items[indices[i]] = values[i]
 
 
+def splice(items: list, start: Any, stop: Any, values: tuple) -> None:
+    """`items[start:stop] = values`."""
+    first = 0 if start is None else _clamp(start, len(items), 0, len(items))
+    end = len(items) if stop is None else max(_clamp(stop, len(items), 0, len(items)), first)
+    size, gain = len(items), len(values) - (end - first)
+    if gain < 0:
+        for i in range(end, size):
+            items[i + gain] = items[i]
+        truncate(items, size + gain)
+    elif gain:
+        for i in range(gain):
+            items.append(values[i])
+        for i in range(size - 1, end - 1, -1):
+            items[i + gain] = items[i]
+    for i in range(len(values)):
+        items[first + i] = values[i]
+
+
+def delete_slice(items: list, indices: range) -> None:
+    if indices:
+        kept = min(indices[0], indices[-1])
+        for i in range(kept, len(items)):
+            if i not in indices:
+                items[kept], kept = items[i], kept + 1
+        truncate(items, kept)
+
+
 def shallow_copy(value: Any) -> Any:
     return value if isinstance(built_in(value), (int, float, str, tuple)) else value.copy()
 

@@ -210,6 +210,49 @@ def isdigit(string: str) -> bool:
     return bool(string) and all(48 <= code <= 57 for code in _ascii(string))
 
 
+def isalnum(string: str) -> bool:
+    return bool(string) and all(isalpha(c) or isdigit(c) for c in string)
+
+
+def isascii(string: str) -> bool:
+    return all(code < 128 for code in codes(string))
+
+
+def isidentifier(string: str) -> bool:
+    is_word = all(ord(c) == 95 or isalnum(c) for c in string)
+    return is_word and bool(string) and not isdigit(string[0])
+
+
+def isprintable(string: str) -> bool:
+    return all(32 <= code < 127 for code in _ascii(string))
+
+
+def isspace(string: str) -> bool:
+    return bool(string) and all(_is_among(c, None) for c in string)
+
+
+def _has_between(string: str, first: int, last: int) -> bool:
+    return any(first <= code <= last for code in _ascii(string))
+
+
+def islower(string: str) -> bool:
+    return not _has_between(string, 65, 90) and _has_between(string, 97, 122)
+
+
+def isupper(string: str) -> bool:
+    return not _has_between(string, 97, 122) and _has_between(string, 65, 90)
+
+
+def istitle(string: str) -> bool:
+    has_letters = is_in_word = False
+    for code in _ascii(string):
+        is_letter = 97 <= code | 32 <= 122
+        if is_letter and is_in_word == (code < 97):
+            return False
+        has_letters, is_in_word = has_letters or is_letter, is_letter
+    return has_letters
+
+
 def replace(string: str, old: str, new: str, count: int = -1) -> str:
     if not old:
         raise NotImplementedError

@@ -142,6 +142,21 @@ class CompiledHooks:
         assert isinstance(cursor, Bits | Range | Seq)
         return cursor
 
+    def each_candidate(self, state: Value, body: iteration.Body) -> None:
+        """Emit `body(choice)` for each, as soon as the hook has it."""
+
+        def finish(choices: Value) -> Value:
+            iteration.each(self.code, self._in_order(choices), body)
+            return constant(0)
+
+        self._call("candidates", finish, state, is_lazy=True)
+
+    def _in_order(self, choices: Value) -> Value:
+        choices = iteration.present(self.code, choices)
+        if self.hooks.sorts_sets and _is_set_of_integers(choices):
+            return self.code.inline(prelude.sequences.sorted_, choices)
+        return choices
+
     def _extend(self, path: Value, choice: Value) -> Value:
         """The default `step`. All paths on the stack share one buffer."""
         code = self.code
@@ -166,9 +181,7 @@ class CompiledHooks:
     def _cursor(self, choices: Value) -> Value:
         """Whatever one `return` of `candidates` gives, in the form that all of them share."""
         code, classes = self.code, self.unit.cursor_classes
-        choices = iteration.present(code, choices)
-        if self.hooks.sorts_sets and _is_set_of_integers(choices):
-            choices = code.inline(prelude.sequences.sorted_, choices)
+        choices = self._in_order(choices)
         numbers = _consecutive(choices)
         kind: type | None
         if numbers is None or (numbers and classes - {Range}):
@@ -210,7 +223,12 @@ class CompiledHooks:
         return operators.truth(self.code, self._call(hook, finish, state))
 
     def _call(
-        self, hook: str, finish: Callable[[Value], Value], state: Value, *more: Value
+        self,
+        hook: str,
+        finish: Callable[[Value], Value],
+        state: Value,
+        *more: Value,
+        is_lazy: bool = False,
     ) -> Value:
         code = self.code
         counted, code.counts_turns = code.counts_turns, True
@@ -225,7 +243,9 @@ class CompiledHooks:
                 args = [self._as_passed(state), *more]
                 if not objects.is_inlined(method):  # as in `cost = staticmethod(len)`
                     return finish(objects.call(code, method, args, {}))
-                code.inline.finish = Finish(finish, hook == "candidates")  # type: ignore[attr-defined]
+                is_listing = hook == "candidates"
+                is_lazy = is_listing and (is_lazy or code.runs_on_lanes)
+                code.inline.finish = Finish(finish, is_listing, is_lazy)  # type: ignore[attr-defined]
                 return objects.call(code, method, args, {})
         except Unsupported as refusal:
             refusal.where = refusal.where or self.hooks.where(hook)

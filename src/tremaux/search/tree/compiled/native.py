@@ -15,12 +15,14 @@ from tremaux.compiler.lowering.flow import SPENT, Code, Label
 from tremaux.compiler.refusal import Doomed, Unsupported
 from tremaux.compiler.types import cursors, layout
 from tremaux.compiler.types.cursors import Cursor
+from tremaux.compiler.types.inference import SeqType
 from tremaux.compiler.types.values import I1, I64, IR, Raw, Value
 from tremaux.errors import DepthError
 from tremaux.running.job import Slice
 from tremaux.search import replay
 from tremaux.search.hooks import Hooks
 from tremaux.search.tasks import Subtrees
+from tremaux.search.tree.compiled import counting, diving
 from tremaux.search.tree.compiled.arena import Arena
 from tremaux.search.tree.compiled.folds import MOST_LEVELS
 from tremaux.search.tree.compiled.hooks import CompiledHooks
@@ -42,6 +44,8 @@ END, LIVE, LEAVES = range(3)
 and then its leaves."""
 CHANGES = LIVE
 """With an `undo` no frame is skipped, and that word holds the checksum of its child's step."""
+DIVES = Register.STAGE
+"""For a walk that is cut into tasks: whether it may dive."""
 
 
 class NativeKernel(WalkKernel):
@@ -110,6 +114,7 @@ class _Walk:
         )
         code[SPENT] = I64(0)
         code.variables.pop(CHECKSUM, None)
+        self.dive = self._prepared_dive()
         status = code.loop(self._advance)
         if not self.is_cut:
             write(code, Register.LIVE, code["live"])
@@ -120,6 +125,17 @@ class _Walk:
         write(code, Register.NODES, code["nodes"])
         assert isinstance(status, Raw)
         code.b.ret(status.ir)
+
+    def _prepared_dive(self) -> diving.Dive | None:
+        """It is left out of the early passes, which it would only slow down."""
+        if type(self.fold) is not counting.Count or not self.is_cut or self.unit.inference.changed:
+            return None
+        cursor = self.cursor_type
+        if not isinstance(cursor, SeqType) or not cursor.cell.type:  # frames suit masks and ranges
+            return None
+        if not diving.is_possible(self.hooks, cursor.cell.type):
+            return None
+        return diving.Dive(self.hooks, self.fold, self.origin, self.varying)
 
     def _replay_level(self, done: Label) -> None:
         """Rebuild one frame of the task; at the last, leave with its cursor."""
@@ -185,12 +201,21 @@ class _Walk:
         report_doubts(code, used)
         done.jump_if(b.icmp_signed(">=", used, code["fuel"]), Raw(I64(Status.PAUSED)))
         code.loop(lambda found: self._retreat(found, done))
-        code["nodes"] = b.add(code["nodes"], I64(1))
         before, cursor = self._leaves(), self.cursor.get()
         state, code.fresh = self._state(before), before[-1]
         code[TOP] = code.fresh
         choice, rest = cursors.take(code, cursor)
         leaf, onward = Label(code), Label(code)
+        if self.dive:
+            with code.when(code.negate(code.is_zero(read(code, DIVES)))):
+                fuel, nodes = b.sub(code["fuel"], used), code["nodes"]
+                room = b.sub(read(code, Register.LEVEL_LIMIT), b.add(self._level(), I64(2)))
+                burnt = b.sub(fuel, self.dive.visit(before, choice, fuel, room))
+                code[SPENT] = b.add(code[SPENT], b.sub(burnt, b.sub(code["nodes"], nodes)))
+                self._restore(before)
+                self.cursor.set(rest)
+                onward.jump()
+        code["nodes"] = b.add(code["nodes"], I64(1))
         with suppress(DeadEnd):
             self._begin_checksum()
             child = self.hooks.step(state, choice)
@@ -319,7 +344,11 @@ class _Walk:
             layout.store(code, pair, code.offset(read(code, Register.LEVELS), level, 2))
 
         self._each_frame(save)
-        write(code, Register.LEVEL_COUNT, b.add(self._level(), I64(1)))
+        count = b.add(self._level(), I64(1))
+        if self.dive:
+            below = code.offset(read(code, Register.LEVELS), count, 2)
+            count = b.add(count, self.dive.save_levels(below))
+        write(code, Register.LEVEL_COUNT, count)
 
     def depth(self) -> IR:
         b = self.code.b
@@ -340,6 +369,17 @@ class _Workspace(Workspace):
 
 class NativeEngine(CompiledEngine):
     kernel: NativeKernel
+    dives = True
+    """A dive cannot tell at which node it met a doubt, so the first doubt ends them."""
+
+    def _call(self, task: Any, space: Workspace, fuel: int) -> int:
+        if self.kernel.is_cut:
+            space[DIVES] = self.dives
+        status = super()._call(task, space, fuel)
+        if status in tuple(Doubt) and self.kernel.is_cut and space[DIVES]:
+            self.dives = False
+            return self._call(task, space, fuel)
+        return status
 
     @property
     def _deepest(self) -> int:
