@@ -24,9 +24,7 @@ Level = tuple[State, Sequence[Choice], Iterator[Choice]]
 
 MOST_FUEL = 128  # nodes between two looks at the clock: one for each thousand that were quick
 SLOW = 0.02  # seconds between two looks, after which it starts again from one
-MOST_CALLS = (
-    32  # of `below` inside each other, plus the fuel, before their levels are moved to the stack
-)
+MOST_CALLS = 32  # how deep `below` may nest, give or take the fuel, before it pauses
 
 
 class _Pause(Exception):
@@ -94,10 +92,10 @@ class Walker:
                         more: Any = ()
                     elif is_solution(child) and not is_extended(child, depth):
                         more = ()
-                    else:
-                        more = expand(child, depth) if expand else candidates(child)
-                        if type(more) is not tuple:
-                            more = [*more] if type(more) is list else hooks.listed(more)
+                    elif type(more := expand(child, depth) if expand else candidates(child)) is list:
+                        more = [*more]
+                    elif type(more) is not tuple:
+                        more = hooks.listed(more)
                     fuel -= 1
                     if not fuel and must_pause(depth):
                         raise _Pause(child, more)
