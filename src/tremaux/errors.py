@@ -20,9 +20,16 @@ class NoSolutions(InputError):
 class CycleError(TremauxError, ValueError):
     """States were merged, and one of them leads back to itself."""
 
+    @classmethod
+    def at(cls, state: str) -> "CycleError":
+        return cls(
+            f"{state} leads back to itself. With such a cycle there is no end to the paths: keep "
+            "the visited states out of `candidates`, or ask `shortest`, `cheapest` or `layers`."
+        )
+
 
 class MemoryLimit(TremauxError, MemoryError):
-    """The distinct states need more than `max_memory`."""
+    """The distinct states need more than `max_memory`, and cannot go to disk."""
 
     @classmethod
     def at(cls, limit: int, states: int) -> "MemoryLimit":
@@ -30,6 +37,13 @@ class MemoryLimit(TremauxError, MemoryError):
             f"after {states:,} distinct states, the search passed its memory limit of "
             f"{limit / 2**20:,.0f} MiB. Keep in the state only what the rest of the search depends "
             "on, so that more states are equal; or raise max_memory; or do without merge."
+        )
+
+    @classmethod
+    def on_disk(cls, folder: str, cause: str) -> "MemoryLimit":
+        return cls(
+            f"the states have outgrown max_memory, and no more can be written to {folder}: "
+            f"{cause}. Name a folder on a larger disk as `scratch`. A checkpoint is not harmed."
         )
 
 

@@ -1,6 +1,7 @@
 """The contract between a search and the engines: `Problem`, `bits` and `Solution`."""
 
 import functools
+import inspect
 import operator
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
@@ -19,6 +20,12 @@ HOOKS = {
     **dict.fromkeys(["candidates", "is_solution", "reject", "weight", "cost", "bound"], ("state",)),
 }
 """The hooks that a search calls, with their parameters."""
+GRAPH_HOOKS = {
+    "step_cost": ("state", "choice"),
+    **dict.fromkeys(["heuristic", "merge_key", "resources"], ("state",)),
+}
+"""Those that only questions about distinct states call. `Problem` has no defaults by these names,
+so a problem that is never asked such a question may use them for anything."""
 
 
 class Problem:
@@ -102,6 +109,8 @@ def missing_hook(problem: Problem, hook: str) -> ProblemError:
 
 def defines(problem: Problem, hook: str) -> bool:
     """Whether `problem` replaces the default of `hook`."""
+    if hook in GRAPH_HOOKS:
+        return callable(inspect.getattr_static(problem, hook, None))
     member = getattr(problem, hook)
     if hook in ("cost", "bound") and not callable(member):
         return False  # a table by that name; a question that needs the hook will say so

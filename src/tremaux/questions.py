@@ -5,19 +5,16 @@ In the costs, "nodes" are those of the tree, and "states" the distinct ones amon
 
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
-from typing import Any, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
 from tremaux.errors import InputError, ProblemError, partial_as
 from tremaux.problem import Problem, Solution, defines, require
 from tremaux.running import Total, complete
-from tremaux.running.job import Job, Stepwise
+from tremaux.running.job import Job
 from tremaux.search import replay, sampling
 from tremaux.search.hooks import Hooks
 from tremaux.search.options import Options as Options
 from tremaux.search.options import checked_upper_bound, settings_of
-from tremaux.search.states.exploring import QUESTIONS as GRAPH_QUESTIONS
-from tremaux.search.states.exploring import Exploration
-from tremaux.search.states.graph import StateGraph
 from tremaux.search.tree import asking, estimating
 from tremaux.search.tree.asking import walk_of as walk_of
 from tremaux.search.tree.estimating import Estimate
@@ -26,17 +23,26 @@ from tremaux.search.tree.folds import Best, ByDepth, Collect, Count, Fold, Incum
 from tremaux.search.tree.walk import Walk
 from tremaux.support.deadline import Deadline
 
+if TYPE_CHECKING:
+    from tremaux.search.states.exploring import Exploration
+
 Result = TypeVar("Result")
 
 ESTIMATE_SECONDS = 2.0
 LARGEST_SAMPLE = 100_000_000
 
 
-def first(problem: Problem, **options: Unpack[Options]) -> Solution | None:
-    """The first solution in depth-first order, or None. O(nodes before it)."""
+def first(problem: Problem, merge: bool = False, **options: Unpack[Options]) -> Solution | None:
+    """The first solution in depth-first order, or None. O(nodes before it).
+
+    With `merge`, a state that has proved a dead end is not explored again: O(states before it).
+    """
     with partial_as(lambda _: None):
-        walk, found = _walked(problem, Collect(1), options, lambda walk: Total(walk, bool))
-    return next(walk.solutions(found), None)
+        if merge:
+            found: Solution | None = _explored(problem, "first", options).answer()
+            return found
+        walk, paths = _walked(problem, Collect(1), options, lambda walk: Total(walk, bool))
+    return next(walk.solutions(paths), None)
 
 
 def solutions(
@@ -78,8 +84,7 @@ def count(
         return total
 
     if merge:
-        graph = _explored(problem, "count", options, limit)
-        total: int = graph.answer if graph else 0
+        total: int = _explored(problem, "count", options, limit).answer() or 0
     else:
         total = _walked(problem, Count(), options, capped, stops_early=limit is not None)[1]
     return total if limit is None else min(total, limit)
@@ -91,8 +96,7 @@ def tally(problem: Problem, merge: bool = False, **options: Unpack[Options]) -> 
     with partial_as(_sorted):
         if not merge:
             return _sorted(_walked(problem, Tally(), options)[1])
-        graph = _explored(problem, "tally", options)
-        return _sorted(graph.answer if graph else {})
+        return _sorted(_explored(problem, "tally", options).answer())
 
 
 def best(
@@ -108,8 +112,7 @@ def best(
     fold = Best(checked_upper_bound(upper_bound))
     if merge:
         with partial_as(fold.allowed):
-            graph = _explored(problem, "best", options)
-        return fold.allowed(graph.answer if graph else None)
+            return fold.allowed(_explored(problem, "best", options).answer())
     with Deadline(options.get("timeout")) as deadline:
         walk = walk_of(problem, fold, options)
         with partial_as(lambda found: _solution_of(walk.hooks, found)):
@@ -143,7 +146,7 @@ def sample(
         )
     with partial_as(lambda _: None), Deadline(settings_of(options, "sample").timeout) as deadline:
         if merge:
-            graph = _explored(problem, "sample", options)
+            graph = _explored(problem, "sample", options).graph
             return sampling.from_graph(graph, k, seed, settings_of(deadline.within(options)))
         return sampling.from_tree(problem, k, seed, options, deadline)
 
@@ -164,14 +167,13 @@ def shortest(problem: Problem, **options: Unpack[Options]) -> Solution | None:
 
     O(states that are no farther from the root), in time and memory.
     """
-    graph = _explored(problem, "shortest", options)
-    return graph.answer if graph else None
+    found: Solution | None = _explored(problem, "shortest", options).answer()
+    return found
 
 
 def layers(problem: Problem, **options: Unpack[Options]) -> list[int]:
     """How many distinct states lie at each distance from the root. O(states)."""
-    graph = _explored(problem, "layers", options)
-    return list(graph.answer) if graph else []
+    return list(_explored(problem, "layers", options).answer() or [])
 
 
 def explain(
@@ -181,6 +183,9 @@ def explain(
 
     It compiles the hooks that the question uses. If that fails, it has called no hook but `start`.
     """
+    from tremaux.search.states.exploring import QUESTIONS as GRAPH_QUESTIONS
+    from tremaux.search.states.exploring import Exploration
+
     max_depth = options.get("max_depth")
     if question not in (known := [*FOLDS | GRAPH_QUESTIONS]):
         raise InputError(f"question must be one of {', '.join(known)}, not {question!r}")
@@ -189,7 +194,7 @@ def explain(
     if question not in GRAPH_QUESTIONS:
         raise InputError(f"{question} takes no merge")
     require(problem, *["cost"] * (question in ("tally", "best")))
-    if refusal := _exploration(problem, question, {"max_depth": max_depth}).refusal():
+    if refusal := Exploration(Hooks(problem, max_depth), question, {}, None).refusal():
         return Explanation("python", f"Not compiled: {refusal}.")
     return Explanation("native", "")
 
@@ -220,25 +225,10 @@ def _walked(
 
 def _explored(
     problem: Problem, question: str, options: Options, limit: int | None = None
-) -> StateGraph | None:
-    """The state graph, once it has the answer; None if the root is rejected."""
-    settings = settings_of(options, "a search of distinct states")
-    exploration = _exploration(problem, question, options, limit)
-    hooks = exploration.hooks
-    if hooks.reject and hooks.verdict("reject", hooks.reject, hooks.roots.first):
-        return None
-    with partial_as(lambda _: exploration.graph.answer):
-        complete(Stepwise(exploration.steps()), settings)
-    return exploration.graph
+) -> "Exploration":
+    from tremaux.search.states.exploring import explored  # which a short walk need not wait for
 
-
-def _exploration(
-    problem: Problem, question: str, options: Options, limit: int | None = None
-) -> Exploration:
-    if question != "layers":
-        require(problem, "is_solution")
-    hooks, engine = Hooks(problem, options.get("max_depth")), options.get("engine", "auto")
-    return Exploration(hooks, question, engine, options.get("max_memory"), limit)
+    return explored(Hooks(problem, options.get("max_depth")), question, options, limit)
 
 
 def _solution_of(hooks: Hooks, found: Incumbent | None) -> Solution | None:

@@ -8,7 +8,7 @@ from problems import Chain, Derangements, Latin
 import tremaux
 from examples.tilings import Dominoes
 from tremaux import graph
-from tremaux.search.states.compiled import CompiledGraph
+from tremaux.search.states.workspace import TableMemory
 
 ENGINES = ["python", "native"]
 
@@ -18,6 +18,8 @@ STATES = {
     "pair": ("(0, True)", "((s[0] + c * c + 3) % 50, not s[1])"),
     "ragged": ("()", "(*s, c)[-4:] if c else s[1:]"),
     "long": ("(0,) * 300", "(*s[:297], s[298], s[299], c)"),
+    "runs": ("(0, 0, 0, 0)", "(s[1], s[2], -s[3], (1, s[0] % 3, 70_000)[c])"),
+    "member": ("(Hue.RED, 0)", "(HUES[(s[1] + c) % 3], (s[1] * 2 + (s[0] is Hue.BLUE)) % 31)"),
     "text": ("'é'", "(s + 'abc'[c])[-4:]"),
     "set": ("frozenset()", "s ^ {c + len(s) % 4}"),
     "none": ("(None, 0.0)", "(c if s[0] is None else None, -s[1] if c else min(s[1] + 0.5, 4.0))"),
@@ -29,6 +31,10 @@ STATES = {
 def test_every_kind_of_state_is_told_apart(define, kind, engine):
     root, child = STATES[kind]
     problem = define(f"""
+        import enum
+        class Hue(enum.Enum):
+            RED, GREEN, BLUE = 3, 5, 9
+        HUES = list(Hue)
         class Cyclic(Problem):
             def start(self): return {root}
             def candidates(self, s): return range(3)
@@ -83,7 +89,7 @@ def test_the_table_grows_without_losing_a_state():
 @pytest.mark.parametrize("engine", ENGINES)
 def test_the_memory_limit(engine):
     with pytest.raises(tremaux.MemoryLimit, match="distinct states"):
-        tremaux.layers(Plane(10**9), engine=engine, max_memory=8 * 2**20)
+        tremaux.first(Plane(10**9), merge=True, engine=engine, max_memory=8 * 2**20)
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -107,9 +113,9 @@ def test_merging_needs_a_hashable_state(problem):
         tremaux.count(problem, merge=True)
 
 
-def test_a_state_graph_takes_no_checkpoint(tmp_path):
+def test_a_depth_first_question_takes_no_checkpoint(tmp_path):
     with pytest.raises(tremaux.InputError, match="no checkpoint"):
-        tremaux.layers(Plane(3), checkpoint=tmp_path / "saved")
+        tremaux.first(Plane(3), merge=True, checkpoint=tmp_path / "saved")
 
 
 def test_the_table_is_freed_with_no_help_from_the_collector():
@@ -117,6 +123,6 @@ def test_the_table_is_freed_with_no_help_from_the_collector():
     gc.disable()
     try:
         assert tremaux.count(Dominoes(4, 4), merge=True, engine="native") == 36
-        assert not [kept for kept in gc.get_objects() if type(kept) is CompiledGraph]
+        assert not [kept for kept in gc.get_objects() if isinstance(kept, TableMemory)]
     finally:
         gc.enable()

@@ -18,6 +18,7 @@ from tremaux.support.deadline import Deadline
 Command = Callable[..., None]
 
 FILE = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 AT_LEAST_0, AT_LEAST_1 = click.IntRange(min=0), click.IntRange(min=1)
 AT_LEAST_0.name = AT_LEAST_1.name = "integer"  # or else "x is not a valid integer range"
 
@@ -93,9 +94,8 @@ _SEARCH_FLAGS = [
     seed_flag,
     timeout_flag,
     click.option("--max-depth", type=AT_LEAST_0, metavar="N", help="The deepest a search may go."),
-    click.option(
-        "--max-memory", type=AT_LEAST_1, metavar="MIB", help="For --merge and --shortest."
-    ),
+    click.option("--max-memory", type=AT_LEAST_1, metavar="MIB", help="For distinct states."),
+    click.option("--scratch", type=FOLDER, help="Where states go past --max-memory."),
     checkpoint_flag,
     click.option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler's workers."),
     click.option("--device", type=click.Choice(["cpu", "cuda"]), help="Count on a GPU with cuda."),
@@ -103,7 +103,7 @@ _SEARCH_FLAGS = [
 ]
 _SEARCH_FIELDS = (
     *("limit", "sample", "workers", "engine", "merge", "seed", "max_depth"),
-    *("max_memory", "checkpoint", "cluster", "device", "trace", "upper_bound"),
+    *("max_memory", "scratch", "checkpoint", "cluster", "device", "trace", "upper_bound"),
 )
 
 

@@ -42,6 +42,7 @@ class Search:
     seed: int | None = None
     max_depth: int | None = None
     max_memory: int | None = None
+    scratch: Path | None = None
     checkpoint: Path | None = None
     cluster: str | None = None
     device: str | None = None
@@ -65,6 +66,7 @@ class Search:
             "checkpoint": self.checkpoint,
             "device": self.device,
             "max_memory": self.max_memory and self.max_memory * 2**20,
+            "scratch": self.scratch,
             "progress": sys.stderr.isatty()
             and not (self.question == "all" and sys.stdout.isatty()),
         }
@@ -83,8 +85,8 @@ class Search:
     def answer(self, problem: Problem, view: View) -> None:
         if self.output.picture and self.question == "estimate":
             raise click.UsageError("--estimate has no picture")
-        if self.merge and self.question in (None, "all", "profile", "estimate"):
-            raise click.UsageError("--merge goes with --count, --tally, --sample or --best")
+        if self.merge and self.question in ("all", "profile", "estimate"):
+            raise click.UsageError(f"--merge does not go with --{self.question}")
         if self.trace:
             self._trace(problem)
         else:
@@ -165,7 +167,7 @@ class Search:
         self._chart("cost", "solutions", counts)
 
     def _first(self, problem: Problem, view: View) -> None:
-        self.show_one(questions.first(problem, **self.options), view)
+        self.show_one(questions.first(problem, self.merge, **self.options), view)
 
     def _all(self, problem: Problem, view: View) -> None:
         if self.checkpoint:

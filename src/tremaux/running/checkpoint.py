@@ -6,18 +6,19 @@ import signal
 import threading
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from tremaux.errors import InputError
 from tremaux.running.agenda import Entry
-from tremaux.running.job import Job, Slice
+from tremaux.running.job import Job, Slice, Unsaved
 from tremaux.running.progress import Meter, duration
 from tremaux.running.totals import Total
 from tremaux.support.plain import to_json
 from tremaux.support.store import Store
 
-KIND, FORMAT = "search", 2
+KIND, FORMAT = "search", 3
+FORMAT_WITHOUT_ATTACHMENT = 2
 SAVE_EVERY = 2.0
 
 _CHANGES = {
@@ -108,18 +109,21 @@ class Checkpoint:
         }
         if agenda:
             summary["time left"] = "not known yet" if left is None else f"about {duration(left)}"
-        self.store.save(
-            {
-                "identity": self.identity,
-                "witness": self.job.witness(),
-                "summary": summary,
-                "total": self.total.save(),
-                "agenda": agenda,
-                "nodes": progress.nodes,
-                "size": self.meter.total,
-                "seconds": seconds,
-            }
-        )
+        content = {
+            "identity": self.identity,
+            "witness": self.job.witness(),
+            "summary": summary,
+            "total": self.total.save(),
+            "agenda": agenda,
+            "nodes": progress.nodes,
+            "size": self.meter.total,
+            "seconds": seconds,
+        }
+        attachment = self.total.attachment()
+        with suppress(Unsaved):
+            self.store.save(
+                content, attachment, FORMAT if attachment else FORMAT_WITHOUT_ATTACHMENT
+            )
         # A very large agenda is saved less often, so that saving stays a small part of the run.
         self._due = time.monotonic() + max(SAVE_EVERY, 5 * (time.monotonic() - began))
 

@@ -1,9 +1,7 @@
 """The contract between work and whatever runs it."""
 
 import reprlib
-import time
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, cast
 
@@ -27,6 +25,10 @@ class Slice(Generic[Task, Result]):
     """What stopped the work after `result` was found."""
     example: Any = None
     """Plain data about a part of `result`, for `Job.remember`."""
+
+
+class Unsaved(Exception):
+    """A job could not be saved just now. The checkpoint stays as it was, and the run goes on."""
 
 
 class Job(ABC, Generic[Task, Result]):
@@ -55,6 +57,14 @@ class Job(ABC, Generic[Task, Result]):
     @abstractmethod
     def combine(self, earlier: Result, later: Result) -> Result:
         """The result of two pieces of work together. It may reuse `earlier`."""
+
+    def next_round(self) -> list[Task]:
+        """More tasks, which had to wait until all earlier ones were done."""
+        return []
+
+    def status(self) -> dict[str, Any]:
+        """What it can tell of its progress besides nodes, as fields of `Progress`."""
+        return {}
 
     def split(self, task: Task) -> list[Task]:
         """`task` as smaller tasks, in order, or alone if it cannot be cut."""
@@ -88,6 +98,16 @@ class Job(ABC, Generic[Task, Result]):
     def format_1_identities(self) -> list[dict[str, Any]]:
         """What a checkpoint of format 1 may have in the place of `identity`."""
         return [self.identity]
+
+    @property
+    def can_be_saved(self) -> bool:
+        """A job that keeps some of its work in memory can be saved only at times."""
+        return True
+
+    @property
+    def comes_to_rest(self) -> bool:
+        """If it cannot be saved now: whether a few more slices would change that."""
+        return False
 
     def witness(self) -> Any:
         """A little of the work with its results, as JSON, to notice what `identity` cannot."""
@@ -129,39 +149,3 @@ class Job(ABC, Generic[Task, Result]):
     def describe(self, result: Result) -> str:
         """`result` in a few words, for `tremaux status`."""
         return f"{result:,}" if isinstance(result, int) else reprlib.repr(result)
-
-
-class Stepwise(Job[None, None]):
-    """Work that cannot be cut or moved, as a job: each step yields how many nodes it took."""
-
-    def __init__(self, steps: Iterator[int]) -> None:
-        self.steps = steps
-
-    def tasks(self) -> list[None]:
-        return [None]
-
-    def run(self, task: None, budget: float) -> Slice[None, None]:
-        deadline, nodes = time.perf_counter() + budget, 0
-        for more in self.steps:
-            nodes += more
-            if time.perf_counter() >= deadline:
-                return Slice(None, [None], nodes)
-        return Slice(None, [], nodes)
-
-    def empty(self) -> None:
-        return None
-
-    def combine(self, earlier: None, later: None) -> None:
-        return None
-
-    @property
-    def releases_gil(self) -> bool:
-        return False
-
-    @property
-    def wants_processes(self) -> bool:
-        return False
-
-    def close(self) -> None:
-        if isinstance(self.steps, Generator):
-            self.steps.close()

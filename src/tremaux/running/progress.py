@@ -39,10 +39,10 @@ class Meter(ExitStack):
         self._recent = [*self._recent[-50:], (time.monotonic(), self.nodes)]
         (then, nodes_then), (now, _) = self._recent[0], self._recent[-1]
         if self.total is None or self.nodes == nodes_then:
-            return Progress(self.nodes, self.seconds, self.total)
+            return Progress(self.nodes, self.seconds, self.total, **self.job.status())
         total = max(self.total, self.nodes * 1.01)
         left = (total - self.nodes) * (now - then) / (self.nodes - nodes_then)
-        return Progress(self.nodes, self.seconds, total, left)
+        return Progress(self.nodes, self.seconds, total, left, **self.job.status())
 
     def tick(self) -> None:
         if self._needs_size and self.seconds > QUIET_SECONDS / 2:
@@ -54,7 +54,7 @@ class Meter(ExitStack):
 
     def finish(self) -> None:
         if callable(self.wanted):
-            self._report(Progress(self.nodes, self.seconds, self.nodes, 0.0))
+            self._report(Progress(self.nodes, self.seconds, self.nodes, 0.0, **self.job.status()))
 
     def _report(self, progress: Progress) -> None:
         if callable(self.wanted):
@@ -79,6 +79,14 @@ class Meter(ExitStack):
 
 def describe(progress: Progress) -> str:
     text = f"{progress.nodes:,} nodes in {duration(progress.seconds)}"
+    if progress.depth is not None:
+        text = (
+            f"depth {progress.depth:,}, {progress.states:,} states in {duration(progress.seconds)}"
+        )
+    for size, place in ((progress.memory, "in memory"), (progress.disk, "on disk")):
+        text += f", {size / 2**20:,.0f} MiB {place}" if size else ""
+    for cost, name in ((progress.best, "best"), (progress.lower_bound, "at least")):
+        text += "" if cost is None else f", {name} {cost}"
     left = progress.seconds_left
     return text if left is None else f"{text}, about {duration(left)} left"
 

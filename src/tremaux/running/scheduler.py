@@ -1,5 +1,6 @@
 """Hand slices of a job to workers until none is left."""
 
+import time
 from collections.abc import Generator, Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, closing, suppress
@@ -18,6 +19,7 @@ from tremaux.support.deadline import Deadline
 SHORTEST_SLICE = 0.001
 BEFORE_PROCESSES = 0.2  # seconds; a shorter job would not repay their start
 POLL = 0.05
+GRACE = 2.0  # seconds for which a run that must stop goes on, to a point where it can be saved
 
 
 def complete(
@@ -29,7 +31,7 @@ def complete(
         if settings.checkpoint is None:
             kept.begin(None)
             run.begin(None)
-            while run.agenda and not kept.is_enough():
+            while run.goes_on() and not kept.is_enough():
                 _add_all(run.step(), kept)
         else:
             _complete_saving(run, kept, settings.checkpoint)
@@ -46,7 +48,7 @@ def stream(job: Job[Task, Result], settings: Settings) -> Generator[Result, None
         )
     with _Run(job, settings) as run:
         run.begin(None)
-        while run.agenda:
+        while run.goes_on():
             yield from run.step()
         run.meter.finish()
 
@@ -75,17 +77,29 @@ def _complete_saving(run: "_Run[Any, Result]", total: Total[Result], path: Any) 
         if entries == []:
             return
         run.begin(entries)
-        while run.agenda and not total.is_enough():
-            if checkpoint.is_due or checkpoint.stop_signal:
-                checkpoint.save(run.agenda)
+        while run.goes_on() and not total.is_enough():
+            if checkpoint.stop_signal:
+                _save_soon(run, total, checkpoint)
                 checkpoint.pass_on_signal()
+            elif checkpoint.is_due and run.job.can_be_saved:
+                checkpoint.save(run.agenda)
             try:
                 _add_all(run.step(), total)
             except Timeout:
-                checkpoint.save(run.agenda)
+                _save_soon(run, total, checkpoint)
                 raise
         checkpoint.save([])
         checkpoint.pass_on_signal()
+
+
+def _save_soon(run: "_Run[Any, Result]", total: Total[Result], checkpoint: Any) -> None:
+    job, deadline = run.job, time.monotonic() + GRACE
+    while run.goes_on() and job.comes_to_rest and not job.can_be_saved:
+        if time.monotonic() > deadline:
+            return
+        _add_all(run.advance(), total)
+    if job.can_be_saved or not run.agenda:
+        checkpoint.save(run.agenda)
 
 
 class _Run(ExitStack, Generic[Task, Result]):
@@ -105,9 +119,17 @@ class _Run(ExitStack, Generic[Task, Result]):
     def begin(self, entries: list[Entry[Task, Result]] | None) -> None:
         self.agenda = Agenda.of(self.job, entries or [Entry(task) for task in self.job.tasks()])
 
+    def goes_on(self) -> bool:
+        if not self.agenda:
+            self.agenda = Agenda.of(self.job, [Entry(task) for task in self.job.next_round()])
+        return bool(self.agenda)
+
     def step(self) -> Iterator[Result]:
-        """Start what can be started, wait for something to finish, and yield what is ready."""
         self._deadline.check()
+        return self.advance()
+
+    def advance(self) -> Iterator[Result]:
+        """Start what can be started, wait for something to finish, and yield what is ready."""
         self._start_slices(self._workers())
         with suppress(Empty):
             self._record(self._finished.get(bool(self._running), POLL))

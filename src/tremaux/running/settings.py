@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from tremaux.errors import InputError
@@ -20,6 +20,14 @@ class Progress:
     total: float | None = None
     """An estimate of all the nodes, once the run has lasted a second or so."""
     seconds_left: float | None = None
+    depth: int | None = None
+    states: int | None = None
+    memory: int | None = None
+    disk: int | None = None
+    """In a search by layers: how deep it is, the states explored, and the bytes that it holds."""
+    best: Any = None
+    lower_bound: Any = None
+    """For `best` and `cheapest`: the cost of the best solution so far, and what has been proved."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +45,10 @@ class Settings:
         Deadline(timeout)  # which checks it
         if self.client is not None and not hasattr(self.client, "get_executor"):
             raise InputError(f"client must be a dask.distributed.Client, not {self.client!r}")
+
+    def here(self) -> "Settings":
+        """For a job that talks to the cluster itself."""
+        return replace(self, client=None)
 
     @property
     def worker_count(self) -> int:

@@ -69,7 +69,7 @@ class Courier:
         return outcome
 
 
-def packed(job: Job[Any, Any]) -> tuple[bytes, Courier]:
+def packed(job: Any) -> tuple[bytes, Courier]:
     """The user's own modules go by value, and installed ones by name."""
     already = cloudpickle.list_registry_pickle_by_value()
     own = [m for name, m in sys.modules.copy().items() if name not in already and _is_own(name, m)]
@@ -85,7 +85,7 @@ def packed(job: Job[Any, Any]) -> tuple[bytes, Courier]:
     return pickle.dumps((pickler.sources, file.getvalue())), Courier(classes)
 
 
-def unpacked(parcel: bytes) -> tuple[Job[Any, Any], Courier]:
+def unpacked(parcel: bytes) -> tuple[Any, Courier]:
     sources, content = pickle.loads(parcel)
     for name, lines in sources.items():
         linecache.cache[name] = sum(map(len, lines)), None, lines, name

@@ -1,6 +1,6 @@
 """Where the results of a run go."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Generic
 
 from tremaux.running.job import Job, Result
@@ -31,6 +31,10 @@ class Total(Generic[Result]):
 
     def save(self) -> Any:
         return {"result": self.job.result_to_json(self.value)}
+
+    def attachment(self) -> Iterator[bytes] | None:
+        """What is too large to be saved as JSON. `store.attached` reads it."""
+        return None
 
     def describe(self) -> str:
         return self.job.describe(self.value)

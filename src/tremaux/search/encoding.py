@@ -1,26 +1,29 @@
 """A state as a few bytes, such that equal states have equal bytes, and back.
 
 A number takes a byte for each seven of its bits, and the trailing zeros of its first byte tell
-how many. One of 56 bits or more is a zero byte and then its machine words.
+how many. One of 56 bits or more is a zero byte and then its machine words. Many integers together
+are a run, as in `packing`. The bytes hold no address, so they mean the same in any process.
 """
 
 import dataclasses
 import enum
-import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 
 from tremaux.compiler.frontend import classes, data, records
+from tremaux.compiler.frontend.inputs import Ref
 from tremaux.compiler.library import containers, prelude
 from tremaux.compiler.lowering import iteration
 from tremaux.compiler.lowering.flow import Code
 from tremaux.compiler.refusal import Unsupported
-from tremaux.compiler.types import kinds, layout, sequences
+from tremaux.compiler.types import layout, sequences, wrapping
 from tremaux.compiler.types.inference import (
+    MAX_LENGTH,
     FloatType,
     IntType,
+    Kinds,
     MaybeType,
     SeqType,
     TupleType,
@@ -34,24 +37,23 @@ from tremaux.compiler.types.values import (
     I64,
     IR,
     NONE,
+    Callee,
     Float,
+    Int,
+    Lazy,
     Maybe,
     Raw,
     Seq,
     Tuple,
     Value,
+    Wrapping,
 )
-from tremaux.support.inspection import set_attribute
+from tremaux.search import packing
+from tremaux.search.shapes import Shape
 
 AT = "key position"
 I8 = ir.IntType(8)
-_MAKERS: dict[str, Callable[[list[Any]], Any]] = {
-    "tuple": tuple,
-    "list": list,
-    "str": lambda points: "".join(map(chr, points)),
-    "box": lambda items: items[0],
-    "array": lambda items: kinds.numpy().array(items),
-}
+SHORTEST_RUN = 4  # fields of a tuple
 
 
 def save(code: Code, state: Value, address: IR, limit: IR) -> IR:
@@ -123,9 +125,19 @@ def _save(code: Code, value: Any, type_: Type | None, limit: IR) -> None:
             in_order = code.inline(prelude.sequences.sorted_, value.items[0])
             assert isinstance(keys_type, SeqType) and isinstance(in_order, Seq)
             _save_items(code, in_order, keys_type, limit)
+        case TupleType(_, cls) if issubclass(cls, enum.Enum):
+            position = code.inline(_position, _members(code, cls), value)
+            _save_number(code, wrapping.converted(code, position))
+        case TupleType((keys_type, _, values_type), containers.Dict):
+            _save(code, value.items[0], keys_type, limit)
+            _save(code, value.items[2], values_type, limit)
         case TupleType(items, cls) if _is_its_fields(cls):
-            for item, item_type in zip(value.items, items, strict=True):
-                _save(code, item, item_type, limit)
+
+            def each(body: Any) -> None:
+                for item, item_type in zip(value.items, items, strict=True):
+                    body(item, item_type)
+
+            _save_all(code, each, I64(len(items)) if _is_run(type_) else None, limit)
         case SeqType():
             _save_items(code, value, type_, limit)
         case MaybeType(inner):
@@ -139,9 +151,30 @@ def _save(code: Code, value: Any, type_: Type | None, limit: IR) -> None:
 
 
 def _is_its_fields(cls: Any) -> bool:
-    is_record = issubclass(cls, tuple | enum.Enum) or dataclasses.is_dataclass(cls)
-    is_container = cls.__module__.startswith(containers.__name__)
-    return cls is containers.Dict or (is_record and not is_container)
+    is_record = issubclass(cls, tuple) or dataclasses.is_dataclass(cls)
+    return is_record and not cls.__module__.startswith(containers.__name__)
+
+
+def _is_run(type_: TupleType | SeqType) -> bool:
+    parts = type_.items if isinstance(type_, TupleType) else [type_.cell.type] * SHORTEST_RUN
+    fits = Word(64).holds
+    are_words = all(isinstance(t, IntType) and t.lo < t.hi and fits(t.lo, t.hi) for t in parts)
+    return are_words and len(parts) >= SHORTEST_RUN
+
+
+def _members(code: Code, cls: Any) -> Value:
+    return code.inputs.value(code, Ref.to(cls).then(list))
+
+
+def _position(members: list[Any], member: Any) -> int:
+    position = 0
+    while members[position] is not member:
+        position += 1
+    return position
+
+
+def _member(members: list[Any], position: int) -> Any:
+    return members[position]
 
 
 def _compares_by_value(cls: Any) -> bool:
@@ -150,14 +183,73 @@ def _compares_by_value(cls: Any) -> bool:
 
 
 def _save_items(code: Code, seq: Seq, type_: SeqType, limit: IR) -> None:
-    items = sequences.as_tuple(code, seq)
+    items, count = sequences.as_tuple(code, seq), None
     _save_number(code, items.length)
+    if _is_run(type_):
+        count = code.resize(items.length, I64)
 
-    def save_one(item: Value) -> None:
-        code.doubt_if(code.b.icmp_unsigned(">", code[AT], limit))
-        _save(code, layout.convert(code, item, type_.cell), type_.cell.type, limit)
+    def each(body: Any) -> None:
+        cell = type_.cell
+        iteration.each(code, items, lambda x: body(layout.convert(code, x, cell), cell.type))
 
-    iteration.each(code, items, save_one)
+    _save_all(code, each, count, limit)
+
+
+def _save_all(code: Code, each: Any, count: IR | None, limit: IR) -> None:
+    """`each(body)` emits `body(item, its type)` for each item. With a `count`, they are a run."""
+
+    def save_one(item: Value, type_: Type) -> None:
+        if not isinstance(type_, IntType) or code.innermost_loop is not loop:
+            code.doubt_if(code.b.icmp_unsigned(">", code[AT], limit))
+        _save(code, item, type_, limit)
+
+    def as_words(body: Any) -> None:
+        each(lambda item, _: body(Wrapping(wrapping.converted(code, item))))
+
+    def unpacked() -> Value:
+        code.b.store(I8(packing.UNPACKED), code.pointer(code[AT]))
+        code[AT] = code.b.add(code[AT], I64(1))
+        each(save_one)
+        return NONE
+
+    def packed() -> Value:
+        code.doubt_if(
+            code.b.icmp_unsigned(">", code.b.add(code[AT], code.b.add(count, count)), limit)
+        )
+        end = code.inline(packing.pack, items, Wrapping(count), header, Wrapping(code[AT]))
+        code[AT] = wrapping.converted(code, end)
+        return NONE
+
+    loop = code.innermost_loop
+    if count is None:
+        return each(save_one)  # type: ignore[no-any-return]
+    items = Callee(lambda *_: Lazy(as_words, code.innermost_loop))
+    header = code.inline(packing.header_for, items)
+    is_wide = code.b.icmp_signed("==", wrapping.converted(code, header), I64(packing.UNPACKED))
+    code.choose(is_wide, unpacked, packed)
+
+
+def _load_run(code: Code, count: IR, build: Callable[[Any], Value]) -> Value:
+    """`build(item)` makes a value of the items, each of which is `item(its index, its type)`."""
+    b, start = code.b, code[AT]
+    first = b.zext(b.load(code.pointer(start), typ=I8), I64)
+    header = Wrapping(b.and_(first, I64(2**packing.HEADER_BITS - 1)))
+
+    def unpacked() -> Value:
+        code[AT] = b.add(start, I64(1))
+        return build(lambda _, type_: _load(code, type_))
+
+    def item(index: IR, type_: Type) -> Value:
+        bits = code.inline(packing.item_of, Wrapping(start), header, Wrapping(index))
+        (leaf,) = layout.leaf_types(type_, code.word)
+        return layout.rebuild(type_, iter([wrapping.converted(code, bits, leaf)]))
+
+    def packed() -> Value:
+        size = code.inline(packing.size_of, header, Wrapping(count))
+        code[AT] = b.add(start, wrapping.converted(code, size))
+        return build(item)
+
+    return code.choose(b.icmp_signed("==", first, I64(packing.UNPACKED)), unpacked, packed)
 
 
 def _load(code: Code, type_: Type) -> Value:
@@ -175,16 +267,31 @@ def _load(code: Code, type_: Type) -> Value:
                 code, "list", lambda _: None, code.size(0), slots_type.cell
             )
             return Tuple((_load(code, keys_type), no_slots), type_.cls)
-        case TupleType(items, cls):
+        case TupleType(_, cls) if issubclass(cls, enum.Enum):
+            position = Int(_load_number(code, code.size), 0, MAX_LENGTH)
+            member = code.inline(_member, _members(code, cls), position)
+            return layout.rebuild(type_, iter(layout.flatten(code, member, type_)))
+        case TupleType(items, cls) if _is_run(type_):
+
+            def fields(item: Any) -> Value:
+                return Tuple(tuple(item(I64(i), part) for i, part in enumerate(items)), cls)
+
+            return _load_run(code, I64(len(items)), fields)
+        case TupleType(items, cls) if _is_its_fields(cls):
             return Tuple(tuple(_load(code, item) for item in items), cls)
         case SeqType(kind, cell):
             length, item_type = _load_number(code, code.size), cell.type
 
-            def produce(add: Any) -> None:
-                if item_type:
-                    code.count_to(length, lambda _: add(_load(code, item_type)))
+            def sequence(item: Any) -> Value:
+                def produce(add: Any) -> None:
+                    if item_type:
+                        code.count_to(length, lambda i: add(item(code.resize(i, I64), item_type)))
 
-            return sequences.collect(code, kind, produce, length, cell)
+                return sequences.collect(code, kind, produce, length, cell)
+
+            if _is_run(type_):
+                return _load_run(code, code.resize(length, I64), sequence)
+            return sequence(lambda _, part: _load(code, part))
         case MaybeType(inner):
             present = _load_number(code, I1)
             if inner is None:
@@ -261,41 +368,33 @@ def _load_number(code: Code, type_: ir.IntType) -> IR:
     return result.ir
 
 
-def read(key: Iterator[int], type_: Type | None, word: Word) -> Any:
-    """The state whose bytes `key` gives next."""
+def shape_of(type_: Type | None, word: Word) -> Shape:
+    """How `write` lays out values of that type. A number of several classes reads as an `int`."""
     match type_:
-        case IntType(lo, hi):
-            number = _read_number(key, word.width(lo, hi)) if lo < hi else lo
-            number = number >> 1 ^ -(number & 1) if lo < min(hi, 0) else number
-            return data.readings(number, type_)[0]
-        case FloatType():
-            (real,) = struct.unpack(">d", _read_number(key, 64).to_bytes(8, "little"))
-            return data.readings(real, type_)[0]
-        case TupleType(items) if _is_set(type_):
-            return (set if type_.cls is containers.Set else frozenset)(read(key, items[0], word))
-        case TupleType(items, cls):
-            values = [read(key, item, word) for item in items]
-            if issubclass(cls, enum.Enum):
-                return cls[values[1]]
-            if issubclass(cls, tuple):
-                return tuple.__new__(cls, values)
-            if cls is containers.Dict:
-                return dict(zip(values[0], values[2], strict=True))
-            record = object.__new__(cls)
-            for name, value in zip(records.fields(cls) or (), values, strict=True):
-                set_attribute(record, name, value)
-            return record
-        case SeqType(kind, cell):
-            values = [read(key, cell.type, word) for _ in range(_read_number(key, 64))]
-            return _MAKERS[kind](values)
+        case IntType(lo, hi, classes_) if lo == hi:
+            return ["constant", _likeliest(classes_), lo]
+        case IntType(lo, hi, classes_):
+            return ["signed" if lo < 0 else "unsigned", _likeliest(classes_), word.width(lo, hi)]
+        case FloatType(classes_):
+            return ["float", _likeliest(classes_)]
         case MaybeType(inner):
-            return read(key, inner, word) if _read_number(key, 64) else None
-    raise data.Misfit
+            return ["maybe", shape_of(inner, word)]
+        case SeqType(kind, cell):
+            return ["items", kind, _is_run(type_), shape_of(cell.type, word)]
+        case TupleType(items, cls) if _is_set(type_):
+            name = "set" if cls is containers.Set else "frozenset"
+            return ["items", name, *shape_of(items[0], word)[2:]]
+        case TupleType((keys, _, values), containers.Dict):
+            return ["dict", shape_of(keys, word), shape_of(values, word)]
+        case TupleType(_, cls) if issubclass(cls, enum.Enum):
+            return ["member", cls]
+        case TupleType(items, cls):
+            parts = [shape_of(item, word) for item in items]
+            return ["record", cls, list(records.fields(cls) or ()), _is_run(type_), parts]
+    return ["constant", "int", 0]  # of the items of a sequence that is always empty
 
 
-def _read_number(key: Iterator[int], width: int) -> int:
-    first = next(key)
-    if not first:
-        return int.from_bytes([next(key) for _ in range(width // 8)], "little")
-    size = (first & -first).bit_length()
-    return int.from_bytes([first, *(next(key) for _ in range(size - 1))], "little") >> size
+def _likeliest(classes_: Kinds) -> str:
+    return min(
+        classes_, key=lambda kind: (kind != "int", "bool" in kind, "float" not in kind, kind)
+    )

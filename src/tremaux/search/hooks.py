@@ -15,7 +15,7 @@ from typing import Any
 from tremaux.compiler.frontend import source
 from tremaux.compiler.refusal import Unsupported
 from tremaux.errors import Breach, DepthError, InputError, ProblemError
-from tremaux.problem import HOOKS, Choice, Path, Problem, State, defines, require
+from tremaux.problem import GRAPH_HOOKS, HOOKS, Choice, Path, Problem, State, defines, require
 from tremaux.search.roots import Roots
 from tremaux.support.inspection import are_alike, compares_by_value, copied, is_hashable
 from tremaux.support.origins import file_of, is_own
@@ -38,8 +38,8 @@ class Hooks:
     ) -> None:
         require(problem, "candidates")
         self.problem, self.name = problem, type(problem).__name__
-        self.defined = frozenset(hook for hook in HOOKS if defines(problem, hook))
-        self._check_signatures()
+        self.defined = frozenset(hook for hook in HOOKS | GRAPH_HOOKS if defines(problem, hook))
+        self.check_signatures(HOOKS)
         self.sorts_sets = sorts_sets
         self.is_solution = problem.is_solution
         self.reject = problem.reject if "reject" in self.defined else None
@@ -158,6 +158,14 @@ class Hooks:
             )
         return state
 
+    def key(self, hook: str, value: Any) -> Any:
+        """A result of `merge_key` or `resources`."""
+        if value is None:
+            self._require_a_result(hook)
+        if not is_hashable(value) or not compares_by_value(value):
+            raise self.error(hook, f"returned {reprlib.repr(value)}. Return numbers, or a tuple.")
+        return value
+
     def check_bounds(self, bounds: Mapping[int, Any], path: Path, cost: Any) -> None:
         """`bounds` are those of some states on the way to a solution, each under its depth."""
         for depth, bound in bounds.items():
@@ -231,8 +239,8 @@ class Hooks:
             if isinstance(node, ast.FunctionDef) and ast.Name in kinds and ast.Return not in kinds:
                 raise self.error(hook, "has no `return`, so it always gives None.")
 
-    def _check_signatures(self) -> None:
-        for hook, parameters in HOOKS.items():
+    def check_signatures(self, hooks: Mapping[str, tuple[str, ...]]) -> None:
+        for hook, parameters in hooks.items():
             if hook not in self.defined:
                 continue
             method: Any = getattr(self.problem, hook)

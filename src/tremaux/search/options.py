@@ -23,11 +23,13 @@ class Options(TypedDict, total=False):
     max_depth: int | None
     """Default: 10,000 for the path form, else 2,000,000."""
     max_memory: int | None
-    """Bytes that a table of distinct states may take. Default: half of the machine's memory."""
+    """Bytes of memory that distinct states may take. Default: half of the machine's memory."""
+    scratch: str | os.PathLike[str] | None
+    """The folder to which states go past `max_memory`. Default: the system's temporary one."""
     checkpoint: str | os.PathLike[str] | None
-    """A file in which a walk is saved, and from which it resumes."""
+    """A file in which a search is saved, and from which it resumes."""
     client: Any
-    """A Dask client, on whose workers a walk runs."""
+    """A Dask client, on whose workers a search runs."""
     device: str | None
     """Either "cpu", or "cuda" to count on a GPU."""
 
@@ -49,7 +51,7 @@ def checked_upper_bound(value: Any) -> Any:
     return value
 
 
-def settings_of(options: Options, on_one_machine: str | None = None) -> Settings:
+def settings_of(options: Options, on_one_machine: str | None = None, on_cpu: bool = False) -> Settings:
     """`on_one_machine` names a question that is no walk, and so cannot be saved or sent away."""
     if unknown := options.keys() - Options.__annotations__.keys():
         known = ", ".join(Options.__annotations__)
@@ -60,5 +62,12 @@ def settings_of(options: Options, on_one_machine: str | None = None) -> Settings
             raise InputError(f"{on_one_machine} runs on one machine in one go, and takes no {what}")
     if options.get("device") not in (None, "cpu", "cuda"):
         raise InputError(f"device must be cpu or cuda, not {options.get('device')!r}")
+    if on_cpu and options.get("device") == "cuda":
+        raise InputError("a search of distinct states takes no device")
+    max_memory, scratch = options.get("max_memory"), options.get("scratch")
+    if max_memory is not None and not (isinstance(max_memory, int) and max_memory > 0):
+        raise InputError(f"max_memory must be a number of bytes, not {max_memory!r}")
+    if scratch is not None and not os.path.isdir(scratch):
+        raise InputError(f"scratch must be a folder, and there is none at {scratch}")
     names = ("workers", "timeout", "progress", "checkpoint", "client")
     return Settings(*(options.get(name) for name in names))  # type: ignore[arg-type]

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple, cast
 from tremaux.errors import NoSolutions, ProblemError
 from tremaux.problem import Path, Problem, Solution, State
 from tremaux.running import Settings, Total, complete
-from tremaux.running.job import Job, Slice, Stepwise
+from tremaux.running.job import Job, Slice
+from tremaux.running.stepwise import Stepwise
 from tremaux.search.hooks import Hooks
 from tremaux.search.options import Options, is_a_claim, settings_of
 from tremaux.search.states.graph import StateGraph

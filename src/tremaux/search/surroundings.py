@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from tremaux.problem import HOOKS, Problem
+from tremaux.problem import GRAPH_HOOKS, HOOKS, Problem, defines
 from tremaux.support import inspection
 from tremaux.support.origins import belongs_to_user, is_users
 
@@ -95,7 +95,7 @@ class _Reach:
 
     def __init__(self, problem: Problem, settles: bool) -> None:
         self.problem, self.settles = problem, settles
-        self.names = set(HOOKS)
+        self.names = {*HOOKS, *(hook for hook in GRAPH_HOOKS if defines(problem, hook))}
         self.owners: list[type | ModuleType] = []
         """The user's classes and modules, in which those names are looked up."""
 

@@ -127,7 +127,7 @@ def write_cached(name: str, binary: bytes) -> None:
     with contextlib.suppress(OSError):  # with no cache, the next run only compiles again
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         draft = path.with_suffix(f".{os.urandom(8).hex()}")  # other processes may be writing too
-        store.replace(path, hashlib.sha256(binary).digest() + binary, draft)
+        store.replace(path, [hashlib.sha256(binary).digest(), binary], draft)
         entries = list(path.parent.glob("?" * 64 + ".bin"))
         if len(entries) > MAX_CACHE_FILES:
             for old in sorted(entries, key=os.path.getmtime)[: MAX_CACHE_FILES // 2]:

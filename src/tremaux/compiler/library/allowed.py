@@ -140,7 +140,7 @@ FUNCTIONS: dict[Any, Emit] = {
     **{
         getattr(raw, name): getattr(raw_code, name)
         for names in (
-            "load lowest matches word ones select",
+            "at load lowest highest matches word ones select",
             "vector spread packed lane_numbers lane_sum lane_max",
         )
         for name in names.split()

@@ -34,6 +34,18 @@ def lowest(mask: int) -> int:
     return (mask & -mask).bit_length() - 1
 
 
+def highest(mask: int) -> int:
+    """The position of the highest bit of a word that has one."""
+    return (mask % 2**64).bit_length() - 1
+
+
+def at(address: int, kind: Any) -> Any:
+    """The `ctypes.Structure` at an address; or for a kind of number, a pointer to such numbers."""
+    if issubclass(kind, ctypes.Structure):
+        return kind.from_address(address)
+    return ctypes.cast(address, ctypes.POINTER(kind))
+
+
 def word(number: int) -> Any:
     """The low 64 bits of `number`, as a word. Arithmetic on it wraps round."""
     return (number + 2**63) % 2**64 - 2**63

@@ -15,6 +15,7 @@ from tremaux.compiler.types.values import (
     I64,
     IR,
     Int,
+    Known,
     Tuple,
     Value,
     Wrapping,
@@ -38,7 +39,7 @@ def store(code: Code, address: Int, size: Int, number: Value) -> None:
 def matches(code: Code, address: Int, mask: Int, wanted: Int) -> Value:
     lanes, b = Lanes(code, 8), code.b
     held = b.load(_pointer(code, address), typ=lanes.vector_type(I32), align=4)
-    masks, wanteds = (lanes.splat(integers.low_bits(code, n, 32)) for n in (mask, wanted))
+    masks, wanteds = (lanes.splat(wrapping.converted(code, n, I32)) for n in (mask, wanted))
     return integers.bounded(
         code, lanes.bits(b.icmp_unsigned("==", b.and_(held, masks), wanteds)), 0, 255
     )
@@ -51,6 +52,16 @@ def lowest(code: Code, mask: Value) -> Value:
         if isinstance(mask, Wrapping)
         else integers.bounded(code, position, 0, 64)
     )
+
+
+def highest(code: Code, mask: Value) -> Value:
+    return Wrapping(
+        code.b.xor(code.intrinsic("ctlz", wrapping.converted(code, mask), I1(0)), I64(63))
+    )
+
+
+def at(code: Code, address: Value, kind: Known) -> Value:
+    return Wrapping(wrapping.converted(code, address), kind.object)
 
 
 def prefetch(code: Code, address: Int) -> None:

@@ -1,12 +1,10 @@
-"""The state graph: a search that explores each distinct state once.
+"""The state graph: a search that explores each distinct state once. Read `python` first.
 
-layers, shortest,    a question each. `in_python` defines its answer, `kernel` is the same search in
-counting, tallying,  the Python that compiles, and `in_machine_code` runs that and reads the answer
-best
-breadth_first,       the two ways round a graph, on which the kernels are built
-depth_first
-expanding, table,    what kernels work on: children, the table of states, and sums of any size
-totals, shared
-python, compiled     the graph in dicts and in machine code; `graph` has what they share
-exploring            runs a question on one or the other
+python             the graph in dicts, which defines each answer; `graph` has what it shares
+compiled           the same graph in machine code, with the memory of `workspace`
+table, cells,      what kernels work on: the table of states, numbers of any size, and children
+expanding
+depth/             the questions that go depth first, with all states in memory and on one core
+rounds/            those that go a layer at a time, on any number of cores, disks and machines
+exploring          the job that puts a question to one of these
 """

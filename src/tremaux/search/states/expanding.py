@@ -2,87 +2,113 @@
 
 # mypy: allow-any-generics
 from collections.abc import Callable
+from ctypes import Structure
 from typing import Any, NamedTuple
 
-from tremaux.compiler.library.raw import load, store
-from tremaux.search.states import totals
-from tremaux.search.states.shared import Shared
-from tremaux.search.states.table import Table
+from tremaux.compiler.library.raw import at, word
+from tremaux.search.states import table as tables
+from tremaux.search.states.table import AHEAD, ROW, Pile, Row, Table, numbers
 
-DONE, PAUSED, GROW, TOO_DEEP, CYCLE = range(10, 15)
+DONE, PAUSED, GROW, FULL, TOO_DEEP, CYCLE = range(10, 16)
 """Why a kernel has returned."""
-START, SEARCH, REVISIT = range(3)
-"""Its phases. In the last, the search is over, and a question goes back to some of the states."""
+ENCODE_STATE, ENCODE_KEY, SEARCH, REVISIT, READ, DUMP, TURN = range(7)
+"""What a kernel can be asked to do. Each does the first three, and some of the others."""
+MOST_STAGED = 2**20
+REHASH_ROWS = 32
+PILES = ("frames", "edges", "sources", "kept", "closed", "found", "trail", "layers", "samples")
+
+
+class Work(Structure):
+    """What one thread's kernel keeps between two calls, where Python can read and write it too.
+
+    A kernel stops whenever its fuel runs out or its table must grow, and is then simply called
+    again. So all that it must remember is here or in the table, and not in local variables. Each
+    search says what it uses the other fields and the piles for.
+
+    stage, staged  the address of the rows, and how many of them are in use
+    scratch        the address of their keys, which reach to `staged_end` and may to `scratch_end`
+    explored       how many states this call has explored
+    """
+
+    _fields_ = (
+        *numbers("verb fuel explored stage staged scratch staged_end scratch_end"),
+        *numbers("depth max_depth source has_news spare"),
+        *numbers("delivered is_direct is_ordered may_turn batch cursor cursor_end"),
+        *numbers("shards outbox chunk filled full_shard layer_size layer_digest sample_mask"),
+        *((name, Pile) for name in PILES),
+    )
 
 
 class Graph(NamedTuple):
-    """For a depth-first search, each entry starts with two bits of a mark, and then its total."""
-
     table: Table
-    shared: Shared
+    work: Work
     hooks: Any
+    """A `compiled.Rules`."""
 
-    def state_of(self, entry: int) -> Any:
-        self.shared.fuel = max(self.shared.fuel - 1, 0)
-        return self.hooks.load(self.table.key_of(entry)[0])
+    def row(self, index: int) -> Any:
+        return at(self.work.stage + index * ROW, Row)
 
-    def stage_children(
-        self, state: Any, entry: int, rejected_too: bool = True, to_a_solution: bool = False
-    ) -> bool:
-        """Returns True if it has stopped at a solution, which is then the last on the stage."""
-        hooks = self.hooks
-        choices = hooks.candidates(state)
-        self.shared.fuel = max(self.shared.fuel - len(choices), 0)
+    def clear_stage(self) -> None:
+        self.work.staged, self.work.staged_end = 0, self.work.scratch
+
+    def new_row(self) -> Any:
+        if self.work.staged >= MOST_STAGED:
+            raise MemoryError
+        self.work.staged += 1
+        return self.row(self.work.staged - 1)
+
+    def put_on_stage(self, state: Any) -> Any:
+        """Returns its row."""
+        work, hooks, row = self.work, self.hooks, self.new_row()
+        row.key = key = work.staged_end
+        end = hooks.save_key(hooks.key(state), key, work.scratch_end)
+        row.length, work.staged_end = end - key, end
+        if hooks.keeps_states:
+            row.state, work.staged_end = end, hooks.save(state, end, work.scratch_end)
+            row.state_size = work.staged_end - end
+        return row
+
+    def kept_state(self, row: Row) -> Any:
+        """What a cell must keep of a row's state: nothing, if the key is the state."""
+        return (row.state, row.state_size) if self.hooks.keeps_states else None
+
+    def children(self, state: Any) -> Any:
+        """Each candidate's index with its child, and how many candidates there are."""
+        choices, index = self.hooks.candidates(state), word(0)
+        self.work.fuel -= 1 + len(choices)
         for choice in choices:
-            child = hooks.step(state, choice)
-            if not hooks.rejects(child):
-                self.table.put_on_stage(child, entry)
-                if to_a_solution and hooks.is_solution(child):
-                    return True
-            elif rejected_too:
-                self.table.put_on_stage(None, entry)
-        return False
+            yield index, self.hooks.step(state, choice), len(choices)
+            index += 1
 
-    def add_edges(self) -> bool:
-        """Look up all that is staged, and put it on `edges`. Returns False if the table is full."""
-        if not self.table.has_room():
-            return False
-        for index in range(self.shared.staged):
-            self.shared.edges.push(self.table.intern(index))
-        return True
+    def has_room(self) -> Any:
+        work = self.work
+        return tables.has_room(self.table, work.staged, work.staged_end - work.scratch)
 
-    def expand(self, entry: int, to_a_solution: bool = False) -> int:
-        """Make `edges` the children of a state. Returns `DONE`, or else `GROW`."""
-        state = self.state_of(entry)
-        self.table.clear_stage()
-        if self.hooks.extends or not self.hooks.is_solution(state):
-            self.stage_children(state, entry, to_a_solution=to_a_solution)
-        self.shared.edges.size = 0
-        return DONE if self.add_edges() else GROW
-
-    def mark(self, entry: int) -> int:
-        return load(self.shared.heap + entry, 1) & 3
-
-    def set_mark(self, entry: int, mark: int) -> None:
-        store(self.shared.heap + entry, 1, load(self.shared.heap + entry, 1) & ~3 | mark)
-
-    def total(self, entry: int) -> int:
-        return load(self.shared.heap + entry, 8) >> 2
-
-    def add(self, entry: int, more: int) -> None:
-        total = totals.added(self.shared.limbs, self.total(entry), more)
-        store(self.shared.heap + entry, 8, total << 2 | self.mark(entry))
+    def look_up(self) -> Any:
+        """Each row with its entry, or with 0 if it was rejected; and whether its state is new."""
+        table, count = self.table, self.work.staged
+        for index in range(-AHEAD if count > AHEAD else -count, count):
+            ahead = index + (AHEAD if count > AHEAD else count)
+            if ahead < count and self.row(ahead).length:
+                tables.aim(table, self.row(ahead))
+            if index >= 0:
+                row, end = self.row(index), table.end
+                entry = tables.find(table, row) if row.length else word(0)
+                yield row, entry, entry == end
 
 
-def run(graph: Graph, root: Any, kernel: Callable[[Graph], int]) -> int:
-    """One call of a question's `kernel`, once the table is in order and holds the root."""
-    shared = graph.shared
-    if not graph.table.rehash():
-        return PAUSED
-    if shared.phase == START:
-        graph.table.clear_stage()
-        graph.table.put_on_stage(root, 0)
-        if not graph.table.has_room():
-            return GROW
-        shared.phase, shared.node = SEARCH, graph.table.intern(0)
-    return kernel(graph)
+def run(graph: Graph, origin: Any, kernel: Callable[[Graph], int]) -> int:
+    """One call of a question's `kernel`, once the hash table is in order.
+
+    `origin` has two functions, which give the state or the key that Python has put there.
+    """
+    table, work = graph.table, graph.work
+    if work.verb == ENCODE_STATE:
+        graph.clear_stage()
+        graph.put_on_stage(origin[0]())
+        return DONE
+    if graph.hooks.keeps_states and work.verb == ENCODE_KEY:
+        work.staged_end = graph.hooks.save_key(origin[1](), work.scratch, work.scratch_end)
+        return DONE
+    tables.rehash(table, work.stage - REHASH_ROWS * ROW, 4 * work.fuel)
+    return PAUSED if table.rehashed < table.end else kernel(graph)

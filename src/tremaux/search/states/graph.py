@@ -2,12 +2,12 @@
 
 from abc import ABC, abstractmethod
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate
 from typing import Any
 
-from tremaux.errors import CycleError
-from tremaux.problem import Solution
+from tremaux.errors import ProblemError
+from tremaux.problem import GRAPH_HOOKS, Solution, State
 from tremaux.search.hooks import Hooks
 
 Steps = Iterator[int]
@@ -20,8 +20,11 @@ class StateGraph(ABC):
 
     root: Any
 
-    def __init__(self, hooks: Hooks, limit: int | None) -> None:
-        self.hooks, self.limit = hooks, limit
+    limit: int | None = None
+    """A count may stop once it reaches this."""
+
+    def __init__(self, hooks: Hooks) -> None:
+        self.hooks = hooks
         self.answer: Any = None
         self._forks: dict[Any, tuple[list[int], list[Any]]] = {}
 
@@ -57,8 +60,32 @@ class StateGraph(ABC):
             self._forks[node] = starts, children
         return starts, children
 
-    def cycle(self, state: Any) -> CycleError:
-        return CycleError(
-            f"the state {state!r} leads back to itself. With such a cycle there is no end to the "
-            "paths: keep the visited states out of `candidates`, or ask `shortest` or `layers`."
+
+def key_hooks(hooks: Hooks) -> list[str]:
+    """Those whose results make a state's key. With none, a state is its own key."""
+    names = ["merge_key", "resources"] if "merge_key" in hooks.defined else []
+    return [name for name in names if name in hooks.defined]
+
+
+def key_function(hooks: Hooks) -> Callable[[State], Any]:
+    """Raises `ProblemError` for a state or a key that cannot be merged."""
+    methods = [(name, getattr(hooks.problem, name)) for name in key_hooks(hooks)]
+
+    def key(state: State) -> Any:
+        hooks.hashable(state)
+        return tuple([hooks.key(name, method(state)) for name, method in methods])
+
+    return key if methods else hooks.hashable
+
+
+def require_keys(hooks: Hooks) -> None:
+    if hooks.is_path_form or hooks.undo:
+        trouble = "no two paths are equal" if hooks.is_path_form else "it is changed in place"
+        raise ProblemError(
+            f"merge, shortest, layers and cheapest need a hashable state of the problem's own, and "
+            f"in {hooks.name} {trouble}. Write `start` and `step`, and return a new tuple that "
+            "holds only what the rest of the search depends on."
         )
+    hooks.check_signatures({name: GRAPH_HOOKS[name] for name in key_hooks(hooks)})
+    hooks.hashable(hooks.roots.first)
+    hooks.roots.pin()

@@ -1,180 +1,211 @@
 """The compiled graph's table of states. This is Python that the compiler inlines into a kernel.
 
 Entries lie end to end in a heap of bytes, in the order in which they were found: a payload, the
-length of the key, and the key, which is the whole state. An entry is known by its offset. A hash
-table holds each offset in 32 bits, with some bits of the hash in those that the offset leaves free.
+length of the key, and the key. An *entry* is known by its offset, which is never 0. A hash table
+holds each offset in 32 bits, with some bits of the hash in those that the offset leaves free.
+
+Numbers here are machine words, as in `tremaux.kernels`.
 """
 
-# mypy: allow-any-generics
-from typing import Any, NamedTuple
+from ctypes import Structure, c_int64
+from typing import Any
 
-from tremaux.compiler.library.raw import load, lowest, matches, prefetch, store
-from tremaux.search.states.shared import Shared
+from tremaux.compiler.library.raw import at, load, lowest, matches, prefetch, store, word
 
-FIRST_ENTRY = 8
-LONG = 255  # this length byte is followed by the real length
-WORD = 2**64 - 1
-ADDRESS = 2**56 - 1  # masking with this tells the compiler that a sum cannot overflow
-
-# A row of the stage, in bytes.
-KEY, SLOT, LENGTH, PARENT, TAG, STAGE_ROW = 0, 8, 16, 20, 24, 32
-MOST_STAGED = 2**20
+FIRST_ENTRY = 64
+LONG = 255  # this length byte is followed by the real length, in four more
 SPARE_SLOTS = 4096
 AHEAD = 16  # how far the hashing of staged keys runs ahead of their lookup
+LOW_HALF = 2**32 - 1
 
 
-class Table(NamedTuple):
-    """Children are *staged* before they are looked up, so that their cache misses overlap."""
+def numbers(names: str) -> list[tuple[str, Any]]:
+    """The fields of a structure, each of one word."""
+    return [(name, c_int64) for name in names.split()]
 
-    shared: Shared
-    stage: int
-    payload: int
-    save: Any
-    """`save(state, address, limit)` writes a key and returns where it ends."""
 
-    def key_of(self, entry: int) -> tuple[int, int]:
-        """The address and length of an entry's key."""
-        at = self.shared.heap + entry + self.payload
-        length = load(at, 1)
-        return (at + 1, length) if length < LONG else (at + 5, load(at + 1, 4))
+class Pile(Structure):
+    """A list of words at `address`, in memory that was set aside for `room` of them."""
 
-    def after(self, entry: int) -> int:
-        key, length = self.key_of(entry)
-        return key + length - self.shared.heap
+    _fields_ = numbers("address room size")
 
-    def clear_stage(self) -> None:
-        self.shared.staged, self.shared.staged_end = 0, self.shared.scratch
 
-    def put_on_stage(self, state: Any, parent: int) -> None:
-        """None stands for a rejected state."""
-        shared = self.shared
-        row, key = self.stage + shared.staged * STAGE_ROW, shared.staged_end
-        if shared.staged >= MOST_STAGED:
-            raise OverflowError
-        end = key if state is None else self.save(state, key, shared.scratch_end)
-        shared.staged, shared.staged_end = shared.staged + 1, end
-        store(row + KEY, 8, key)
-        store(row + LENGTH, 4, end - key)
-        store(row + PARENT, 4, parent)
+def items(pile: Pile) -> Any:
+    return at(pile.address, c_int64)
 
-    def parent_of(self, index: int) -> int:
-        return load(self.stage + index * STAGE_ROW + PARENT, 4)
 
-    def has_room(self) -> bool:
-        """Whether all that is staged could be new. If so, it is made ready for `intern`."""
-        shared = self.shared
-        bytes_needed = shared.staged_end - shared.scratch + shared.staged * (self.payload + 5)
-        fits_heap = not (shared.end + bytes_needed) >> shared.offset_bits
-        if not fits_heap or (shared.states + shared.staged) * 4 // 3 >> shared.slot_bits:
-            return False
-        for index in range(min(shared.staged, AHEAD)):
-            self.aim_staged(index)
-        return True
+def reserve(pile: Pile, count: int) -> Any:
+    """The index of the first of `count` more items."""
+    if pile.size + count > pile.room:
+        raise MemoryError
+    pile.size += count
+    return pile.size - count
 
-    def aim_staged(self, index: int) -> None:
-        row = self.stage + index * STAGE_ROW
-        self.aim(row, _address(row + KEY), load(row + LENGTH, 4))
 
-    def offsets(self) -> int:
-        """The bits of a slot that hold an offset."""
-        return (1 << (self.shared.offset_bits & 63)) - 1 & 2**32 - 1
+def push(pile: Pile, item: int) -> None:
+    items(pile)[reserve(pile, 1)] = item
 
-    def aim(self, row: int, key: int, length: int) -> None:
-        """Work out where the search for a key starts, and its tag."""
-        digest = digest_of(key, length)
-        slot = self.shared.slots + 4 * (digest >> (-self.shared.slot_bits & 63) & 2**40 - 8)
-        store(row + SLOT, 8, slot)
-        store(row + TAG, 4, (digest ^ digest >> 24) & ~self.offsets())
-        prefetch(slot)
 
-    def intern(self, index: int) -> int:
-        """The entry of a staged state, which is added if it is new; 0 if it was rejected."""
-        if index + AHEAD < self.shared.staged:
-            self.aim_staged(index + AHEAD)
-        row, offsets = self.stage + index * STAGE_ROW, self.offsets()
-        key, length = _address(row + KEY), load(row + LENGTH, 4)
-        slot, tag = _address(row + SLOT), load(row + TAG, 4)
-        while length:
-            free = matches(slot, -1, 0)
-            alike = matches(slot, ~offsets, tag) & free - 1 & ~free
-            while alike:
-                entry = load(slot + 4 * lowest(alike), 4) & offsets
-                if is_same(self.key_of(entry), key, length):
-                    return entry
-                alike &= alike - 1
-            if free:
-                entry = self.shared.end
-                store(slot + 4 * lowest(free), 4, tag | entry)
-                self.append(key, length)
+class Table(Structure):
+    """
+    heap, end     its address, and the entry that the next new state will get
+    payload       how many bytes of each entry are the question's own
+    grain         entries are multiples of 2 ** grain, so that 32 bits reach past 4 GiB
+    slots         the address of the hash table, which has 2 ** slot_bits slots, of
+                  2 ** most_slot_bits that there is room for
+    offsets       the bits of a slot that hold an entry
+    states        how many entries the hash table holds
+    most_states   with `most_bytes`, the point at which Python must make room
+    rehashed      the entries from here to `end` are not yet in the hash table
+    node          the entry to explore next
+    layer_end     in a breadth-first search, the entry after the last one at that depth
+    notes         what is known of the states after `layer_end`; `old_notes`, of those before it
+    """
+
+    _fields_ = (
+        *numbers("heap end payload grain slots slot_bits offsets states most_states most_bytes"),
+        *numbers("most_slot_bits rehashed node layer_end"),
+        ("notes", Pile),
+        ("old_notes", Pile),
+    )
+
+
+class Row(Structure):
+    """A state on the stage. States wait there to be looked up, so that their cache misses overlap.
+
+    key, length        where its key is. A length of 0 stands for a state that was rejected
+    slot, tag          where the search for the key starts, and what its slot would hold
+    parent, index      the entry that it came from, and by which candidate
+    note, note_size    the words that it brings, such as a count of paths
+    state, state_size  the bytes of the state itself, where those are not its key
+    """
+
+    _fields_ = numbers("key length slot tag parent index note note_size state state_size")
+
+
+ROW = 80  # bytes
+
+
+def part_at(address: int) -> tuple[Any, Any]:
+    """The address and the length of the bytes that follow a length."""
+    length = word(load(address, 1))
+    return (address + 1, length) if length < LONG else (address + 5, word(load(address + 1, 4)))
+
+
+def put_part(target: int, source: int, length: int) -> Any:
+    """The inverse. Returns where the bytes end, and may spoil the eight after that."""
+    store(target, 8, length if length < LONG else LONG | length << 8)
+    target += 1 if length < LONG else 5
+    copy(target, source, length)
+    return target + length
+
+
+def copy(target: int, source: int, length: int) -> None:
+    store(target, 8, load(source, 8))
+    done = word(8)
+    while done < length:
+        store(target + done, 8, load(source + done, 8))
+        done += 8
+
+
+def key_of(table: Table, entry: int) -> tuple[Any, Any]:
+    return part_at(table.heap + entry + table.payload)
+
+
+def _next_entry(table: Table, key_end: int) -> Any:
+    return -((table.heap - key_end) >> table.grain) << table.grain
+
+
+def after(table: Table, entry: int) -> Any:
+    key, length = key_of(table, entry)
+    return _next_entry(table, key + length)
+
+
+def has_room(table: Table, rows: int, key_bytes: int) -> Any:
+    """Whether so many rows could all be new."""
+    size = table.end + key_bytes + rows * (table.payload + 5 + (1 << table.grain))
+    fits = size + 8 * (table.notes.size + table.old_notes.size) <= table.most_bytes
+    return fits and table.states + rows <= table.most_states
+
+
+def aim(table: Table, row: Row) -> None:
+    digest = digest_of(row.key, row.length)
+    row.slot = table.slots + 4 * ((digest >> 1 & 2**63 - 1) >> 63 - table.slot_bits & -8)
+    row.tag = (digest ^ digest >> 24) & ~table.offsets & LOW_HALF
+    prefetch(row.slot)
+
+
+def find(table: Table, row: Row) -> Any:
+    """The entry of a row that has been aimed. If the state is new, that is the old `end`."""
+    key, length, slot, tag, offsets = row.key, row.length, row.slot, row.tag, table.offsets
+    while True:
+        free = word(matches(slot, -1, 0))
+        alike = matches(slot, ~offsets, tag) & free - 1 & ~free
+        while alike:
+            entry = (load(slot + 4 * lowest(alike), 4) & offsets) << table.grain
+            if _is_same(key_of(table, entry), key, length):
                 return entry
-            slot = self.onward(slot)
-        return 0
-
-    def onward(self, slot: int) -> int:
-        """The next eight slots. The table does not wrap round, but has spare ones at its end."""
-        if slot - self.shared.slots >= (4 << (self.shared.slot_bits & 63)) + 4 * SPARE_SLOTS - 64:
-            raise OverflowError
-        return slot + 32 & ADDRESS
-
-    def append(self, key: int, length: int) -> None:
-        shared = self.shared
-        at = shared.heap + shared.end
-        store(at, 8, 0)
-        at += self.payload
-        store(at, 8, min(length, LONG) | length << 8)
-        at += 1 if length < LONG else 5
-        store(at, 8, load(key, 8))
-        for i in range(8, length, 8):
-            store(at + i, 8, load(key + i, 8))
-        shared.end, shared.states = at + length - shared.heap, shared.states + 1
-
-    def rehash(self) -> bool:
-        """Put the entries into a new, empty hash table. Returns False if the fuel ran out."""
-        shared = self.shared
-        while shared.rehashed < shared.rehash_end and shared.fuel > 0:
-            entry, end = shared.rehashed, self.stage
-            while entry < shared.rehash_end and end < self.stage + 32 * STAGE_ROW:
-                key, length = self.key_of(entry)
-                self.aim(end, key, length)
-                store(end + PARENT, 4, entry)
-                entry, end = key + length - shared.heap & ADDRESS, end + STAGE_ROW & ADDRESS
-            for row in range(self.stage, end, STAGE_ROW):
-                slot = _address(row + SLOT)
-                while not (free := matches(slot, -1, 0)):
-                    slot = self.onward(slot)
-                store(slot + 4 * lowest(free), 4, load(row + TAG, 4) | load(row + PARENT, 4))
-            shared.rehashed, shared.fuel = entry, max(shared.fuel - 8, 0)
-        return shared.rehashed >= shared.rehash_end
+            alike &= alike - 1
+        if free:
+            entry = table.end
+            store(slot + 4 * lowest(free), 4, tag | entry >> table.grain)
+            store(table.heap + entry, 8, 0)
+            key_end = put_part(table.heap + entry + table.payload, key, length)
+            table.end = table.rehashed = _next_entry(table, key_end)
+            table.states += 1
+            return entry
+        slot = _onward(table, slot)
 
 
-def _address(at: int) -> int:
-    return load(at, 8) & ADDRESS
+def _onward(table: Table, slot: int) -> int:
+    """The next eight slots. The table does not wrap round, but has spare ones at its end."""
+    if slot - table.slots >= (4 << table.slot_bits) + 4 * SPARE_SLOTS - 64:
+        raise MemoryError
+    return slot + 32
 
 
-def digest_of(key: int, length: int) -> int:
-    digest, at = 0, 0
-    while length - at > 8:
-        digest = _mix(digest ^ load(key + at, 8))
-        at += 8
-    return _mix(digest ^ _tail(key + at, length - at)) * 0xD6E8FEB86659FD93 & WORD
+def rehash(table: Table, rows: int, fuel: int) -> None:
+    """Put about `fuel` entries into the hash table. It uses 32 rows at the address `rows`."""
+    while table.rehashed < table.end and fuel > 0:
+        entry, end = table.rehashed, rows
+        while entry < table.end and end < rows + 32 * ROW:
+            row = at(end, Row)
+            row.key, row.length = key_of(table, entry)
+            row.parent = entry
+            aim(table, row)
+            entry, end = _next_entry(table, row.key + row.length), end + ROW
+        for address in range(rows, end, ROW):
+            row = at(address, Row)
+            slot = row.slot
+            while not (free := word(matches(slot, -1, 0))):
+                slot = _onward(table, slot)
+            store(slot + 4 * lowest(free), 4, row.tag | row.parent >> table.grain)
+        table.rehashed, fuel = entry, fuel - 32
 
 
-def is_same(other: tuple[int, int], key: int, length: int) -> bool:
-    if other[1] != length:
+def digest_of(key: int, length: int) -> Any:
+    digest = word(0)
+    while length > 8:
+        digest, key, length = _mix(digest ^ load(key, 8)), key + 8, length - 8
+    return _mix(digest ^ _tail(key, length)) * 0xD6E8FEB86659FD93
+
+
+def _is_same(other: tuple[int, int], key: int, length: int) -> Any:
+    theirs, their_length = other
+    if their_length != length:
         return False
-    at = 0
-    while length - at > 8:
-        if load(key + at, 8) != load(other[0] + at, 8):
+    while length > 8:
+        if load(key, 8) != load(theirs, 8):
             return False
-        at += 8
-    return _tail(key + at, length - at) == _tail(other[0] + at, length - at)
+        key, theirs, length = key + 8, theirs + 8, length - 8
+    return _tail(key, length) == _tail(theirs, length)
 
 
-def _tail(address: int, length: int) -> int:
+def _tail(address: int, length: int) -> Any:
     """The last 1 to 8 bytes of a key."""
-    return load(address, 8) << (-8 * length & 63) & WORD
+    return load(address, 8) & ~(word(-2) << 8 * length - 1)
 
 
-def _mix(number: int) -> int:
-    number = (number ^ number >> 32) * 0x9E3779B97F4A7C15 & WORD
-    return number ^ number >> 32
+def _mix(number: int) -> Any:
+    number = (number ^ number >> 32 & LOW_HALF) * 0x9E3779B97F4A7C15
+    return number ^ number >> 32 & LOW_HALF

@@ -92,7 +92,9 @@ class Walker:
                         more: Any = ()
                     elif is_solution(child) and not is_extended(child, depth):
                         more = ()
-                    elif type(more := expand(child, depth) if expand else candidates(child)) is list:
+                    elif (
+                        type(more := expand(child, depth) if expand else candidates(child)) is list
+                    ):
                         more = [*more]
                     elif type(more) is not tuple:
                         more = hooks.listed(more)

@@ -33,9 +33,12 @@ class Arena:
         self._pieces.append((at, piece))
         return address
 
+    def clear(self) -> None:
+        self.top, self._pieces = self.start, []
+
     def place_state(self, unit: ProblemUnit, state: State, levels: int) -> int:
         """Its lists, or the path, get room to grow by an item for each of `levels`."""
-        self.top, self._pieces = self.start, []
+        self.clear()
         image = data.Image(unit.word, self.place, False, min(levels + 1024, scaled(MOST_SPARE)))
         words = unit.state_words(state, image)
         if unit.is_path_form:  # its items were the last thing to be placed

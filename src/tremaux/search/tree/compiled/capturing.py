@@ -11,7 +11,7 @@ from tremaux.compiler.types import wrapping
 from tremaux.compiler.types.inference import IntType, Type
 from tremaux.compiler.types.values import I64, IR, Int, Tuple, Value, Wrapping
 from tremaux.problem import Solution
-from tremaux.search import encoding
+from tremaux.search import encoding, shapes
 from tremaux.search.hooks import Hooks
 from tremaux.search.tree.compiled import bookkeeping, listing
 from tremaux.search.tree.compiled.folds import MOST_LEVELS, Stack, Words
@@ -46,10 +46,10 @@ class _Writer:
         return end
 
     def read(self, octets: Iterator[int], hooks: Hooks) -> Solution:
-        word = self.unit.word
-        depth = encoding.read(octets, _DEPTH, word)
-        path = tuple([encoding.read(octets, self.choice_type, word) for _ in range(depth)])
-        return Solution.at(hooks.problem, path, encoding.read(octets, self.unit.states.type, word))
+        types = _DEPTH, self.choice_type, self.unit.states.type
+        depth, choice, state = (encoding.shape_of(type_, self.unit.word) for type_ in types)
+        path = tuple([shapes.read(octets, choice) for _ in range(shapes.read(octets, depth))])
+        return Solution.at(hooks.problem, path, shapes.read(octets, state))
 
 
 class Capture(listing.Collect):

@@ -117,6 +117,14 @@ class CompiledHooks:
 
         return self._call(hook, finish, state)
 
+    def value(self, hook: str, state: Value, *more: Value) -> Value:
+        """Whatever a hook returns, with one type for all its calls."""
+
+        def finish(result: Value) -> Value:
+            return layout.convert(self.code, result, self.unit.slot(hook))
+
+        return self._call(hook, finish, state, *more)
+
     def undo(self, state: Value, choice: Value) -> None:
         if "undo" in self.unit.defined:
             self._call("undo", lambda _: constant(0), state, choice)

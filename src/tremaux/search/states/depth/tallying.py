@@ -10,36 +10,37 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from tremaux.compiler.library.raw import word
 from tremaux.problem import Choice, State
 from tremaux.search import replay
-from tremaux.search.states import totals
-from tremaux.search.states.depth_first import choice_at, depth_first
-from tremaux.search.states.expanding import DONE, GROW, PAUSED, REVISIT, START, Graph
+from tremaux.search.states.depth import search
+from tremaux.search.states.expanding import DONE, GROW, PAUSED, REVISIT, SEARCH, Graph
 from tremaux.search.states.graph import StateGraph, Steps
-from tremaux.search.states.python import PythonGraph
+from tremaux.search.states.python import Key, PythonGraph
+from tremaux.search.states.table import items, push
 
 if TYPE_CHECKING:
     from tremaux.search.states.compiled import CompiledGraph
 
-PAYLOAD, PILES = 8, ("frames", "edges", "limbs", "closed", "solved")
+PAYLOAD = 8
 
 
 def in_python(graph: PythonGraph) -> Steps:
-    solved, paths = [], {graph.root: 1}
+    solved, paths = [], {graph.key(graph.root): 1}
 
-    def goes_on(state: State, path: list[Choice]) -> bool:
+    def goes_on(state: State, key: Key, path: list[Choice]) -> bool:
         if is_solution := graph.is_solution(state, path):
-            solved.append(state)
+            solved.append((state, key))
         return graph.hooks.extend_solutions or not is_solution
 
     yield from graph.depth_first(goes_on, graph.edges.__setitem__)
     while graph.edges:
-        state, edges = graph.edges.popitem()
-        for _, child in edges:
+        own_key, edges = graph.edges.popitem()
+        for _, child, key in edges:
             if child is not None:
-                paths[child] = paths.get(child, 0) + paths[state]
+                paths[key] = paths.get(key, 0) + paths[own_key]
         yield 1
-    yield from _add_up(graph, ((state, paths[state]) for state in solved))
+    yield from _add_up(graph, ((state, paths[key]) for state, key in solved))
 
 
 def _add_up(graph: StateGraph, solutions: Iterator[tuple[State, int]]) -> Steps:
@@ -51,52 +52,53 @@ def _add_up(graph: StateGraph, solutions: Iterator[tuple[State, int]]) -> Steps:
 
 
 def kernel(graph: Graph) -> int:
-    if graph.shared.phase == REVISIT:
+    if graph.work.verb == REVISIT:
         return _pass_paths_on(graph)
-    return depth_first(graph, on_solution=_note_solution, on_close=_note_closed)
+    return search.depth_first(graph, on_solution=_note_solution, on_close=_note_closed)
 
 
 def _note_solution(graph: Graph, entry: int, state: State) -> None:
-    shared = graph.shared
-    shared.solved.push(entry)
+    """If its key may stand for several states, only its trail tells which this is."""
+    work = graph.work
+    push(work.found, entry)
     if graph.hooks.keeps_trails:
-        shared.solved.push(shared.depth - 1)
-        for depth in range(shared.depth - 1):
-            shared.solved.push(choice_at(graph, depth))
+        push(work.found, work.depth - 1)
+        search.note_trail(graph, work.found, work.depth - 1)
 
 
 def _note_closed(graph: Graph, entry: int) -> None:
-    graph.shared.closed.push(entry)
-    if graph.shared.depth == 1:  # the root, to which one path leads
-        graph.add(entry, totals.small(1))
+    push(graph.work.closed, entry)
+    if graph.work.depth == 1:  # the root, to which one path leads
+        search.add(graph, entry, 2 * word(1))
 
 
 def _pass_paths_on(graph: Graph) -> int:
-    shared = graph.shared
-    while shared.fuel > 0:
-        if not shared.closed.size:
+    work = graph.work
+    while work.fuel > 0:
+        if not work.closed.size:
             return DONE
-        entry = shared.closed.items[shared.closed.size - 1]
-        if graph.expand(entry) == GROW:
+        entry = graph.table.node = items(work.closed)[work.closed.size - 1]
+        if search.expand(graph) == GROW:
             return GROW
-        for edge in range(shared.edges.size):
-            if child := shared.edges.items[edge]:
-                graph.add(child, graph.total(entry))
-        shared.closed.size, shared.explored = shared.closed.size - 1, shared.explored + 1
+        for edge in range(work.edges.size):
+            if child := items(work.edges)[edge]:
+                search.add(graph, child, search.total_of(graph, entry))
+        work.closed.size, work.explored = work.closed.size - 1, work.explored + 1
+        work.fuel -= 1
     return PAUSED
 
 
 def in_machine_code(graph: CompiledGraph) -> Steps:
-    yield from graph.run(START)
+    yield from graph.run(SEARCH)
     yield from graph.run(REVISIT)
     yield from _add_up(graph, _solved(graph))
 
 
 def _solved(graph: CompiledGraph) -> Iterator[tuple[State, int]]:
-    noted = iter(graph.pile("solved"))
+    noted = iter(graph.space.pile("found"))
     for entry in noted:
         if graph.kernel.keeps_trails:
             state = replay.state_at(graph.hooks, list(islice(noted, next(noted))))
         else:
-            state = graph.state(entry)
-        yield state, graph.solutions_at(entry)
+            state = graph.state((entry, b""))
+        yield state, graph.solutions_at((entry, b""))

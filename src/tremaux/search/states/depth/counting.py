@@ -9,21 +9,17 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from tremaux.compiler.library.raw import word
 from tremaux.problem import Choice, State
-from tremaux.search.states import totals
-from tremaux.search.states.depth_first import ENTRY, FRAME, depth_first
-from tremaux.search.states.expanding import REVISIT, START, Graph
+from tremaux.search.states.depth import search
+from tremaux.search.states.expanding import REVISIT, SEARCH, Graph
 from tremaux.search.states.graph import Steps
-from tremaux.search.states.python import Edge, PythonGraph
+from tremaux.search.states.python import Edge, Enough, Key, PythonGraph
 
 if TYPE_CHECKING:
     from tremaux.search.states.compiled import CompiledGraph
 
-PAYLOAD, PILES = 8, ("frames", "edges", "limbs")
-
-
-class _Enough(Exception):
-    """The count has reached its limit."""
+PAYLOAD = 8
 
 
 def in_python(graph: PythonGraph) -> Steps:
@@ -33,36 +29,39 @@ def in_python(graph: PythonGraph) -> Steps:
         nonlocal found
         found += more
         if graph.limit is not None and found >= graph.limit:
-            raise _Enough
+            raise Enough
 
-    def goes_on(state: State, path: list[Choice]) -> bool:
+    def goes_on(state: State, key: Key, path: list[Choice]) -> bool:
         is_solution = graph.is_solution(state, path)
-        below[state] = hooks.weight(state) if is_solution else 0
-        add(below[state])
+        below[key] = hooks.weight(state) if is_solution else 0
+        add(below[key])
         return hooks.extend_solutions or not is_solution
 
-    def close(state: State, edges: list[Edge]) -> None:
-        below[state] += sum([below[child] for _, child in edges if child is not None])
+    def close(own_key: Key, edges: list[Edge]) -> None:
+        below[own_key] += sum([below[key] for _, child, key in edges if child is not None])
         if graph.is_sampled:
-            graph.edges[state] = edges
+            graph.edges[own_key] = edges
 
-    with suppress(_Enough):
-        yield from graph.depth_first(goes_on, close, lambda state: add(below[state]))
+    with suppress(Enough):
+        yield from graph.depth_first(goes_on, close, lambda key: add(below[key]))
     graph.answer = found
 
 
 def kernel(graph: Graph) -> int:
-    if graph.shared.phase == REVISIT:
-        return graph.expand(graph.shared.node)
-    return depth_first(graph, on_solution=_add_weight, on_edge=_add_child)
+    if graph.work.verb == REVISIT:
+        return search.expand(graph)
+    return search.depth_first(graph, on_solution=_add_weight, on_edge=_add_child)
 
 
 def _add_weight(graph: Graph, entry: int, state: State) -> None:
-    graph.add(entry, totals.small(graph.hooks.weight(state)))
+    weight = graph.hooks.weight(state)
+    if not 0 <= weight < 2**59:
+        raise OverflowError
+    search.add(graph, entry, 2 * word(weight))
 
 
 def _add_child(graph: Graph, entry: int, child: int) -> None:
-    graph.add(entry, graph.total(child))
+    search.add(graph, entry, search.total_of(graph, child))
 
 
 def in_machine_code(graph: CompiledGraph) -> Steps:
@@ -74,12 +73,12 @@ def in_machine_code(graph: CompiledGraph) -> Steps:
         began = time.perf_counter()
         if graph.limit is None or not (is_last_chance or began >= next_look):
             return False
-        frames = graph.memory["frames"].words[: graph.shared.depth * FRAME]
-        found = sum(map(graph.solutions_at, frames[ENTRY::FRAME]))
+        entries = graph.space.piles["frames"].words[: graph.work.depth * search.FRAME]
+        found = sum(graph.solutions_at((entry, b"")) for entry in entries[:: search.FRAME])
         next_look = began + 10 * (time.perf_counter() - began)
         graph.answer = found if found >= graph.limit else None
         return graph.answer is not None
 
-    yield from graph.run(START, has_enough)
+    yield from graph.run(SEARCH, has_enough)
     if graph.answer is None:
         graph.answer = graph.solutions_at(graph.root)

@@ -1,0 +1,108 @@
+"""Get a graph's kernel: one that this process has, or a new one, and wider if it must be."""
+
+import time
+from collections.abc import Callable, Generator
+from functools import partial
+from typing import Any
+
+from tremaux.compiler.refusal import Unsupported
+from tremaux.errors import InputError, MemoryLimit
+from tremaux.running.stepwise import Step
+from tremaux.search.choosing import ENGINES, Notice, insist, narrowest
+from tremaux.search.hooks import Hooks
+from tremaux.search.states.graph import Steps
+from tremaux.search.tree.engine import Doubted
+from tremaux.support import memory
+from tremaux.support.background import awaited, without_forks
+
+WATCH_EVERY = 0.02
+
+Bound = tuple[Any, Any]
+"""A kernel with the inputs of one problem."""
+
+
+class Kernels:
+    """Each is known by its `search`, a function such as `depth.counting.kernel`."""
+
+    def __init__(self, hooks: Hooks, engine: str) -> None:
+        if engine not in ENGINES or engine == "vector":
+            raise InputError(
+                f"merged states need the engine auto, python or native, not {engine!r}"
+            )
+        self.hooks, self.engine = hooks, engine
+        self.refusal: Unsupported | None = None
+        self._compiler_bytes = 0
+
+    def why_not(self, search: Any) -> Unsupported | None:
+        """Why the hooks do not compile for that search, if they do not."""
+        return None if self.get(search, 0) else self.refusal or Unsupported("the compiler failed")
+
+    def watched(self, steps: Steps, max_memory: int) -> Steps:
+        """For a search that must fit in memory. That is judged by what the process has taken."""
+        before, notice = memory.in_use() - self._compiler_bytes, Notice(self.hooks)
+        began = looked = time.perf_counter()
+        states = 0
+        for explored in steps:
+            states += explored
+            if time.perf_counter() - looked > WATCH_EVERY:
+                if memory.in_use() - self._compiler_bytes - before > max_memory:
+                    raise MemoryLimit.at(max_memory, states)
+                looked = time.perf_counter()
+                if self.refusal and self.engine == "auto":
+                    notice.give(looked - began, self.refusal)
+            yield explored
+
+    def widening(
+        self, search: Any, run: Callable[[Any, Any], Generator[Step, None, None]]
+    ) -> Generator[Step, None, bool]:
+        """`run(kernel, binding)` on ever wider kernels. Returns False if Python must answer."""
+        least_bits = 0
+        while self.engine != "python" and (found := (yield from self._awaited(search, least_bits))):
+            try:
+                yield from run(*found)
+                return True
+            except Doubted as doubt:
+                if not doubt.too_narrow:
+                    break
+            least_bits = found[0].bits + 1
+        return False
+
+    def _awaited(self, search: Any, least_bits: int) -> Generator[Step, None, Bound | None]:
+        """In the background, so that a timeout need not wait for it."""
+        before = memory.in_use()
+        compiling = awaited(partial(self.get, search, least_bits))
+        try:
+            while True:
+                yield next(compiling) or 0
+        except StopIteration as done:
+            self._compiler_bytes += max(memory.in_use() - before, 0)
+            found: Bound | None = done.value
+            return found
+        finally:
+            compiling.close()
+
+    def get(self, search: Any, least_bits: int, may_compile: bool = True) -> Bound | None:
+        """The narrowest of at least `least_bits` that suits the problem."""
+        hooks, purpose = self.hooks, (search.__module__, search.__name__)
+        try:
+            with without_forks():
+                from tremaux.search.states.compiled import GraphKernel
+                from tremaux.search.tree.compiled import loading
+
+            def compile_(bits: int) -> Bound | None:
+                return loading.made(purpose, hooks, bits, partial(GraphKernel, hooks, search, bits))
+
+            found = loading.cached(purpose, hooks, least_bits)
+            if may_compile and not found:
+                found = narrowest("native", least_bits, compile_)
+        except Unsupported as refusal:
+            self.refusal = refusal.with_traceback(None)
+            if self.engine == "native":
+                insist("native", refusal)
+            return None
+        except Exception:  # a fault of the compiler's own must not stop a search
+            if self.engine == "native":
+                raise
+            return None
+        hooks.only_step_writes |= bool(found)  # a hashable state cannot be written to
+        return found

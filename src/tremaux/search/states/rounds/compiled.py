@@ -1,0 +1,197 @@
+"""A thread's work on shards, in machine code. `site.Hand` says what each method does."""
+
+import ctypes
+from array import array
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from tremaux.compiler.frontend.inputs import Binding
+from tremaux.errors import DepthError
+from tremaux.search import shapes
+from tremaux.search.hooks import Hooks
+from tremaux.search.states import expanding
+from tremaux.search.states.compiled import GraphKernel
+from tremaux.search.states.expanding import DONE, FULL, GROW, PAUSED
+from tremaux.search.states.rounds.kernel import CELL_BYTES
+from tremaux.search.states.rounds.rule import Rule
+from tremaux.search.states.rounds.shortest import WAY_BYTES, Unordered
+from tremaux.search.states.rounds.site import SMALLEST_CHUNK, Post, Report
+from tremaux.search.states.table import FIRST_ENTRY
+from tremaux.search.states.workspace import SCRATCH_WORDS, TableMemory, Workspace, part, part_at
+from tremaux.support import memory
+from tremaux.support.memory import Memory
+
+
+class ShardTable(TableMemory):
+    is_ordered = False
+
+    def clear(self) -> None:
+        super().clear()
+        self.kept_end = FIRST_ENTRY
+        """The entries before this were absorbed as seen."""
+        self.has_overflowed = False
+
+
+class Outbox:
+    post: Post
+    depth = 0
+
+    def __init__(self, shards: int, chunk: int) -> None:
+        self.shards, self.chunk = shards, chunk
+        self.memory, self.filled = Memory(shards * chunk // 8 + 1), Memory(shards)
+
+    def seal(self, shard: int) -> None:
+        if size := self.filled.words[shard]:
+            start, self.filled.words[shard] = shard * self.chunk, 0
+            self.post(self.depth, shard, self.memory.bytes[start : start + size].tobytes())
+
+    def flush(self) -> None:
+        for shard, size in enumerate(self.filled.words.tolist()):
+            if size:
+                self.seal(shard)
+
+    def make_room(self, shard: int) -> None:
+        if self.filled.words[shard]:
+            self.seal(shard)
+        else:  # one record is larger than a chunk
+            self.flush()
+            self.chunk *= 2
+            self.memory = Memory(self.shards * self.chunk // 8 + 1)
+
+
+class CompiledHand:
+    def __init__(
+        self, rule: Rule, hooks: Hooks, kernel: GraphKernel, binding: Binding, classes: Any
+    ) -> None:
+        self.rule, self.hooks, self.kernel = rule, hooks, kernel
+        self.space = Workspace(kernel, binding, hooks.max_depth, memory.scaled(SCRATCH_WORDS))
+        self.work = self.space.work
+        self.work.kept.size = 1
+        key, state = classes.to_json(kernel.shapes)
+        self.form = {"key": key, "state": state if kernel.keeps_states else None}
+        self._outbox = Outbox(1, SMALLEST_CHUNK)
+        self._dumped = Outbox(1, SMALLEST_CHUNK)
+        self._input, self._no_table = Memory(2**15), ShardTable(0, 0)
+
+    def new_table(self, quota: int, is_ordered: bool) -> ShardTable:
+        has_cells = self.kernel.keeps_states or (self.rule.root_note and not is_ordered)
+        table = ShardTable(quota, CELL_BYTES * bool(has_cells) + WAY_BYTES * is_ordered)
+        table.is_ordered = is_ordered
+        return table
+
+    def aim(self, post: Post, depth: int, shards: int, chunk: int) -> None:
+        outbox = self._outbox
+        if outbox.shards != shards or outbox.chunk < chunk or any(outbox.filled.words):
+            self._outbox = Outbox(shards, chunk)
+        self._outbox.post, self._outbox.depth = post, depth
+
+    def flush(self) -> None:
+        self._outbox.flush()
+
+    def _run(self, table: ShardTable, verb: int, outbox: Outbox, is_direct: bool) -> int:
+        """Until the stage is empty; but `GROW` if a piece is being read, and there is no room."""
+        work = self.work
+        work.is_direct, work.is_ordered = is_direct, table.is_ordered
+        while True:
+            work.outbox, work.filled = outbox.memory.address, outbox.filled.address
+            work.shards, work.chunk = outbox.shards, outbox.chunk
+            status = self.space.call(table, verb)
+            if status == FULL:
+                outbox.make_room(work.full_shard)
+            elif status == GROW:
+                first = table.fields.layer_end if self.rule.forgets else FIRST_ENTRY
+                if not table.make_room(work, first):
+                    if table.is_ordered:
+                        raise Unordered
+                    if verb == expanding.READ:
+                        return GROW
+                    work.is_direct, table.has_overflowed = False, True
+                    outbox.depth = work.depth + 1  # the kernel may have gone on to deeper layers
+            elif status == expanding.TOO_DEEP:
+                raise DepthError.at(self.hooks.max_depth)
+            elif status == DONE or (status == PAUSED and not work.staged):
+                return status
+
+    def _read(self, table: ShardTable, piece: bytes, is_direct: bool) -> bytes:
+        work = self.work
+        if len(piece) + 8 > len(self._input.bytes):  # the kernel reads whole words
+            self._input = Memory(len(piece) // 4)
+        ctypes.memmove(start := self._input.address, piece, len(piece))
+        work.cursor, work.cursor_end, work.staged, work.has_news = start, start + len(piece), 0, 0
+        while (status := self._run(table, expanding.READ, self._outbox, is_direct)) == PAUSED:
+            pass
+        work.staged = 0
+        return piece[work.batch - start :] if status == GROW else b""
+
+    def scatter(self, piece: bytes) -> None:
+        self._read(self._no_table, piece, is_direct=False)
+
+    def absorb(self, table: ShardTable, piece: bytes, are_seen: bool) -> bytes:
+        rest, fields = self._read(table, piece, is_direct=True), table.fields
+        if are_seen:
+            fields.node = fields.layer_end = table.kept_end = fields.end
+            fields.notes.size = 1
+        return rest
+
+    def turn(self, table: ShardTable) -> None:
+        table.has_overflowed = False
+        while self._run(table, expanding.TURN, self._outbox, False) == PAUSED:
+            pass
+
+    def explore(self, table: ShardTable, report: Report, is_alone: bool, sample_mask: int) -> bool:
+        work, sizes, digests = self.work, report.findings.sizes, report.digests
+        work.depth, work.sample_mask = report.findings.depth + len(sizes) - 1, sample_mask
+        work.layer_size = work.layer_digest = work.layers.size = work.samples.size = 0
+        table.has_overflowed |= not is_alone
+        # With labels, a solution must end the search with its round, which only Python can see to.
+        work.may_turn = table.is_ordered or not self.rule.can_be_ordered
+        status = self._run(table, expanding.SEARCH, self._outbox, not table.has_overflowed)
+        first, digest, *later = [*self.space.pile("layers"), work.layer_size, work.layer_digest]
+        sizes[-1], digests[-1] = sizes[-1] + first, digests[-1] + digest
+        sizes += later[::2]
+        digests += later[1::2]
+        report.samples += self.space.pile("samples")
+        self.table = table
+        self.rule.collect(self, report.findings)
+        del self.table
+        return status == DONE
+
+    def dump(self, table: ShardTable, with_kept: bool) -> Iterator[tuple[int, bytes]]:
+        fields, work, pieces = table.fields, self.work, list[bytes]()
+        start = fields.node if self.rule.forgets else FIRST_ENTRY if with_kept else table.kept_end
+        if self._dumped.chunk < (chunk := min(table.quota // 16, 2**18)):
+            self._dumped = Outbox(1, chunk)
+        for layer, end in enumerate((fields.node, fields.layer_end, fields.end), -1):
+            while start < end:
+                work.cursor, work.cursor_end, work.staged = start, end, 0
+                self._dumped.post = lambda _, __, piece: pieces.append(piece)
+                self._run(table, expanding.DUMP, self._dumped, False)
+                self._dumped.flush()
+                start = work.cursor
+                while pieces:
+                    yield layer, pieces.pop()
+
+    def record(self, key: Any, state: Any, note: Iterable[int]) -> bytes:
+        key, own = (self.space.key_bytes(key), b"") if state is None else self.space.stage(state)
+        self.work.staged = 0
+        parts = [key, *[array("q", note).tobytes()] * bool(self.rule.root_note)]
+        return b"".join(map(part, [*parts, *[own] * self.kernel.keeps_states]))
+
+    def check(self) -> None:
+        """Compiled hooks change nothing."""
+
+
+def records(rule: Rule, form: Any, piece: bytes) -> Iterator[tuple[Any, Any, list[int]]]:
+    """The key, the state and the note of each record. `form` has its shapes, with their classes.
+
+    Where the key is the state, so is the state; and else it is None if the record has none.
+    """
+    at = 0
+    while at < len(piece):
+        octets, at = part_at(piece, at)
+        key = state = shapes.read(iter(octets), form["key"])
+        note, at = part_at(piece, at) if rule.root_note else (b"", at)
+        if form["state"]:
+            octets, at = part_at(piece, at)
+            state = shapes.read(iter(octets), form["state"]) if octets else None
+        yield key, state, array("q", note).tolist()

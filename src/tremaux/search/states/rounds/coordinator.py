@@ -1,0 +1,280 @@
+"""Start each round, add up what the sites report, and decide how many shards there are."""
+
+import copy
+import math
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator
+from functools import partial
+from itertools import count
+from typing import Any, Protocol, TypeVar
+
+from tremaux.errors import DepthError, MemoryLimit
+from tremaux.running.job import Unsaved
+from tremaux.running.stepwise import AT_REST, Step
+from tremaux.search.states.rounds.recurrence import Recurrence
+from tremaux.search.states.rounds.rule import Findings, Rule
+from tremaux.search.states.rounds.shortest import Unordered
+from tremaux.search.states.rounds.site import (
+    LARGEST_TABLE,
+    OUTBOX_SHARE,
+    SMALLEST_CHUNK,
+    TABLE_SHARE,
+    Layout,
+    Parcel,
+    Report,
+    Site,
+)
+
+T = TypeVar("T")
+Plan = Generator[Step, None, T]
+
+WORTH_SPREADING = 0.003  # seconds of a round, above which several threads repay their barrier
+MOVE_SECONDS = 5e-9  # about what it costs to move a byte of a table to another layout
+MOST_SHARDS = 2**16
+LOAD_BYTES = 2**22  # of saved states, which are handed to a site at a time
+
+
+class Sites(Protocol):
+    """All the machines: `Here`, or a `cluster.Cluster`."""
+
+    capacities: list[tuple[int, int]]
+    """As `Site.capacity`, for each."""
+
+    def join(self) -> Plan[None]:
+        """Find out which machines there are now."""
+
+    def begin(self, layout: Layout) -> Plan[bool]:
+        """Take up an empty layout; or if they return True, one with the states last `kept`."""
+
+    def rearrange(self, layout: Layout) -> Plan[None]: ...
+
+    def move(self, parcels: list[Parcel]) -> Plan[bool]:
+        """As `Site.move`, on each. One of them gets the parcels."""
+
+    def work(self, threads: int, depth: int, sample_mask: int) -> Plan[list[Report]]:
+        """As `Site.work`, on at most so many threads of each."""
+
+    def kept(self) -> Plan[bool]:
+        """Keep a copy of all states where it would outlast a machine, if that is due."""
+
+    def contents(self) -> Iterator[Parcel]: ...
+
+    def close(self) -> None: ...
+
+
+class SiteLost(Unsaved):
+    """A machine has gone, and its states with it."""
+
+
+class Recurring(Exception):
+    """The search would do better to keep all of its states."""
+
+
+class Here:
+    """This machine alone."""
+
+    def __init__(self, site: Site) -> None:
+        self.site, self.capacities = site, [site.capacity()]
+        self.contents, self.close = site.contents, site.close
+
+    def join(self) -> Plan[None]:
+        yield from ()
+
+    def begin(self, layout: Layout) -> Plan[bool]:
+        self.site.rearrange(layout, iter(()))
+        yield 0
+        return False
+
+    def rearrange(self, layout: Layout) -> Plan[None]:
+        self.site.rearrange(layout)
+        yield 0
+
+    def move(self, parcels: list[Parcel]) -> Plan[bool]:
+        is_over = self.site.move(0.01, parcels)
+        yield 0
+        return is_over
+
+    def work(self, threads: int, depth: int, sample_mask: int) -> Plan[list[Report]]:
+        reports: list[Report] = []
+        errors: list[Exception] = []
+
+        def work(thread: int, budget: float) -> None:
+            try:
+                reports.append(self.site.work(budget, thread, depth, sample_mask))
+            except Exception as error:
+                errors.append(error)
+
+        yield [partial(work, thread) for thread in range(min(threads, len(self.site.hands)))]
+        if errors:
+            raise errors.pop()
+        return reports
+
+    def kept(self) -> Plan[bool]:
+        yield from ()
+        return False
+
+
+Start = Callable[[], tuple[int, Findings, Iterable[Parcel]]]
+"""Gives the depth of the round to begin with, what was found before it, and the states."""
+
+
+class Coordinator:
+    """`run()` does the work. Whenever it yields `AT_REST`, the sites' contents can be saved.
+
+    Unless it `must_finish`, it gives up with `Recurring` where depth first would be better.
+    """
+
+    def __init__(self, rule: Rule, sites: Sites, max_depth: int, must_finish: bool) -> None:
+        self.rule, self.sites, self.max_depth, self.must_finish = (
+            rule,
+            sites,
+            max_depth,
+            must_finish,
+        )
+        self.depth, self.findings = 0, Findings()
+        self.in_memory = self.on_disk = 0
+        self.limit: int | None = None
+        """A count may stop once it reaches this."""
+        self.is_under_way = False
+        self._serials = count()
+        self._kept = 0, Findings()
+
+    def run(self, start: Start, is_ordered: bool) -> Plan[None]:
+        while True:
+            try:
+                yield from self.sites.join()
+                yield from self._begin(start, is_ordered)
+                self.is_under_way = True
+                return (yield from self._rounds())
+            except Unordered:
+                is_ordered = False
+            except SiteLost:
+                pass
+            finally:
+                self.is_under_way = False
+
+    def _begin(self, start: Start, is_ordered: bool) -> Plan[None]:
+        shards = self._threads if len(self.sites.capacities) > 1 else 1
+        self.layout = Layout(next(self._serials), shards, True, is_ordered)
+        self._recurrence, self._debt, self._in_tables = Recurrence(), 0.0, 0
+        parcels: Iterable[Parcel] = ()
+        if (yield from self.sites.begin(self.layout)):
+            self.depth, self.findings = copy.deepcopy(self._kept)
+        else:
+            self.depth, self.findings, parcels = start()
+        batch, size = [], 0
+        for parcel in parcels:
+            batch.append(parcel)
+            if (size := size + len(parcel[1])) > min(LOAD_BYTES, self._room // 16):
+                yield from self.sites.move(batch)
+                batch, size = [], 0
+            yield 0
+        while not (yield from self.sites.move(batch)):
+            batch = []
+
+    @property
+    def _threads(self) -> int:
+        capacities = self.sites.capacities
+        return len(capacities) * max(threads for threads, _ in capacities)
+
+    @property
+    def _room(self) -> int:
+        """The bytes that one site's tables may take."""
+        return min(room for _, room in self.sites.capacities)
+
+    def _rounds(self) -> Plan[None]:
+        findings, seconds = self.findings, 0.0
+        while True:
+            began, depth, layout = time.perf_counter(), self.depth, self.layout
+            reports = yield from self.sites.work(layout.shards, depth, self._recurrence.mask)
+            seconds += time.perf_counter() - began
+            explored = self._add(reports)
+            if self.depth > self.max_depth and findings.size_at(self.depth):
+                raise DepthError.at(self.max_depth)
+            if any(report.is_crowded for report in reports):
+                yield from self._rearrange(*self._roomier())
+            elif all(report.is_done for report in reports):
+                self._recurrence.end_layer()
+                self.depth += 1
+                if findings.label or findings.trail or not findings.size_at(self.depth - 1):
+                    return
+                if (yield from self.sites.kept()):
+                    self._kept = copy.deepcopy((self.depth, findings))
+            if self.limit is not None and findings.counts.get(None, 0) >= self.limit:
+                return
+            if self.depth > depth:
+                if better := self._suited(seconds, self.depth - depth):
+                    yield from self._rearrange(*better)
+                seconds = 0.0
+            yield explored
+            yield AT_REST
+
+    def _add(self, reports: list[Report]) -> int:
+        """Returns how many states were explored. A lone shard may have gone down several layers."""
+        explored, recurrence = 0, self._recurrence
+        for report in reports:
+            self.findings.add(report.findings)
+            explored += sum(report.findings.sizes)
+            self.depth = max(self.depth, report.findings.depth + len(report.digests) - 1)
+            if self.rule.forgets:
+                recurrence.add(report.samples)
+                recurrence.add_layers(report.findings.sizes, report.digests)
+        if self.rule.forgets:
+            self.findings.forget(self.depth)
+        per_site = len(self.sites.capacities) / len(reports)
+        self._in_tables = int(per_site * sum(report.in_tables for report in reports))
+        self.in_memory = self._in_tables + int(per_site * sum(r.in_memory for r in reports))
+        self.on_disk = int(per_site * sum(report.on_disk for report in reports))
+        if not self.must_finish and self.rule.forgets:
+            is_spelt_twice = len(self.findings.spellings) > len(self.findings.counts)
+            if is_spelt_twice or (explored and recurrence.is_wasteful):
+                raise Recurring
+        return explored
+
+    def _roomier(self) -> tuple[int, bool]:
+        """A number of shards, and whether they are resident, for when one was too large."""
+        layout, threads, sites = self.layout, self._threads, len(self.sites.capacities)
+        if layout.is_resident and self._room * sites // layout.shards > LARGEST_TABLE:
+            return max(4 * layout.shards, threads), True
+        wanted = (
+            4 * (self.in_memory + self.on_disk) / min(self._room * sites, threads * LARGEST_TABLE)
+        )
+        shards = max(2 * layout.shards, threads * math.ceil(wanted))
+        outboxes = self._room * OUTBOX_SHARE / TABLE_SHARE * sites / threads
+        most = min(max(int(outboxes / SMALLEST_CHUNK), 256), MOST_SHARDS)
+        if layout.shards >= most:
+            raise MemoryLimit.at(int(self._room / TABLE_SHARE), self.findings.states)
+        return min(shards, most), False
+
+    def _suited(self, seconds: float, rounds: int) -> tuple[int, bool] | None:
+        """Another layout, once it would have saved more time than the move to it takes."""
+        layout, threads, held = self.layout, self._threads, self.in_memory + self.on_disk
+        if not layout.is_resident:
+            fits = self.rule.forgets and 8 * held < self._room
+            return (threads, True) if fits else None
+        if threads == 1 or len(self.sites.capacities) > 1:
+            return None
+        is_alone = layout.shards == 1
+        excess = seconds - rounds * WORTH_SPREADING
+        self._debt = max(self._debt + (excess / 2 if is_alone else -excess / 8 - seconds / 8), 0.0)
+        if self._debt <= MOVE_SECONDS * held or (not is_alone and held > LARGEST_TABLE // 2):
+            return None
+        if layout.is_ordered:  # labels grow with the depth, so they suit only a shallow graph
+            if 16 * max(self.findings.sizes[-2:]) > self.findings.states:
+                raise Unordered
+            return None
+        return (threads if is_alone else 1), True
+
+    def _rearrange(self, shards: int, is_resident: bool) -> Plan[None]:
+        self.layout, self._debt = Layout(next(self._serials), shards, is_resident), 0.0
+        yield from self.sites.rearrange(self.layout)
+        while not (yield from self.sites.move([])):
+            pass
+
+    def status(self) -> dict[str, Any]:
+        return {
+            "depth": self.depth,
+            "states": self.findings.states,
+            "memory": self.in_memory,
+            "disk": self.on_disk,
+        }

@@ -1,0 +1,211 @@
+"""The work on one shard. This is Python that the compiler inlines.
+
+States lie in the table in the order found, so its heap is also the queue. Whatever the verb, rows
+are put on the stage and then *delivered*: into the table if `is_direct`, or else to the outbox,
+which has `chunk` bytes for each of `shards`, and at `filled` how many of those are in use. There a
+state is a *record*: its key, its note and its own bytes, each after its length.
+
+SEARCH  stages the children of the layer's states, from `table.node` on
+READ    stages the records from `cursor` to `cursor_end`
+DUMP    stages the entries from `cursor` to `cursor_end`
+TURN    makes the states that have arrived the layer to explore
+
+An entry with a note, or with a state beside its key, starts with the index of a cell that has them.
+"""
+
+from collections.abc import Callable
+from ctypes import c_int64
+from typing import Any, NamedTuple
+
+from tremaux.compiler.library.raw import at, highest, load, store, word
+from tremaux.search.states import cells
+from tremaux.search.states import table as tables
+from tremaux.search.states.expanding import (
+    DONE,
+    DUMP,
+    FULL,
+    GROW,
+    PAUSED,
+    READ,
+    TOO_DEEP,
+    TURN,
+    Graph,
+)
+from tremaux.search.states.table import FIRST_ENTRY, Pile, Row, Table, key_of, part_at, put_part
+
+BATCH = 256  # rows that are staged at a time
+CELL_BYTES = 4
+
+
+class Steps(NamedTuple):
+    """What a question does in a round."""
+
+    explore: Callable[[Graph, int, Any], Any]
+    """Stage the children of an entry and its state. It returns True if they lie too deep."""
+    meet: Callable[[Graph, Row, int, bool], object]
+    """Take a row into its entry, which may be new. That entry is in the next layer."""
+    forgets: bool
+    has_notes: bool
+
+
+def breadth_first(graph: Graph, steps: Steps) -> int:
+    table, work = graph.table, graph.work
+    while True:
+        if work.delivered < work.staged and (trouble := _deliver(graph, steps)):
+            return trouble
+        graph.clear_stage()
+        work.delivered, work.batch = 0, work.cursor
+        is_explored = table.node >= table.layer_end or work.has_news
+        if work.verb in (READ, DUMP) and work.cursor >= work.cursor_end:
+            return DONE
+        if work.fuel <= 0:
+            return PAUSED
+        if work.verb == READ:
+            _read(graph, steps)
+        elif work.verb == DUMP:
+            _dump(graph, steps)
+        elif work.verb != TURN and not is_explored:
+            if _explore(graph, steps):
+                return TOO_DEEP
+        elif work.verb == TURN or _may_go_on(graph):
+            _turn(table, steps.forgets)
+            if work.verb == TURN:
+                return DONE
+            tables.push(work.layers, work.layer_size)
+            tables.push(work.layers, work.layer_digest)
+            work.layer_size = work.layer_digest = 0
+            work.depth, work.fuel = work.depth + 1, work.fuel - 8
+        else:
+            return DONE
+
+
+def _may_go_on(graph: Graph) -> Any:
+    """A shard that has all the states need not wait for the next round."""
+    table, work = graph.table, graph.work
+    is_alone = work.may_turn and work.is_direct and not work.has_news
+    return is_alone and table.end > table.layer_end and work.depth < work.max_depth
+
+
+def cell_of(table: Table, entry: int) -> Any:
+    return word(load(table.heap + entry, CELL_BYTES))
+
+
+def set_cell(table: Table, entry: int, cell: int) -> None:
+    store(table.heap + entry, CELL_BYTES, cell)
+
+
+def state_bytes(graph: Graph, entry: int, notes: Pile) -> tuple[Any, Any]:
+    if graph.hooks.keeps_states:
+        return part_at(cells.state_in(notes, cell_of(graph.table, entry)))
+    return key_of(graph.table, entry)
+
+
+def keep(graph: Graph, row: Row, entry: int, note_size: int) -> None:
+    """Give an entry a new cell, with the row's note and state."""
+    table, note = graph.table, (row.note, word(note_size))
+    set_cell(table, entry, cells.new_cell(table.notes, note, note_size, graph.kept_state(row)))
+
+
+def _explore(graph: Graph, steps: Steps) -> Any:
+    table, work = graph.table, graph.work
+    while table.node < table.layer_end and work.staged < BATCH and work.fuel > 0:
+        entry = table.node
+        state = graph.hooks.load(state_bytes(graph, entry, table.old_notes)[0])
+        if steps.explore(graph, entry, state):
+            return True
+        key, length = key_of(table, entry)
+        if steps.forgets:
+            digest = tables.digest_of(key, length)
+            work.layer_digest += digest
+            if not digest >> 32 & work.sample_mask:
+                tables.push(work.samples, digest)
+        table.node, work.fuel = key + length - table.heap, work.fuel - 1
+        work.explored, work.layer_size = work.explored + 1, work.layer_size + 1
+        if work.has_news:
+            break
+    return False
+
+
+def _read(graph: Graph, steps: Steps) -> None:
+    work, cursor = graph.work, graph.work.cursor
+    count, end = word(0), work.cursor_end
+    while cursor < end and count < BATCH:
+        row = graph.row(count)
+        row.key, row.length = key, length = part_at(cursor)
+        cursor, count = key + length, count + 1
+        if steps.has_notes:
+            note, length = part_at(cursor)
+            row.note, row.note_size, cursor = note, length >> 3, note + length
+        if graph.hooks.keeps_states:
+            row.state, row.state_size = state, length = part_at(cursor)
+            cursor = state + length
+    work.staged_end += cursor - work.cursor  # for `has_room`
+    work.staged, work.cursor, work.fuel = count, cursor, work.fuel - (count >> 2)
+
+
+def _dump(graph: Graph, steps: Steps) -> None:
+    """A state that has been explored needs nothing but its key."""
+    table, work = graph.table, graph.work
+    while work.cursor < work.cursor_end and work.staged < BATCH:
+        entry, row = work.cursor, graph.new_row()
+        row.key, row.length = key_of(table, entry)
+        row.note = row.state = row.key
+        row.note_size = row.state_size = 0
+        notes = table.old_notes if entry < table.layer_end else table.notes
+        if steps.has_notes and entry >= table.node:
+            row.note, row.note_size = cells.note_of(notes, cell_of(table, entry))
+        if graph.hooks.keeps_states and entry >= table.node:
+            row.state, row.state_size = state_bytes(graph, entry, notes)
+        work.cursor = row.key + row.length - table.heap
+    work.fuel -= BATCH >> 2
+
+
+def _deliver(graph: Graph, steps: Steps) -> int:
+    """Returns 0, or why it could not deliver all."""
+    work = graph.work
+    if work.is_direct:
+        if not graph.has_room():
+            return GROW
+        for row, entry, is_new in graph.look_up():
+            if entry >= graph.table.layer_end:
+                steps.meet(graph, row, entry, is_new)
+        return 0
+    filled, shards, chunk, outbox = at(work.filled, c_int64), work.shards, work.chunk, work.outbox
+    for index in range(work.delivered, work.staged):
+        row = graph.row(index)
+        shard = (tables.digest_of(row.key, row.length) >> 8 & 2**24 - 1) * shards >> 24
+        size = row.length + (8 * row.note_size if steps.has_notes else 0)
+        size += row.state_size if graph.hooks.keeps_states else 0
+        if filled[shard] + size + 24 > chunk:
+            work.delivered, work.full_shard = index, shard
+            return FULL
+        end = put_part(outbox + shard * chunk + filled[shard], row.key, row.length)
+        if steps.has_notes:
+            end = put_part(end, row.note, 8 * row.note_size)
+        if graph.hooks.keeps_states:
+            end = put_part(end, row.state, row.state_size)
+        filled[shard] = end - outbox - shard * chunk
+    return 0
+
+
+def _turn(table: Table, forgets: bool) -> None:
+    new, old = table.notes, table.old_notes
+    new.address, old.address, new.size, old.size = old.address, new.address, 1, new.size
+    if forgets:
+        size = table.end - table.layer_end
+        tables.copy(table.heap + FIRST_ENTRY, table.heap + table.layer_end, size)
+        table.node, table.end = FIRST_ENTRY, FIRST_ENTRY + size
+        _empty_slots(table)
+    table.layer_end = table.rehashed = table.end
+
+
+def _empty_slots(table: Table) -> None:
+    """The next layer is likely to be as large as the last, so the slots are cut to that."""
+    pairs, used = at(table.slots, c_int64), word(1) << table.slot_bits - 1
+    for index in range(used):
+        pairs[index] = 0
+    while pairs[used]:  # among the spare slots, those in use come first
+        pairs[used], used = 0, used + 1
+    bits = highest(2 * table.states + 2 * BATCH) + 1
+    table.slot_bits = bits if bits < table.most_slot_bits else table.most_slot_bits
+    table.states, table.most_states = 0, 3 << table.slot_bits - 2

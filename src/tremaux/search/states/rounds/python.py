@@ -1,0 +1,197 @@
+"""A thread's work on shards, in dicts. `site.Hand` says what each method does.
+
+A record is a line of JSON: a state and its note; or for a state that has been seen, just its key.
+"""
+
+import dataclasses
+import enum
+import json
+import numbers
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from tremaux.errors import InputError, ProblemError
+from tremaux.search import shapes
+from tremaux.search.hooks import Hooks
+from tremaux.search.states.graph import key_function
+from tremaux.search.states.rounds.rule import Rule
+from tremaux.search.states.rounds.site import Post, Report
+from tremaux.search.surroundings import Watch, surroundings
+from tremaux.support import plain
+
+BYTES_EACH, BYTES_A_CHARACTER = 300, 4  # about what a state takes in a dict
+AT_A_TIME = 16
+
+
+class DictTable:
+    def __init__(self, quota: int) -> None:
+        self.quota, self.bytes_each = quota, BYTES_EACH
+        self.clear()
+
+    def clear(self) -> None:
+        self.kept: set[Any] = set()
+        """The keys that were absorbed as seen."""
+        self.seen: set[Any] = set()
+        self.layer: dict[Any, tuple[Any, Any]] = {}
+        self.next: dict[Any, tuple[Any, Any]] = {}
+
+    @property
+    def size(self) -> int:
+        return self.bytes_each * sum(map(len, (self.kept, self.seen, self.layer, self.next)))
+
+    def knows(self, key: Any) -> bool:
+        return key in self.seen or key in self.layer or key in self.kept
+
+
+class PythonHand:
+    form = "json"
+
+    def __init__(self, rule: Rule, hooks: Hooks, classes: shapes.Classes) -> None:
+        self.rule, self.hooks, self.classes, self.key = rule, hooks, classes, key_function(hooks)
+        self._watch = Watch(() if hooks.is_trusted else surroundings(hooks.problem, settles=True))
+        self._outbox: dict[int, bytearray] = defaultdict(bytearray)
+
+    def new_table(self, quota: int, is_ordered: bool) -> DictTable:
+        return DictTable(quota)
+
+    def aim(self, post: Post, depth: int, shards: int, chunk: int) -> None:
+        self._post, self._shards, self._chunk = partial(post, depth), shards, chunk
+        self._outbox.clear()
+
+    def flush(self) -> None:
+        while self._outbox:
+            shard, piece = self._outbox.popitem()
+            self._post(shard, bytes(piece))
+
+    def _send(self, key: Any, line: bytes) -> None:
+        shard = hash((stable_hash(key), 0)) % self._shards
+        self._outbox[shard] += line
+        if len(self._outbox[shard]) > self._chunk:
+            self._post(shard, bytes(self._outbox.pop(shard)))
+
+    def scatter(self, piece: bytes) -> None:
+        for line in piece.splitlines(keepends=True):
+            self._send(self.read(line)[0], line)
+
+    def absorb(self, table: DictTable, piece: bytes, are_seen: bool) -> bytes:
+        lines = piece.splitlines(keepends=True)
+        table.bytes_each = BYTES_EACH + BYTES_A_CHARACTER * len(piece) // len(lines)
+        while lines and table.size < table.quota:
+            key, state, note = self.read(lines.pop())
+            if are_seen:
+                table.kept.add(key)
+            elif self.rule.forgets or not table.knows(key):
+                new = state, self.rule.note_of(note)
+                old = table.next.get(key)
+                table.next[key] = self.rule.merged(old, new) if old else new
+        return b"".join(lines)
+
+    def turn(self, table: DictTable) -> None:
+        table.layer, table.next = table.next, {}
+
+    def explore(self, table: DictTable, report: Report, is_alone: bool, sample_mask: int) -> bool:
+        rule = self.rule
+        for _ in range(min(AT_A_TIME, len(table.layer))):
+            key, (state, note) = table.layer.popitem()
+            if rule.forgets:
+                report.digests[0] += hash((stable_hash(key), 1))
+            else:
+                table.seen.add(key)
+            report.findings.sizes[0] += 1
+            for child, its_note in rule.explore(self.hooks, state, note, report.findings):
+                self._send(self.key(child), self.record(None, child, rule.words_of(its_note)))
+        return not table.layer
+
+    def dump(self, table: DictTable, with_kept: bool) -> Iterator[tuple[int, bytes]]:
+        keys = [*table.seen, *(table.kept if with_kept else ())]
+        yield from _pieces(-1, (self.record(key, None, ()) for key in keys))
+        for layer, states in enumerate((table.layer, table.next)):
+            pairs = states.values()
+            yield from _pieces(
+                layer, (self.record(None, s, self.rule.words_of(n)) for s, n in pairs)
+            )
+
+    def record(self, key: Any, state: Any, note: Iterable[int]) -> bytes:
+        fields = [self._to_json(key)] if state is None else [self._to_json(state), list(note)]
+        return json.dumps(fields, separators=(",", ":")).encode() + b"\n"
+
+    def read(self, line: bytes) -> tuple[Any, Any, list[int]]:
+        """As `compiled.records`, of one record."""
+        first, *note = json.loads(line)
+        value = self._from_json(first)
+        return (self.key(value), value, note[0]) if note else (value, None, [])
+
+    def check(self) -> None:
+        if name := self._watch.change():
+            cause = f"`{name}` was changed during the search. Keep what changes in the state"
+            raise ProblemError(*self.hooks.breach(cause).args)
+
+    def _to_json(self, value: Any) -> Any:
+        """A tuple is a list, since a state holds no list."""
+        kind = type(value)
+        if kind is tuple:
+            return [self._to_json(item) for item in value]
+        if kind is frozenset:
+            return {"members": [self._to_json(item) for item in value]}
+        if isinstance(value, enum.Enum):
+            return {"class": self.classes.name(kind), "value": self._to_json(value.value)}
+        if (fields := _fields(value)) is not None:
+            return {"class": self.classes.name(kind), "fields": self._to_json(tuple(fields))}
+        stable_hash(value)  # which refuses any other object
+        return plain.to_json(value)
+
+    def _from_json(self, data: Any) -> Any:
+        match data:
+            case list():
+                return tuple([self._from_json(item) for item in data])
+            case {"members": members}:
+                return frozenset(self._from_json(members))
+            case {"class": name, "value": value}:
+                return self.classes.find(*name)(self._from_json(value))
+            case {"class": name, "fields": fields}:
+                cls = self.classes.find(*name)
+                names = [] if issubclass(cls, tuple) else [f.name for f in dataclasses.fields(cls)]
+                return shapes.record(cls, names, list(self._from_json(fields)))
+        return plain.from_json(data)
+
+
+def _pieces(layer: int, lines: Iterator[bytes]) -> Iterator[tuple[int, bytes]]:
+    while piece := b"".join(islice(lines, 256)):
+        yield layer, piece
+
+
+def _fields(value: Any) -> list[Any] | None:
+    """Those of a named tuple or a dataclass that is equal to another just if they are."""
+    from tremaux.compiler.frontend import classes, records
+
+    kind = type(value)
+    if classes.written(kind, "__eq__") or not getattr(value, "__dict__", {}).keys() <= {
+        *(records.fields(kind) or ())
+    }:
+        return None
+    if isinstance(value, tuple):
+        return list(value)
+    names = records.fields(kind) if records.compares_fields(kind) else None
+    return None if names is None else [getattr(value, name) for name in names]
+
+
+def stable_hash(value: Any) -> int:
+    """The same for equal values, in any process. Python's own is not, for a string or None."""
+    if type(value) in (int, bool) or isinstance(value, numbers.Number):
+        return hash(value)
+    if type(value) in (str, bytes) or isinstance(value, enum.StrEnum):
+        return zlib.crc32(value if isinstance(value, bytes) else value.encode(errors="replace"))
+    if value is None or isinstance(value, enum.Enum):
+        return 0 if value is None else stable_hash(value.value)
+    if type(value) is frozenset:
+        return hash(frozenset(map(stable_hash, value)))
+    if (fields := value if type(value) is tuple else _fields(value)) is not None:
+        return hash(tuple(map(stable_hash, fields)))
+    raise InputError(
+        f"a state that holds a {type(value).__name__} cannot go to a disk, a checkpoint or a "
+        "cluster. Use numbers, strings, tuples, frozensets, enums and frozen dataclasses"
+    )

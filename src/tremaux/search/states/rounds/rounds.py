@@ -1,0 +1,157 @@
+"""One question asked in rounds: where its sites are, where it starts, and what it saves."""
+
+from __future__ import annotations
+
+import copy
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from tremaux.running import Settings
+from tremaux.search import shapes
+from tremaux.search.hooks import Hooks
+from tremaux.search.options import Options
+from tremaux.search.states.compiling import Kernels
+from tremaux.search.states.rounds.coordinator import Coordinator, Here, Plan, Sites
+from tremaux.search.states.rounds.rule import Findings, Rule
+from tremaux.search.states.rounds.site import SEEN, Hand, Parcel, Site
+from tremaux.search.tree.engine import Doubted
+from tremaux.support import inspection, memory, store
+
+DEPTH_BYTES = 8
+
+
+@dataclass
+class Recipe:
+    """Makes a site on a cluster's worker. `bits` is 0 for the Python engine."""
+
+    rule: Rule
+    problem: Any
+    max_depth: int
+    bits: int
+    form: Any
+    max_memory: int | None
+    scratch: str | None
+
+    def __call__(self, threads: int, default_limit: int) -> Site:
+        hooks = Hooks(self.problem, self.max_depth)
+        found = Kernels(hooks, "auto").get(self.rule.kernel, self.bits) if self.bits else None
+        hands = _hands(self.rule, hooks, found, threads, _classes_of(hooks))
+        if hands[0].form != self.form:  # one of the two had a kernel for other data in its cache
+            raise Doubted(too_narrow=True)
+        return Site(self.rule, hands, self.max_memory or default_limit, self.scratch)
+
+
+def _classes_of(hooks: Hooks) -> shapes.Classes:
+    classes = shapes.Classes()
+    for part in inspection.parts(hooks.roots.first):
+        classes.name(type(part))
+    return classes
+
+
+def _hands(rule: Rule, hooks: Hooks, found: Any, threads: int, classes: Any) -> list[Hand]:
+    if found is None:
+        from tremaux.search.states.rounds.python import PythonHand
+
+        return [PythonHand(rule, hooks, classes)]
+    from tremaux.search.states.rounds.compiled import CompiledHand
+
+    return [CompiledHand(rule, hooks, found[0], found[1], classes) for _ in range(threads)]
+
+
+class Rounds:
+    """`run` may be called again with another engine, and then goes on from the last checkpoint."""
+
+    def __init__(self, rule: Rule, hooks: Hooks, settings: Settings, options: Options) -> None:
+        self.rule, self.hooks, self.settings = rule, hooks, settings
+        self._max_memory, scratch = options.get("max_memory"), options.get("scratch")
+        self._scratch = None if scratch is None else os.fspath(scratch)
+        self._classes = _classes_of(hooks)
+        self.saved: Any = None
+        """What the checkpoint holds, besides the states."""
+        self.coordinator: Coordinator | None = None
+
+    def run(self, found: Any, must_finish: bool, limit: int | None) -> Plan[None]:
+        """`found` is a kernel with its inputs, or None for the Python engine."""
+        rule, hooks, settings = self.rule, self.hooks, self.settings
+        threads = 1 if settings.client else settings.worker_count
+        hands = _hands(rule, hooks, found, threads, self._classes)
+        self._hand, self._form = hands[0], hands[0].form
+        sites: Sites
+        if settings.client:
+            from tremaux.search.states.rounds.cluster import Cluster
+
+            engine = found[0].bits if found else 0, self._hand.form
+            limits = self._max_memory, self._scratch
+            recipe = Recipe(rule, hooks.problem, hooks.max_depth, *engine, *limits)
+            sites = Cluster(recipe, settings.client)
+        else:
+            sites = Here(
+                Site(rule, hands, self._max_memory or memory.default_limit(), self._scratch)
+            )
+        self.coordinator = coordinator = Coordinator(rule, sites, hooks.max_depth, must_finish)
+        coordinator.limit = limit
+        stays_here = not (settings.client or settings.checkpoint)
+        try:
+            yield from coordinator.run(
+                self._start, bool(found and stays_here and rule.can_be_ordered)
+            )
+        finally:
+            sites.close()
+            del self._hand
+
+    def answer(self) -> Any:
+        """As far as it is known."""
+        if coordinator := self.coordinator:
+            return self.rule.answer(self.hooks, coordinator.findings, coordinator.depth)
+        depth, findings = self._resumed()
+        return self.rule.answer(self.hooks, findings, depth)
+
+    def _resumed(self) -> tuple[int, Findings]:
+        saved = copy.deepcopy(self.saved)
+        return (saved["depth"], Findings.from_json(saved)) if saved else (0, Findings())
+
+    def _start(self) -> tuple[int, Findings, Iterable[Parcel]]:
+        root = self._hand.record(None, self.hooks.root(), self.rule.root_note)
+        return *self._resumed(), self._saved_parcels() if self.saved else [(0, root)]
+
+    def _saved_parcels(self) -> Iterator[Parcel]:
+        assert self.settings.checkpoint
+        for content in store.attached(self.settings.checkpoint):
+            depth = int.from_bytes(content[:DEPTH_BYTES], "little", signed=True)
+            yield depth, self._converted(content[DEPTH_BYTES:], self.saved["form"], depth == SEEN)
+
+    def _converted(self, piece: bytes, form: Any, is_seen: bool) -> bytes:
+        """A piece that another engine, or another release, may have written in its own way."""
+        if form == self._hand.form:
+            return piece
+        from tremaux.search.states.rounds import compiled, python
+
+        records: Iterable[tuple[Any, Any, list[int]]]
+        if form == python.PythonHand.form:
+            reader = python.PythonHand(self.rule, self.hooks, self._classes)
+            records = map(reader.read, piece.splitlines())
+        else:
+            known = {name: self._classes.from_json(shape) for name, shape in form.items()}
+            records = compiled.records(self.rule, known, piece)
+        write = self._hand.record
+        return b"".join(
+            write(key, None if is_seen else state, note) for key, state, note in records
+        )
+
+    def to_json(self) -> Any:
+        if (coordinator := self.coordinator) is None:
+            return self.saved
+        return {"depth": coordinator.depth, **coordinator.findings.to_json(), "form": self._form}
+
+    def attachment(self) -> Iterator[bytes]:
+        """The states. Once all have been read, they are what the checkpoint holds."""
+        if self.coordinator and self.is_under_way:
+            for depth, piece in self.coordinator.sites.contents():
+                yield depth.to_bytes(DEPTH_BYTES, "little", signed=True) + piece
+            self.saved = copy.deepcopy(self.to_json())
+
+    @property
+    def is_under_way(self) -> bool:
+        return bool(self.coordinator and self.coordinator.is_under_way)

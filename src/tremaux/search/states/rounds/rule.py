@@ -1,0 +1,110 @@
+"""What a question says about a round, and what the rounds have found."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from tremaux.problem import State
+from tremaux.search.hooks import Hooks
+from tremaux.support.plain import from_json, to_json
+
+if TYPE_CHECKING:
+    from tremaux.search.states.rounds.compiled import CompiledHand
+
+
+@dataclass
+class Findings:
+    """What has come of the states that were explored. Two of these can be added up."""
+
+    depth: int = 0
+    sizes: list[int] = field(default_factory=list)
+    """How many states were explored at `depth`, and at each depth after it."""
+    counts: dict[Any, int] = field(default_factory=dict)
+    """The solutions of each cost. A plain count has the one cost None."""
+    label: list[int] | None = None
+    """The first of the nearest solutions: see `shortest`."""
+    trail: list[int] | None = None
+    spellings: set[tuple[Any, str]] = field(default_factory=set)
+    """Each cost with its `repr`, which shows whether both 2 and 2.0 were met."""
+    states: int = 0
+    """The sum of all the sizes that were added, even those that are forgotten."""
+
+    def size_at(self, depth: int) -> int:
+        return self.sizes[depth - self.depth]
+
+    def forget(self, depth: int) -> None:
+        """Drop the sizes above a depth."""
+        self.depth, self.sizes = depth, self.sizes[depth - self.depth :]
+
+    def add(self, more: Findings) -> None:
+        first = more.depth - self.depth
+        known = self.sizes[first:] or [0]
+        self.sizes[first:] = [known[0] + more.sizes[0], *(more.sizes[1:] or known[1:])]
+        self.states += sum(more.sizes)
+        for cost, count in more.counts.items():
+            self.counts[cost] = self.counts.get(cost, 0) + count
+        self.spellings |= more.spellings
+        self.label = min(filter(None, (self.label, more.label)), default=None)
+        self.trail = self.trail or more.trail
+
+    def to_json(self) -> Any:
+        sizes = {"first": self.depth, "sizes": self.sizes, "states": self.states}
+        return {**sizes, "counts": to_json(self.counts), "label": self.label}
+
+    @classmethod
+    def from_json(cls, saved: Any) -> Findings:
+        counts = from_json(saved["counts"])
+        return cls(saved["first"], saved["sizes"], counts, saved["label"], states=saved["states"])
+
+
+class Rule(ABC):
+    """Each state travels with a *note*, such as how many paths lead to it. A note is some words.
+
+    The methods here run on the Python engine. `kernel` does the same in machine code.
+    """
+
+    question: ClassVar[str]
+    kernel: ClassVar[Any]
+    uses: ClassVar[tuple[str, ...]] = ()
+    """The hooks that it calls if they are there, besides those that make the graph."""
+    forgets: ClassVar[bool] = False
+    """Whether states merge only within a layer, so that no earlier layer is needed."""
+    root_note: ClassVar[Sequence[int]] = ()
+    """If this is empty, the states have no notes."""
+    can_be_ordered: ClassVar[bool] = False
+    """Whether it has a quicker way for a single shard, in which states stay in the order found."""
+
+    @abstractmethod
+    def explore(
+        self, hooks: Hooks, state: State, note: Any, findings: Findings
+    ) -> Iterator[tuple[State, Any]]:
+        """The children of `state` with their notes."""
+
+    def merged(self, old: tuple[State, Any], new: tuple[State, Any]) -> tuple[State, Any]:
+        """Two states with one key, and their notes, as one."""
+        return old
+
+    def note_of(self, words: Sequence[int]) -> Any:
+        return list(words)
+
+    def words_of(self, note: Any) -> Sequence[int]:
+        return note  # type: ignore[no-any-return]
+
+    def collect(self, hand: CompiledHand, findings: Findings) -> None:  # noqa: B027 (optional)
+        """Take what the kernel has found."""
+
+    @abstractmethod
+    def answer(self, hooks: Hooks, findings: Findings, depth: int) -> Any:
+        """As far as it is known once all layers above `depth` have been explored."""
+
+
+def children(hooks: Hooks, state: State) -> Iterator[tuple[int, State, int]]:
+    """The children that are not rejected, each after its index and before the number of choices."""
+    choices = hooks.candidates(state)
+    for index, choice in enumerate(choices):
+        child = hooks.step(state, choice)
+        if not (hooks.reject and hooks.reject(child)):
+            yield index, child, len(choices)

@@ -1,0 +1,337 @@
+"""The shards of one machine, and the threads' work on them.
+
+While all shards fit in memory they are *resident*: each keeps its table, and takes in its states
+as they come. Otherwise a thread builds one shard's table at a time from the bags, and drops it once
+it is explored.
+
+Between two slices, each state that is still needed is in just one place: a table, a bag or an
+outbox. `contents` lists them all, and that one list serves to change the number of shards, to write
+a checkpoint, and to survive the loss of a machine.
+"""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from threading import Lock
+from typing import Any, Protocol
+
+from tremaux.search.states.rounds.bags import Bags
+from tremaux.search.states.rounds.rule import Findings, Rule
+
+SEEN = -1
+"""In the place of a depth: the states that have been explored, where those are still needed."""
+Post = Callable[[int, int, bytes], None]
+"""Takes a depth, a shard, and a piece for it."""
+Parcel = tuple[int, bytes]
+"""A depth, and a piece of any shards' states at that depth."""
+
+TABLE_SHARE, BAG_SHARE, OUTBOX_SHARE = 0.6, 0.15, 0.15  # of a machine's memory limit
+SMALLEST_CHUNK, LARGEST_CHUNK = 2**9, 2**18
+LARGEST_TABLE = 2**31  # bytes; an entry must fit 32 bits
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How the states are spread. Shard `k` is on site `k % sites`."""
+
+    serial: int
+    shards: int
+    is_resident: bool
+    is_ordered: bool = False
+    """See `Rule.can_be_ordered`."""
+
+
+@dataclass
+class Report:
+    """What came of one thread's slice."""
+
+    findings: Findings
+    digests: list[int] = field(default_factory=list)
+    """A sum of the hashes of the states that `findings.sizes` counts."""
+    samples: list[int] = field(default_factory=list)
+    """The hashes of those among them that `sample_mask` picks."""
+    is_done: bool = False
+    is_crowded: bool = False
+    """Whether a shard does not fit in memory."""
+    in_tables: int = 0
+    in_memory: int = 0
+    on_disk: int = 0
+
+
+class Hand(Protocol):
+    """What one thread does to shards. A table has the layer being explored, and the next one."""
+
+    form: Any
+    """How its records are written, as JSON."""
+
+    def new_table(self, quota: int, is_ordered: bool) -> Any:
+        """It has a `size` in bytes, and can `clear`."""
+
+    def aim(self, post: Post, depth: int, shards: int, chunk: int) -> None:
+        """Say where the states go that it sends from now on, in pieces of `chunk` bytes."""
+
+    def flush(self) -> None:
+        """Post all that is in the outbox."""
+
+    def scatter(self, piece: bytes) -> None:
+        """Send each state of a piece to its shard."""
+
+    def absorb(self, table: Any, piece: bytes, are_seen: bool) -> bytes:
+        """Take states into the next layer. Returns those for which there was no room."""
+
+    def turn(self, table: Any) -> None:
+        """Make the next layer the one to explore."""
+
+    def explore(self, table: Any, report: Report, is_alone: bool, sample_mask: int) -> bool:
+        """Work for a moment, and say whether the layer is done.
+
+        A table that `is_alone` takes the children itself while it has room, and may go on to
+        further layers.
+        """
+
+    def dump(self, table: Any, with_kept: bool) -> Iterator[tuple[int, bytes]]:
+        """Pieces of states that have been seen (-1), are in the layer (0) or in the next one (1).
+
+        Seen states that were absorbed as such are left out, unless `with_kept`.
+        """
+
+    def record(self, key: Any, state: Any, note: Iterable[int]) -> bytes:
+        """One state as a piece. A state of None has been seen, and needs only its key."""
+
+    def check(self) -> None:
+        """After a slice. Raises `Breach` if the hooks have changed what they read."""
+
+
+@dataclass(eq=False)
+class Shard:
+    number: int
+    depth: int
+    """That of the layer in its table."""
+    table: Any
+    unread: Iterator[bytes]
+    """The seen states that the table has yet to absorb."""
+    is_full: bool = False
+    lock: Lock = field(default_factory=Lock)
+
+
+class Site:
+    """`send(site, bag, shard, piece)` carries a piece to another site."""
+
+    def __init__(self, rule: Rule, hands: list[Hand], limit: int, folder: str | None) -> None:
+        self.rule, self.hands, self.limit = rule, hands, limit
+        self.bags = Bags(int(BAG_SHARE * limit), folder)
+        self.number, self.sites = 0, 1
+        self.send: Callable[[int, Any, int, bytes], None] = lambda *_: None
+        self.layout, self.depth = Layout(-1, 1, True), -1
+        self._shards: dict[int, Shard] = {}
+        self._spare_tables: list[Any] = []
+        self._waiting: deque[int] = deque()
+        self._aims: list[Any] = [None] * len(hands)
+        self._moving: Iterator[Parcel] = iter(())
+        self._is_crowded, self._lock = False, Lock()
+
+    def capacity(self) -> tuple[int, int]:
+        """Its threads, and the bytes that its tables may take."""
+        return len(self.hands), int(TABLE_SHARE * self.limit)
+
+    def rearrange(self, layout: Layout, parcels: Iterator[Parcel] | None = None) -> None:
+        """Get ready to `move` to a new layout: all its states, or else just `parcels`."""
+        old = self.layout.serial
+        if parcels is None:
+            self._flush()
+            parcels = self._contents(self.layout, self._shards, takes=True)
+        else:
+            self._drop(lambda name: name[0] <= old)
+        self._moving, self._aims = parcels, [None] * len(self.hands)
+        self.layout, self.depth, self._is_crowded = layout, -1, False
+        self._shards, self._spare_tables = {}, []
+
+    def move(self, budget: float, parcels: Iterable[Parcel] = ()) -> bool:
+        """Send `parcels` to their shards, and some states of the old layout. True at the end."""
+        deadline = time.perf_counter() + budget
+        for parcel in parcels:
+            self._scatter(*parcel)
+        for parcel in self._moving:
+            self._scatter(*parcel)
+            if time.perf_counter() > deadline:
+                return False
+        self._flush()
+        return True
+
+    def _scatter(self, depth: int, piece: bytes) -> None:
+        self._aimed(0, depth).scatter(piece)
+        self.bags.relieve()
+
+    def contents(self) -> Iterator[Parcel]:
+        self._flush()
+        return self._contents(self.layout, self._shards, takes=False)
+
+    def _contents(self, layout: Layout, shards: dict[int, Shard], takes: bool) -> Iterator[Parcel]:
+        for number in list(shards):
+            shard = shards.pop(number) if takes else shards[number]
+            for layer, piece in self.hands[0].dump(shard.table, with_kept=layout.is_resident):
+                yield (SEEN if layer < 0 else shard.depth + layer), piece
+            del shard
+        for name in self._names(lambda name: name[0] == layout.serial):
+            for number in self.bags.sizes(name):
+                pieces = self._taken(name, number) if takes else self.bags.copies(name, number)
+                yield from ((name[1], piece) for piece in pieces)
+            if takes:
+                self.bags.drop(name)
+
+    def work(self, budget: float, thread: int, depth: int, sample_mask: int) -> Report:
+        """Explore states at `depth` for about `budget` seconds."""
+        report, deadline = Report(Findings(depth, [0]), [0]), time.perf_counter() + budget
+        with self._lock:
+            if self.depth != depth:
+                self._begin_round(depth)
+        hand = self._aimed(thread, depth + 1)
+        while not self._is_crowded and not report.is_done:
+            if shard := self._claim(hand):
+                self._work_on(shard, hand, report, deadline, sample_mask)
+            else:
+                hand.flush()
+                report.is_done = True
+            if time.perf_counter() > deadline or len(report.digests) > 1:
+                break
+        hand.check()
+        report.in_tables = sum(shard.table.size for shard in list(self._shards.values()))
+        report.in_memory, report.on_disk = self.bags.in_memory, self.bags.on_disk
+        report.is_crowded = self._is_crowded
+        return report
+
+    def _begin_round(self, depth: int) -> None:
+        self.depth, serial = depth, self.layout.serial
+        self._drop(lambda name: name[0] == serial and SEEN < name[1] < depth)
+        if self.layout.is_resident:
+            self._waiting = deque(range(self.number, self.layout.shards, self.sites))
+        else:
+            self._waiting = deque(self.bags.sizes((serial, depth)))
+
+    def _claim(self, hand: Hand) -> Shard | None:
+        with self._lock:
+            if not self._waiting:
+                return None
+            number = self._waiting.popleft()
+            if number not in self._shards:
+                self._shards[number] = self._new_shard(number, hand)
+            return self._shards[number]
+
+    def _new_shard(self, number: int, hand: Hand) -> Shard:
+        layout, (threads, room) = self.layout, self.capacity()
+        at_once = -(-layout.shards // self.sites) if layout.is_resident else threads
+        if self._spare_tables:
+            table = self._spare_tables.pop()
+        else:
+            table = hand.new_table(min(room // at_once, LARGEST_TABLE), layout.is_ordered)
+        read = self._taken if layout.is_resident else self.bags.copies
+        return Shard(number, self.depth - 1, table, read((layout.serial, SEEN), number))
+
+    def _work_on(
+        self, shard: Shard, hand: Hand, report: Report, deadline: float, mask: int
+    ) -> None:
+        is_resident, is_done = self.layout.is_resident, False
+        while not (is_done or self._is_crowded):
+            with shard.lock:
+                if shard.depth < self.depth:
+                    self._open(shard, hand)
+                    if shard.depth == self.depth and is_resident and self._is_any_closed():
+                        return self._waiting.append(shard.number)  # so that all can absorb
+                else:
+                    is_alone = is_resident and self.layout.shards == 1 and not self._waits()
+                    is_done = hand.explore(shard.table, report, is_alone, mask)
+                    shard.depth = report.findings.depth + len(report.digests) - 1
+            if is_resident and shard.depth == self.depth:
+                self._absorb_early(hand)
+            self.bags.relieve()
+            if time.perf_counter() > deadline or shard.depth > self.depth:
+                break
+        if not is_done:
+            self._waiting.appendleft(shard.number)
+        elif not is_resident:
+            self._put_away(shard, hand)
+
+    def _waits(self) -> bool:
+        return bool(self.bags.sizes((self.layout.serial, self.depth + 1)))
+
+    def _is_any_closed(self) -> bool:
+        last = self._shards.get(self._waiting[0]) if self._waiting else None
+        return bool(self._waiting) and (last is None or last.depth < self.depth)
+
+    def _open(self, shard: Shard, hand: Hand) -> None:
+        """Take in one piece of what the shard needs for this round; or with all that, turn."""
+        serial, number = self.layout.serial, shard.number
+        if piece := next(shard.unread, b""):
+            name, rest = (serial, SEEN), hand.absorb(shard.table, piece, are_seen=True)
+        elif piece := self.bags.take(name := (serial, self.depth), number):
+            rest = hand.absorb(shard.table, piece, are_seen=False)
+        else:
+            hand.turn(shard.table)
+            shard.depth, shard.is_full = self.depth, False
+            return
+        if rest:
+            self.bags.add(name, number, rest)
+            self._is_crowded = True
+
+    def _absorb_early(self, hand: Hand) -> None:
+        """Merging the next layer as it comes keeps the bags small."""
+        name = self.layout.serial, self.depth + 1
+        for number in self.bags.sizes(name):
+            shard = self._shards.get(number)
+            if shard and shard.depth == self.depth and shard.lock.acquire(blocking=False):
+                try:
+                    while not shard.is_full and (piece := self.bags.take(name, number, False)):
+                        if rest := hand.absorb(shard.table, piece, are_seen=False):
+                            self.bags.add(name, number, rest)
+                            shard.is_full = True
+                finally:
+                    shard.lock.release()
+
+    def _put_away(self, shard: Shard, hand: Hand) -> None:
+        for _, piece in hand.dump(shard.table, with_kept=False):
+            self.bags.add((self.layout.serial, SEEN), shard.number, piece)
+        shard.table.clear()
+        with self._lock:
+            self._spare_tables.append(self._shards.pop(shard.number).table)
+
+    def _aimed(self, thread: int, depth: int) -> Hand:
+        hand, layout = self.hands[thread], self.layout
+        if self._aims[thread] != (name := (layout.serial, depth)):
+            if self._aims[thread]:
+                hand.flush()
+            chunk = int(OUTBOX_SHARE * self.limit) // (len(self.hands) * layout.shards)
+            chunk = max(min(chunk, LARGEST_CHUNK), SMALLEST_CHUNK)
+            hand.aim(partial(self._post, layout.serial), depth, layout.shards, chunk)
+            self._aims[thread] = name
+        return hand
+
+    def _post(self, serial: int, depth: int, shard: int, piece: bytes) -> None:
+        name = serial, depth
+        if shard % self.sites == self.number:
+            self.bags.add(name, shard, piece)
+        else:
+            self.send(shard % self.sites, name, shard, piece)
+
+    def _flush(self) -> None:
+        for hand, aim in zip(self.hands, self._aims, strict=True):
+            if aim:
+                hand.flush()
+
+    def _taken(self, name: Any, shard: int) -> Iterator[bytes]:
+        return iter(partial(self.bags.take, name, shard), b"")
+
+    def _names(self, is_wanted: Callable[[Any], bool]) -> list[Any]:
+        """A layer's bag is known by its layout's serial number and its depth."""
+        names: list[Any] = self.bags.names()
+        return [name for name in names if isinstance(name[0], int) and is_wanted(name)]
+
+    def _drop(self, is_wanted: Callable[[Any], bool]) -> None:
+        for name in self._names(is_wanted):
+            self.bags.drop(name)
+
+    def close(self) -> None:
+        for name in self.bags.names():
+            self.bags.drop(name)
+        self._shards, self._spare_tables, self.hands, self._moving = {}, [], [], iter(())
