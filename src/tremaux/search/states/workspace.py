@@ -1,16 +1,15 @@
 """The memory in which a graph's kernel works: a table of states, and one thread's own."""
 
-from __future__ import annotations
-
 import ctypes
 import mmap
 import time
 from array import array
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tremaux.compiler.backend.emitter import Doubt
 from tremaux.compiler.frontend import data
+from tremaux.compiler.frontend.inputs import Binding
 from tremaux.problem import State
 from tremaux.search import shapes
 from tremaux.search.states import cells, expanding, table
@@ -20,10 +19,6 @@ from tremaux.search.tree.compiled.kernel import Register
 from tremaux.search.tree.engine import Doubted
 from tremaux.support import memory
 from tremaux.support.memory import Memory
-
-if TYPE_CHECKING:
-    from tremaux.compiler.frontend.inputs import Binding
-    from tremaux.search.states.compiled import GraphKernel
 
 SCRATCH_WORDS = 2**24
 HUGE_PAGES = getattr(mmap, "MADV_HUGEPAGE", None)
@@ -116,9 +111,9 @@ def part(octets: bytes) -> bytes:
 
 
 class Workspace:
-    """One thread's `expanding.Work`. Each pile has room for `room` words."""
+    """One thread's `expanding.Work`, for a `GraphKernel`. Each pile has room for `room` words."""
 
-    def __init__(self, kernel: GraphKernel, binding: Binding, max_depth: int, room: int) -> None:
+    def __init__(self, kernel: Any, binding: Binding, max_depth: int, room: int) -> None:
         self.kernel, self.binding, self._fuel = kernel, binding, 2_000
         self.scratch, self._arena = Memory(memory.scaled(SCRATCH_WORDS)), Arena()
         self._stage = Memory((expanding.MOST_STAGED + expanding.REHASH_ROWS) * table.ROW // 8)

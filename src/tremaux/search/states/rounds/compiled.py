@@ -151,9 +151,7 @@ class CompiledHand:
         sizes += later[::2]
         digests += later[1::2]
         report.samples += self.space.pile("samples")
-        self.table = table
-        self.rule.collect(self, report.findings)
-        del self.table
+        self.rule.collect(self.hooks, self.space, table, report.findings)
         return status == DONE
 
     def dump(self, table: ShardTable, with_kept: bool) -> Iterator[tuple[int, bytes]]:

@@ -12,7 +12,7 @@ from tremaux.search.hooks import Hooks
 from tremaux.support.plain import from_json, to_json
 
 if TYPE_CHECKING:
-    from tremaux.search.states.rounds.compiled import CompiledHand
+    from tremaux.search.states.workspace import TableMemory, Workspace
 
 
 @dataclass
@@ -93,7 +93,9 @@ class Rule(ABC):
     def words_of(self, note: Any) -> Sequence[int]:
         return note  # type: ignore[no-any-return]
 
-    def collect(self, hand: CompiledHand, findings: Findings) -> None:  # noqa: B027 (optional)
+    def collect(
+        self, hooks: Hooks, space: Workspace, table: TableMemory, findings: Findings
+    ) -> None:
         """Take what the kernel has found."""
 
     @abstractmethod

@@ -24,7 +24,7 @@ from tremaux.search.states.rounds import kernel, rule
 from tremaux.search.states.table import FIRST_ENTRY, Row, copy
 
 if TYPE_CHECKING:
-    from tremaux.search.states.rounds.compiled import CompiledHand
+    from tremaux.search.states.workspace import TableMemory, Workspace
 
 EMPTY = 1 << 62
 WAY_BYTES = 5  # at the end of an entry's payload: its parent, and the index of the choice
@@ -148,13 +148,15 @@ class Shortest(rule.Rule):
     def merged(self, old: tuple[State, Any], new: tuple[State, Any]) -> tuple[State, Any]:
         return new if new[1] < old[1] else old
 
-    def collect(self, hand: CompiledHand, findings: rule.Findings) -> None:
-        for label, _ in hand.space.cells("found", with_states=False):
+    def collect(
+        self, hooks: Hooks, space: Workspace, table: TableMemory, findings: rule.Findings
+    ) -> None:
+        for label, _ in space.cells("found", with_states=False):
             findings.label = min(findings.label or label, label)
-        if (entry := hand.work.has_news) < 0:
+        if (entry := space.work.has_news) < 0:
             raise Unordered
         if entry:
-            table, trail = hand.table, [hand.work.source]
+            trail = [space.work.source]
             while entry != FIRST_ENTRY:
                 way = table.payload(entry, table.fields.payload - WAY_BYTES, WAY_BYTES)
                 index, entry = divmod(way, 2**32)

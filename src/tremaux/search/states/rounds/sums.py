@@ -19,7 +19,7 @@ from tremaux.search.states.rounds import kernel, rule
 from tremaux.search.states.table import Row, items
 
 if TYPE_CHECKING:
-    from tremaux.search.states.rounds.compiled import CompiledHand
+    from tremaux.search.states.workspace import TableMemory, Workspace
 
 WEIGHT_BITS = 62
 
@@ -101,13 +101,15 @@ class Count(rule.Rule):
     def words_of(self, note: Any) -> Sequence[int]:
         return cells.limbs_of(note)
 
-    def collect(self, hand: CompiledHand, findings: rule.Findings) -> None:
-        totals, kept = hand.space.piles["frames"].words, hand.space.piles["kept"]
-        for bit in range(WEIGHT_BITS if hand.work.kept.size > 1 else 0):
+    def collect(
+        self, hooks: Hooks, space: Workspace, table: TableMemory, findings: rule.Findings
+    ) -> None:
+        totals, kept = space.piles["frames"].words, space.piles["kept"]
+        for bit in range(WEIGHT_BITS if space.work.kept.size > 1 else 0):
             if totals[bit]:
                 more, totals[bit] = cells.value(cells.read(kept.words, totals[bit])[0]) << bit, 0
                 findings.counts[None] = findings.counts.get(None, 0) + more
-        hand.work.kept.size = 1
+        space.work.kept.size = 1
 
     def answer(self, hooks: Hooks, findings: rule.Findings, depth: int) -> Any:
         return findings.counts.get(None, 0)
@@ -123,9 +125,11 @@ class Tally(Count):
         findings.counts[cost] = findings.counts.get(cost, 0) + paths * weight
         findings.spellings.add((cost, repr(cost)))
 
-    def collect(self, hand: CompiledHand, findings: rule.Findings) -> None:
-        for paths, state in hand.space.cells("found", with_states=True):
-            self.add(hand.hooks, hand.space.state(state), cells.value(paths), findings)
+    def collect(
+        self, hooks: Hooks, space: Workspace, table: TableMemory, findings: rule.Findings
+    ) -> None:
+        for paths, state in space.cells("found", with_states=True):
+            self.add(hooks, space.state(state), cells.value(paths), findings)
 
     def answer(self, hooks: Hooks, findings: rule.Findings, depth: int) -> Any:
         return findings.counts
