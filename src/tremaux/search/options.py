@@ -51,7 +51,9 @@ def checked_upper_bound(value: Any) -> Any:
     return value
 
 
-def settings_of(options: Options, on_one_machine: str | None = None, on_cpu: bool = False) -> Settings:
+def settings_of(
+    options: Options, on_one_machine: str | None = None, on_cpu: bool = False
+) -> Settings:
     """`on_one_machine` names a question that is no walk, and so cannot be saved or sent away."""
     if unknown := options.keys() - Options.__annotations__.keys():
         known = ", ".join(Options.__annotations__)

@@ -33,7 +33,6 @@ from tremaux.search.tree.witness import Witness
 from tremaux.support import memory
 
 
-
 @dataclass(frozen=True)
 class Question:
     in_python: Callable[[PythonGraph], Steps]
@@ -122,7 +121,9 @@ class Exploration(Stepwise):
         return rule.kernel if rule and self.limit is None else depth_first and depth_first.kernel
 
     def _has_a_kernel(self) -> bool:
-        return self._copy_time.allows_reuse and bool(self.kernels.get(self._likely_search, 0, False))
+        return self._copy_time.allows_reuse and bool(
+            self.kernels.get(self._likely_search, 0, False)
+        )
 
     def refusal(self) -> Exception | None:
         return self.kernels.why_not(self._likely_search)

@@ -93,7 +93,7 @@ class Rule(ABC):
     def words_of(self, note: Any) -> Sequence[int]:
         return note  # type: ignore[no-any-return]
 
-    def collect(
+    def collect(  # noqa: B027 (optional)
         self, hooks: Hooks, space: Workspace, table: TableMemory, findings: Findings
     ) -> None:
         """Take what the kernel has found."""
