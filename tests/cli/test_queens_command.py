@@ -110,3 +110,13 @@ def test_a_count_loads_only_what_it_needs(n, unused):
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "tremaux.questions" in imports
     assert unused not in imports and "numpy" not in imports
+
+
+@pytest.mark.parametrize(
+    ("words", "count"),
+    [("8", 92), ("8 --unique", 12), ("8 --given a1", 4), ("13", 73712), ("1 --unique", 1)],
+)
+def test_an_estimate_is_of_the_count_that_would_run(run, words, count):
+    estimate = json.loads(run("queens", *words.split(), "--estimate", "--json").out)
+    assert estimate["solutions"]["value"] == pytest.approx(count)
+    assert estimate["nodes"]["value"] < {"13": 200_000}.get(words, 700)  # the plain tree has more

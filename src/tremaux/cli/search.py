@@ -22,6 +22,7 @@ from tremaux.running import complete
 from tremaux.running.job import Job
 from tremaux.running.progress import duration
 from tremaux.search.options import checked_upper_bound, settings_of
+from tremaux.search.tree.estimating import Estimate
 from tremaux.search.tree.folds import Best, Collect
 from tremaux.support.deadline import Deadline
 
@@ -83,8 +84,6 @@ class Search:
         check_targets(self.checkpoint, self.output.file, self.output.picture)
 
     def answer(self, problem: Problem, view: View) -> None:
-        if self.output.picture and self.question == "estimate":
-            raise click.UsageError("--estimate has no picture")
         if self.merge and self.question in ("all", "profile", "estimate"):
             raise click.UsageError(f"--merge does not go with --{self.question}")
         if self.trace:
@@ -215,7 +214,12 @@ class Search:
         self._chart("distance", "states", layers)
 
     def _estimate(self, problem: Problem, view: View) -> None:
-        estimate = questions.estimate(problem, self.seed, **self.options)
+        self.answer_estimate(lambda: questions.estimate(problem, self.seed, **self.options))
+
+    def answer_estimate(self, estimator: Callable[[], Estimate]) -> None:
+        if self.output.picture:
+            raise click.UsageError("--estimate has no picture")
+        estimate = estimator()
         lines = [
             f"{name:<10} {part.value:.4g}  (95%: {part.low:.4g} to {part.high:.4g})"
             for name, part in vars(estimate).items()

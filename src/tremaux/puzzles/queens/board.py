@@ -21,9 +21,9 @@ def is_valid(rows: Sequence[int]) -> bool:
 
 
 def checked(n: int, given: Given) -> tuple[int, dict[int, int]]:
-    """The size, and each given column's row, as Python's integers, since NumPy's overflow.
+    """The size, and each given column's row, as plain integers: NumPy's would overflow in a mask.
 
-    Raises `InputError` unless the queens can all stand.
+    Raises `InputError` if a given queen is off the board, or attacks another.
     """
     try:
         n, placed = index(n), dict.fromkeys((index(column), index(row)) for column, row in given)

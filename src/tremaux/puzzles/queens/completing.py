@@ -1,4 +1,9 @@
-"""Fill a large board around given queens."""
+"""Fill a large board around given queens.
+
+Each empty column first gets a row of its own, so that only diagonals can clash. Swapping the rows
+of two columns keeps that true, and nearly always removes the last clashes. Swaps cannot prove that
+there is no solution, so if they fail, a full search decides.
+"""
 
 import random
 from collections.abc import Iterator
@@ -61,7 +66,7 @@ class _Board:
         self.falling[row - column] += change
 
     def swap(self, a: int, b: int) -> int:
-        """Returns by how much the attacks grew."""
+        """Swap the rows of two columns. Returns by how much the number of attacks grew."""
         growth, wanted = 0, ((a, self.rows[b]), (b, self.rows[a]))
         for column in (a, b):
             self.put(column, self.rows[column], -1)
@@ -92,7 +97,11 @@ def _fill(board: _Board, free: list[int], deadline: Deadline) -> list[int]:
 
 
 def _mend(board: _Board, suspects: list[int], free: list[int], deadline: Deadline) -> bool:
-    """Swap rows while that adds no attacks. Of two queens that attack, one is always a suspect."""
+    """Swap rows until no queen is attacked. Returns whether that was reached.
+
+    Of any two queens that attack each other, at least one is in `suspects`. So the board is solved
+    once every suspect is safe.
+    """
     chance = random.Random(0)
     for _ in range(min(MOST_SWAPS, SWAPS_PER_PAIR * len(free) ** 2) + 1):
         while suspects and board.is_safe(suspects[-1]):
@@ -101,7 +110,8 @@ def _mend(board: _Board, suspects: list[int], free: list[int], deadline: Deadlin
             return True
         deadline.check()
         a, b = suspects[-1], chance.choice(free)
-        # A rare step uphill gets out of a hollow.
+        # Take back a swap that adds attacks. Once in a while let it add one, or the search could
+        # stay for ever on a board that no single swap improves.
         if a != b and board.swap(a, b) > (chance.random() < 0.001):
             board.swap(a, b)
         else:

@@ -13,7 +13,10 @@ LARGEST_SEARCHED = 1000
 
 
 class Queens(Problem):
-    """Three bit masks are all that a search needs to remember."""
+    """The plain search. A state is three masks, each with a bit for each row.
+
+    A diagonal attack moves by one row for each column, so `step` shifts those two masks by one.
+    """
 
     def __init__(self, n: int) -> None:
         self.n, self.full = n, (1 << n) - 1
@@ -43,7 +46,10 @@ class Queens(Problem):
 
 
 class MirroredQueens(Queens):
-    """One of each pair of mirror images: the first queen off the middle row is above it."""
+    """Half of the search. Flipping a solution upside down gives another, so each counts twice.
+
+    Of the two, it finds the one in which the first queen that is not on the middle row is above it.
+    """
 
     def __init__(self, n: int) -> None:
         super().__init__(n)
@@ -70,7 +76,7 @@ class GivenQueens(Queens):
 
 
 def allowed_rows(n: int, given: Given) -> list[int]:
-    """For each column, as a mask. If the given queens attack each other, some column has none."""
+    """The rows that each column may use, as masks. If two given queens attack, some mask is 0."""
     allowed = [(1 << n) - 1] * n
     for at, row in given:
         for column in range(n):
@@ -80,7 +86,10 @@ def allowed_rows(n: int, given: Given) -> list[int]:
 
 
 class Boards(Problem):
-    """`queens` with the rows in the state too, to draw it, or to keep it only if `unique`."""
+    """`queens`, with the rows so far in the state too, so that a board can be drawn.
+
+    With `unique`, a solution is rejected unless it is the least of its eight images.
+    """
 
     def __init__(self, queens: Queens, unique: bool = False) -> None:
         self.queens, self.unique = queens, unique

@@ -1,4 +1,8 @@
-"""Problems that count with the help of the board's eight rotations and reflections."""
+"""Problems that count with the help of the board's eight rotations and reflections.
+
+These turn a solution into its *images*, which are solutions too. A search that finds only one image
+of each, and counts it eight times, does an eighth of the work.
+"""
 
 from collections.abc import Iterable, Iterator
 
@@ -12,9 +16,11 @@ Plan = list[int]
 """The rows that each column may use, as masks, and then the weight of a solution."""
 
 GROUP = 8
+"""A plan is picked in two steps, a group and then a member, to keep each mask of choices short."""
 
-# Whether the anchor's quarter, half and three-quarter turns hold a queen (None: either way), and
-# the weight. Each turn that does is another anchor of the same solution, which must count 8 in all.
+# Turn the anchor's square by a quarter, a half and three quarters. A queen on such a square could
+# be the anchor as well, so the search meets that solution more than once, and must give it less
+# weight each time. A line says which of the three hold a queen (None: either way), and the weight.
 _TIES = (
     ((False, False, None), 8),
     ((False, True, None), 4),
@@ -26,9 +32,12 @@ _TIES = (
 class EightfoldQueens(Queens):
     """About one of every eight images of a solution, for n >= 4. Only its count has a meaning.
 
-    The queens on the middle lines say which way a board is turned, so that images are told apart
-    before the tree grows wide. The first two choices pick a plan for those queens. The bits above
-    the rows taken say which entry of the plans comes next, so the state is still three masks.
+    The queens on the middle rows and columns show which way a board is turned. A *plan* fixes
+    them, by saying which rows each column may use. So the other images are ruled out at the top of
+    the tree, where that saves most. The first two choices pick a plan, and the rest place queens.
+
+    All the plans lie end to end in `entries`. The state's place in that list is kept in the first
+    mask, above its n bits for the rows, so that `Queens.step` still does the work.
     """
 
     def __init__(self, n: int) -> None:
@@ -65,7 +74,8 @@ def _plans(n: int) -> Iterator[Plan]:
         yield from _plans_by_anchor(n, middle - 1, [])
         return
     yield from _plans_by_anchor(n, middle - 1, [(middle, middle)])
-    # Else the middle row's queen is to the left, and the middle column's is above it and nearer.
+    # With no queen in the centre, turn the board so that the middle row's queen is left of the
+    # centre, and the middle column's is above the centre and nearer to it.
     for column in range(middle):
         allowed = allowed_rows(n, [(column, middle)])
         allowed[middle] &= (1 << middle) - (2 << column)
@@ -73,9 +83,11 @@ def _plans(n: int) -> Iterator[Plan]:
 
 
 def _plans_by_anchor(n: int, line: int, given: list[tuple[int, int]]) -> Iterator[Plan]:
-    """Of the queens on row or column `line` and their mirror images, the anchor is farthest out.
+    """A plan for each place of the *anchor*, and each kind of tie.
 
-    The board is turned so that it stands on row `line`, to the left.
+    Take the two rows and two columns that are `line` squares in from an edge. Of their queens, the
+    anchor is the farthest from the centre. The board is turned to put it in the left half of
+    row `line`.
     """
     last, lines = n - 1, (line, n - 1 - line)
     for far in range(line):
@@ -113,7 +125,7 @@ class TurnedQueens(Problem):
         return self._with_queen(self._with_queen(state, row, last - column), last - row, column)
 
     def reject(self, state: Lines) -> bool:
-        """Images that attack each other leave fewer lines than queens."""
+        """Each step adds a queen and its images. If any attack, they take too few lines."""
         columns, rows, rising, falling = state
         queens = columns.bit_count()
         is_whole = queens % self.images == self.n % 2

@@ -1,15 +1,19 @@
-"""Cut the count into tiles, so that each solution is met in about one of its eight images.
+"""Cut the count into tiles: pieces of work that take a fraction of a second and share nothing.
 
-The middle of the board parts it into four *quadrants*, and its lines into four *arms*: the west
-and east columns, and the north and south rows. The *pattern* of an arm has a bit for each line,
-from the middle outwards, which says on which side that line's queen stands. Once the west and east
-patterns are fixed, any north half that fits them and any south half that fits them make a
-solution, unless they share a diagonal.
+The middle of the board parts it into four *quadrants*. It also parts the lines into four *arms*:
+the west columns, the east columns, the north rows and the south rows. The *pattern* of an arm has
+a bit for each of its lines, from the middle outwards, which says on which side of the middle that
+line's queen stands. Fix the west and east patterns. Then any north half that fits them and any
+south half that fits them make a solution, unless they share a diagonal.
 
-A symmetry permutes the arms and complements their patterns. So rank the patterns, each level with
-its complement, and count only the boards whose west pattern ranks highest and is the lesser of its
-pair. An odd board with no queen in the centre is simpler to turn: the middle row's queen is to
-the west, and the middle column's is to the north and nearer the centre.
+Turning or reflecting a board moves its arms about, and may swap the ones and zeros of a pattern.
+So give each pattern a *rank*, the same as that of its swapped twin, and count only the boards whose
+west pattern ranks highest and is the lesser of the twins. That meets about one of the eight images
+of each solution. An odd board with no queen in the centre is simpler to turn: the middle row's
+queen goes to the west, and the middle column's to the north, nearer the centre.
+
+On a large board, one pair of patterns has too many halves for a tile. It is then cut into *pieces*
+by the longest diagonals: for each, either a given half takes it or that half does not.
 """
 
 import functools
@@ -17,7 +21,12 @@ import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-SMALLEST, LARGEST = 4, 26  # the diagonals of a larger board do not fit in a word
+from tremaux.puzzles.queens.joining import diagonals
+
+SMALLEST, LARGEST = 4, 28
+
+LAYOUT = 2
+"""A checkpoint names tiles by their numbers, so a change to them needs a new layout."""
 
 WEIGHTS = (8, 4, 8), (4, 0, 2)
 """What a board counts for, by whether the east ties with the west, and how many other arms do.
@@ -25,10 +34,20 @@ WEIGHTS = (8, 4, 8), (4, 0, 2)
 A solution with t arms of the highest rank is met t times, and must count 8 in all.
 """
 
-# A half board on given columns has some (n // 2)! / 100 placings. These keep a tile to some
-# hundredths of a second.
+# A half on given columns has some (n // 2)! / 100 placings. So a tile takes fewer patterns as the
+# board grows, and in the end only a piece of one pair. The tables go by n // 2.
 _TILE_WORK = 6 * 10**7
-_PARTS = {12: 4, 13: 24}
+_CUT_DIAGONALS = {12: 1, 13: 5, 14: 10}
+_ROW_PARTS_OF_LAYOUT_1 = {12: 4, 13: 24}
+
+
+class Quadrant(NamedTuple):
+    """Masks of diagonals."""
+
+    shared: int
+    """Those that other quadrants have too."""
+    required: int
+    """Those that its queens must take."""
 
 
 class Arm(NamedTuple):
@@ -47,39 +66,48 @@ class Rows(NamedTuple):
 
 
 class Tile(NamedTuple):
-    """The boards with one of each of these arms."""
+    """The boards on these squares that have one arm from each of the four lists."""
 
     squares: list[int]
+    quadrants: list[Quadrant]
     west: list[Arm]
     east: list[Arm]
     north: list[Rows]
     south: list[Rows]
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether the east always ranks above the west. The arms are in the order of rank."""
+        return self.east[0].rank > self.west[-1].rank
+
 
 @dataclass(frozen=True)
 class Family:
-    """The boards with so many queens in the north-west quadrant."""
+    """The tiles of the boards with so many queens in the north-west quadrant."""
 
     n: int
+    layout: int
     north_west: int
     off_centre: int = 0
     """How far to the west the middle row's queen stands, on an odd board."""
 
     def __len__(self) -> int:
-        return math.prod(map(len, self._pieces))
+        return math.prod(map(len, self._groups)) << cuts(self.n, self.layout)
 
     def __getitem__(self, index: int) -> Tile:
-        chosen = []
-        for pieces in self._pieces:
-            index, at = divmod(index, len(pieces))
-            chosen.append(pieces[at])
-        return Tile(squares(self.n, self.off_centre), *chosen)
+        count, chosen = cuts(self.n, self.layout), []
+        index, choices = divmod(index, 1 << count)
+        for groups in self._groups:
+            index, at = divmod(index, len(groups))
+            chosen.append(groups[at])
+        return Tile(*piece(self.n, self.off_centre, count, choices), *chosen)
 
     @functools.cached_property
-    def _pieces(self) -> list[list[list[Any]]]:
+    def _groups(self) -> list[list[list[Any]]]:
+        """For each arm, its patterns in groups. A tile has one group of each."""
         half = self.n // 2
         side = max(1, math.isqrt(_TILE_WORK // math.factorial(half)))
-        parts = _PARTS.get(half, 1)
+        parts = _ROW_PARTS_OF_LAYOUT_1.get(half, 1) if self.layout == 1 else 1
         whole = self._turned_by_middle() if self.off_centre else self._turned_by_rank()
         return [
             *([arms[i : i + side] for i in range(0, len(arms), side)] for arms in whole[:2]),
@@ -112,26 +140,59 @@ class Family:
         )
 
 
-def count(n: int) -> int:
+def count(n: int, layout: int = LAYOUT) -> int:
     """How many tiles there are."""
-    return sum(map(len, families(n)))
+    return sum(map(len, families(n, layout)))
 
 
-def tile(n: int, index: int) -> Tile:
-    for family in families(n):
+def tile(n: int, index: int, layout: int = LAYOUT) -> Tile:
+    for family in families(n, layout):
         if index < len(family):
             return family[index]
         index -= len(family)
-    raise IndexError(f"there are only {count(n)} tiles")
+    raise IndexError(f"there are only {count(n, layout)} tiles")
 
 
 @functools.lru_cache(maxsize=2)
-def families(n: int) -> list[Family]:
+def families(n: int, layout: int) -> list[Family]:
     half = n // 2
-    found = [Family(n, queens) for queens in range(half // 2 + 1)]
+    kinds = [(queens, 0) for queens in range(half // 2 + 1)]
     if n % 2:
-        found += [Family(n, k, far) for far in range(2, half + 1) for k in range(1, half + 1)]
-    return found
+        kinds += [(queens, far) for far in range(2, half + 1) for queens in range(1, half + 1)]
+    return [Family(n, layout, *kind) for kind in kinds]
+
+
+def cuts(n: int, layout: int = LAYOUT) -> int:
+    """How many diagonals cut the board into pieces. The low bits of a tile's number name one."""
+    return 0 if layout == 1 else _CUT_DIAGONALS.get(n // 2, 0)
+
+
+def piece(n: int, off_centre: int, count: int, choices: int) -> tuple[list[int], list[Quadrant]]:
+    """The squares and quadrants of one of the pieces that the `count` longest diagonals make.
+
+    Each diagonal has an owner: a quadrant that is the only one of its half on that diagonal. A one
+    in `choices` makes the owner take it, which closes it to the other half. A zero closes it to
+    the owner. Both can be settled within quadrants, so no half is built only to be thrown away.
+    """
+    shared, required, closed = diagonals.of_quadrants(n), [0] * 4, [0, 0]
+    for position in range(count):
+        bit = 1 << position
+        alone = [at for at in range(4) if shared[at] & ~shared[at ^ 1] & bit]
+        owner = alone[position % len(alone)]  # the two longest could have either of two
+        required[owner] |= choices & bit
+        closed[owner // 2 ^ bool(choices & bit)] |= bit
+    squares = diagonals.squares(n, off_centre)
+    if count:
+        squares = [_unless_closed(n, at, mask, closed) for at, mask in enumerate(squares)]
+    return squares, list(map(Quadrant, shared, required))
+
+
+def _unless_closed(n: int, at: int, mask: int, closed: list[int]) -> int:
+    """The square at this place in the list, or 0. A borrowed bit does not close it."""
+    half = n // 2
+    side, column = divmod(at // half, 2 * half + 1)
+    shared = diagonals.of_quadrants(n)[2 * side + (half <= column < 2 * half)]
+    return 0 if mask & shared & closed[side] else mask
 
 
 @functools.cache
@@ -142,41 +203,3 @@ def _patterns(lines: int, ones: int) -> list[int]:
 def _precedence(pattern: int) -> tuple[int, int]:
     """Any order is right. This one, by changes of side, makes the fewest halves of those tried."""
     return (pattern ^ pattern >> 1).bit_count(), -pattern
-
-
-def crossing_diagonals(n: int) -> int:
-    """How many diagonals run through both halves. They have the lowest bits, longest first."""
-    return 4 * (n // 2) - 2
-
-
-def shared_diagonals(n: int) -> int:
-    """How many run through more than one quadrant. Higher bits are each quadrant's own."""
-    return crossing_diagonals(n) + 4 * (n % 2)
-
-
-@functools.lru_cache(maxsize=32)
-def squares(n: int, off_centre: int) -> list[int]:
-    """The diagonals of each square as a mask, or 0 where no queen may stand.
-
-    North, then south; by column (west, east, then the middle one); by row.
-    """
-    outwards = range(1 + n % 2, n, 2)  # in half squares from the centre
-    middle_queen = _diagonals(n, -2 * off_centre, 0) if n % 2 else 0
-    found = []
-    for side in (-1, 1):
-        for x in (*(-x for x in outwards), *outwards, 0):
-            for y in outwards:
-                is_open = x != 0 or y < 2 * off_centre
-                mask = _diagonals(n, x, side * y) if is_open else 0
-                found.append(0 if mask & middle_queen else mask)
-    return found
-
-
-def _diagonals(n: int, x: int, y: int) -> int:
-    mask, shared = 0, shared_diagonals(n)
-    for direction, offset in enumerate(((x + y) // 2, (x - y) // 2)):
-        if abs(offset) <= shared // 4:
-            mask |= 1 << 2 * (2 * abs(offset) - (offset < 0)) + direction
-        elif abs(offset) < n - 1:  # the last is a corner, which no other square shares
-            mask |= 1 << shared + abs(offset) - shared // 4 - 1
-    return mask
