@@ -92,6 +92,13 @@ def test_a_range_may_grow_and_nothing_is_counted_twice(run, tmp_path):
     assert not list(tmp_path.glob("*.size*"))
 
 
+@pytest.mark.parametrize("question", ["--merge", "--tally --merge", "--layers", "--profile"])
+def test_every_counting_question_resumes(run, bits, tmp_path, question):
+    words, saving = ("run", bits, *question.split()), ("--checkpoint", tmp_path / "saved.json")
+    assert run(*words, *saving, "--sweep", "1..2").status == 0
+    assert run(*words, *saving, "--sweep", "1..4").out == run(*words, "--sweep", "1..4").out != ""
+
+
 def test_a_killed_sweep_resumes(run, tmp_path):
     words = ["queens", "--sweep", "16..18", "--checkpoint", str(tmp_path / "saved.json")]
     with subprocess.Popen([sys.executable, "-m", "tremaux", *words], stdout=subprocess.PIPE) as it:

@@ -114,7 +114,7 @@ class _Saved:
     answers: dict[str, Rows] = field(default_factory=dict)
     seconds: dict[str, float] = field(default_factory=dict)
     proof: tuple[int, str] | None = None
-    """A finished size, and the text of its own checkpoint."""
+    """A finished size, and its own checkpoint, with a character for each byte."""
 
 
 @dataclass
@@ -161,7 +161,7 @@ class _Asker:
         """Resume a finished size. That takes no time, and is refused if the problem has changed."""
         assert self.store
         file = self._file(size)
-        file.write_text(text, encoding="utf-8")
+        file.write_bytes(text.encode("latin-1"))
         try:
             self._ask(size, file)
         except InputError as error:
@@ -177,7 +177,7 @@ class _Asker:
             with self._timing(size):
                 rows = self.saved.answers[str(size)] = self._ask(size, file)
             if file and file.exists():
-                self.saved.proof = size, file.read_text(encoding="utf-8")
+                self.saved.proof = size, file.read_bytes().decode("latin-1")
         finally:
             self._save()
         if file:
