@@ -301,6 +301,14 @@ def _compares_itself(code: Code, value: Value, *ops: str) -> bool:
     return bool(cls and classes.is_users(cls) and any(methods))
 
 
+def _pairs_of_numbers(a: Value, b: Value) -> list[tuple[Value, Value]]:
+    """The items of two tuples side by side, if they are numbers, and equally many."""
+    if not (isinstance(a, Tuple) and isinstance(b, Tuple) and len(a.items) == len(b.items)):
+        return []
+    are_numbers = all(isinstance(item, Int | Float) for item in (*a.items, *b.items))
+    return list(zip(a.items, b.items, strict=True)) if are_numbers else []
+
+
 def _compare_objects(code: Code, op: str, a: Value, b: Value) -> IR:
     if _is_view(a) or _is_view(b):
         a, b = _as_set(code, a), _as_set(code, b)
@@ -314,6 +322,12 @@ def _compare_objects(code: Code, op: str, a: Value, b: Value) -> IR:
     if op == "==" and isinstance(a, Tuple) and isinstance(b, Tuple) and _compare_by_fields(a, b):
         compared = slice(1 if records.has_identity(a.cls) else None)
         return _all_equal(code, fields_of(code, a)[compared], fields_of(code, b)[compared])
+    if left == right == "tuple" and (pairs := _pairs_of_numbers(a, b)):  # so that no list is made
+        holds = I1(op in ("<=", ">="))
+        for x, y in reversed(pairs):
+            decides = truth(code, compare(code, op, x, y))
+            holds = code.b.select(_all_equal(code, (x,), (y,)), holds, decides)
+        return holds
     if left and left == right:
         a, b = (_comparable(code, v) for v in (a, b))
         if op == "==":

@@ -225,10 +225,12 @@ class Chooser:
             if may_compile and not self.is_compiling and self._is_due():
                 self._compiler = Background(self._improve)
             leader = self._leader()
-            if leader and (self.choice != "auto" or self._records[leader].total_seconds < TRIAL):
-                return leader
-            entrants = [leader or self.python, self.python]
-            return max(entrants, key=lambda engine: self._records[engine].rate)
+            if not leader or self.choice != "auto":
+                return leader or self.python
+            ours, theirs = self._records[leader], self._records[self.python]
+            # Python wins where most nodes are doubted. That may pass, so the leader keeps a share.
+            is_on_trial = ours.total_seconds < TRIAL + theirs.total_seconds / 10
+            return leader if is_on_trial or ours.rate >= theirs.rate else self.python
 
     def record(self, engine: Engine, nodes: int, seconds: float) -> None:
         with self._lock:

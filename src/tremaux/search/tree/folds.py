@@ -74,6 +74,10 @@ class Fold(ABC, Generic[Result]):
     def learn(self, result: Result) -> None:
         """Take note of a slice's result, for the slices that follow on any worker."""
 
+    def without_lead(self, hooks: Hooks, rest: Subtrees, result: Result) -> Subtrees:
+        """What lanes have left; as a new task, if what they made ahead of `result` is outdated."""
+        return rest
+
     def news(self) -> Result:
         """What it has learnt."""
         return self.empty()
@@ -399,15 +403,25 @@ class Best(Fold[Incumbent | None]):
     def describe(self, result: Incumbent | None) -> str:
         return f"a solution of cost {result.cost}" if result else "no solution"
 
-    def may_be_cut_off(self, hooks: Hooks, trail: Sequence[int], cost: Any) -> bool:
-        """Whether a walk that ran ahead may have found this below a `bound` that recursion obeys.
+    # Lanes test a `bound` before they have seen all that comes before it, so they may enter a
+    # subtree that recursion cuts off. It holds nothing better unless that bound is above a cost
+    # below it, but with floats, rounding can make it so.
 
-        That takes a bound which is above the cost. With floats, rounding can make one.
-        """
-        above = [bound for bound in replay.bounds_to(hooks, trail)[0].values() if bound > cost]
-        if not self.audits_each:  # so the solution that this one has beaten is not known
-            return bool(above)
-        return bool(self.incumbent and any(bound >= self.incumbent.cost for bound in above))
+    def without_lead(self, hooks: Hooks, rest: Subtrees, result: Incumbent | None) -> Subtrees:
+        if result is None or "bound" not in hooks.defined:
+            return rest
+        way, height = rest.position(), rest.height
+        for depth, frame in enumerate(replay.frames(hooks, rest)):
+            is_after = depth >= len(result.trail) or way[:depth] != result.trail[:depth]
+            if is_after and not hooks.measure("bound", frame.state) < result.cost:
+                height = depth
+                break
+        return rest.at(rest.nexts[:height], rest.ends[:height])
+
+    def may_be_cut_off(self, hooks: Hooks, trail: Sequence[int], cost: Any) -> bool:
+        """Whether that solution may lie in such a subtree. The first of a slice never does."""
+        bounds = {} if self.audits_each else replay.bounds_to(hooks, trail)[0]
+        return any(bound > cost for bound in bounds.values())
 
     def offer(self, hooks: Hooks, found: Incumbent) -> Incumbent:
         """Take note of a solution that compiled code has found."""

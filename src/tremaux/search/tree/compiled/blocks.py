@@ -50,6 +50,13 @@ def own_parts(part: Any) -> list[Any]:
     return [] if isinstance(part, Items | SeqType) else [part]
 
 
+def _lane(number: Any, type_: IntType) -> list[int]:
+    """What a row holds of `number`: nothing if its type tells all. Raises `Misfit`."""
+    if data.number_kind(number) not in type_.kinds or not type_.lo <= number <= type_.hi:
+        raise data.Misfit
+    return [int(number)] if type_.lo < type_.hi else []
+
+
 def _holds_sequence(part: Any) -> bool:
     return (
         any(map(_holds_sequence, part.items))
@@ -80,13 +87,12 @@ class RowFormat:
 
     def encode(self, state: State, choices: Sequence[Choice]) -> list[bytes]:
         """Raises `Misfit` or `Doubted`."""
-        image = data.Image(Word(self.bits), lambda *_: 0, shared=False)
         own: list[int] = []
         listed: list[int] = []
 
         def add(value: Any, part: Any, words: list[int]) -> None:
             if isinstance(part, IntType):
-                words += image.words(value, part)
+                words += _lane(value, part)
             elif isinstance(part, Items) and data.sequence_kind(value) == part.kind:
                 listed.append(len(value))
                 items = listed if part.packing.bits == self.bits else []
@@ -105,8 +111,8 @@ class RowFormat:
             own.append(data.small_members(state, self.bits))
         if self.has_sequences and data.overlap(integer_states.lists_in(state)):
             raise Doubted(False, "the state holds one list twice")
-        words = *own, *self._cursor_words(image, choices), *listed
-        return [word.to_bytes(8, "little")[: self.bits // 8] for word in words]
+        words = *own, *self._cursor_words(choices), *listed
+        return [(word % (1 << self.bits)).to_bytes(self.bits // 8, "little") for word in words]
 
     def _packed(self, items: Any, packing: Packing) -> Iterator[int]:
         if not all(map(packing.holds, items)):
@@ -126,18 +132,18 @@ class RowFormat:
                 words = array(_UNSIGNED[self.bits], next(columns))
             yield [(word >> shift & ones) + lowest for word in words]
 
-    def _cursor_words(self, image: data.Image, choices: Sequence[Choice]) -> list[int]:
+    def _cursor_words(self, choices: Sequence[Choice]) -> list[int]:
         if isinstance(self.cursor, BitsType):
             for choice in (min(choices), max(choices)):
-                image.words(choice, IntType(0, self.bits - 1))
-            return image.words(sum(1 << choice for choice in choices), self.cursor.mask)
+                _lane(choice, IntType(0, self.bits - 1))
+            return _lane(sum(1 << choice for choice in choices), self.cursor.mask)
         any_step = min(max(self.cursor.step.lo, 1), self.cursor.step.hi)
         step = choices[1] - choices[0] if len(choices) > 1 else any_step
-        image.words(choices[-1], self.cursor.item)
+        _lane(choices[-1], self.cursor.item)
         return [
-            *image.words(choices[0], self.cursor.item),
-            *image.words(step, self.cursor.step),
-            *image.words(len(choices), IntType(0, Word(self.bits).max)),
+            *_lane(choices[0], self.cursor.item),
+            *_lane(step, self.cursor.step),
+            *_lane(len(choices), IntType(0, Word(self.bits).max)),
         ]
 
     def can_hold(self, candidates: Sequence[Choice]) -> bool:

@@ -65,4 +65,5 @@ class OrderedEngine(LaneEngine):
         space.paused = rest = space.rest_of(task)
         if rest == task:  # it has reached the depth limit
             raise Doubted(False, TOO_DEEP)
+        rest = self.fold.without_lead(self.hooks, rest, result)
         return Slice(result, [rest], space[Register.NODES])

@@ -1,0 +1,160 @@
+"""What is special to lanes that keep depth-first order: they run ahead of the recursion."""
+
+import itertools
+import json
+from fractions import Fraction
+
+import numpy as np
+import pytest
+import reference
+from problems import Assignment, Chain, Queens
+
+import tremaux
+from tremaux import Problem
+from tremaux.search.hooks import Hooks
+from tremaux.search.tree.folds import Collect
+from tremaux.search.tree.walk import Walk
+
+
+def paths(solutions):
+    return [solution.path for solution in solutions]
+
+
+class Trap(Problem):
+    """The numbers of five digits. One node raises, and a few leaves are solutions."""
+
+    def __init__(self, trap):
+        self.trap = trap
+
+    def start(self):
+        return 1
+
+    def candidates(self, number):
+        return range(10 if number < 100_000 else 0)
+
+    def step(self, number, digit):
+        return number * 10 + digit + 0 // (number - self.trap)
+
+    def is_solution(self, number):
+        return number >= 100_000 and number % 9973 == 5
+
+
+@pytest.mark.parametrize("trap", [11, 109, 10_971, 15_000, 19_999])
+def test_an_error_comes_after_the_solutions_before_it_and_no_others(trap):
+    def until_the_error(found):
+        seen = []
+        return seen, reference.outcome(seen.extend, found)
+
+    problem = Trap(trap)
+    expected = until_the_error(path for path, _ in reference.solutions(problem))
+    with reference.tiny_slices(200), reference.engines() as ran:
+        found = tremaux.solutions(problem, engine="vector")
+        assert until_the_error(solution.path for solution in found) == expected
+        first = reference.outcome(lambda: tremaux.first(problem, engine="vector").path)
+    assert first == (expected[0][0] if expected[0] else expected[1])
+    assert "vector" in ran
+
+
+def test_solutions_of_a_vast_tree_come_at_once():
+    problem = Queens(24)
+    with reference.engines() as ran:
+        some = itertools.islice(tremaux.solutions(problem, engine="vector", timeout=60), 50)
+        assert paths(some) == paths(tremaux.solutions(problem, 50, engine="native"))
+    assert "vector" in ran
+
+
+@pytest.mark.parametrize("length", [7, 8, 9, 3000])
+def test_the_depth_limit_is_that_of_the_other_engines(length):
+    def first(engine):
+        limit = None if length > 9 else 8
+        return reference.outcome(tremaux.first, Chain(length), engine=engine, max_depth=limit)
+
+    assert first("vector") == first("python")
+
+
+def test_what_lanes_leave_over_is_saved_in_order_for_any_engine():
+    problem = Queens(8)
+    walks = [Walk(Hooks(problem), Collect(), engine) for engine in ("vector", "python", "native")]
+    found, tasks = [], walks[0].tasks()
+    with reference.tiny_slices(40):
+        for walk in itertools.cycle(walks):
+            outcome = walk.run(walk.task_from_json(walk.task_to_json(tasks.pop(0))), 0.0)
+            found += walk.result_from_json(
+                json.loads(json.dumps(walk.result_to_json(outcome.result)))
+            )
+            tasks[:0] = [part for task in outcome.rest for part in walk.split(task)]
+            if not tasks:
+                break
+    assert found == [path for path, _ in reference.solutions(problem)]
+
+
+class Rounded(Problem):
+    """The second solution is a hair cheaper, but rounding puts its parent's bound above that."""
+
+    def candidates(self, path):
+        return range(2 - len(path))
+
+    def is_solution(self, path):
+        return len(path) == 2
+
+    def cost(self, path):
+        return 0.3 if path[0] else 0.1 + 0.2
+
+    def bound(self, path):
+        return 0.1 + 0.2 if path else 0.0
+
+
+def test_a_bound_that_recursion_obeys_is_obeyed_on_lanes():
+    for engine in ("python", "vector"):
+        assert tremaux.best(Rounded(), engine=engine).path == (0, 0)
+
+
+class Pairs(Assignment):
+    def cost(self, state):
+        return state[1], 0.5
+
+    def bound(self, state):
+        return state[1], 0.0
+
+
+@pytest.mark.parametrize("engine", ["python", "native", "vector"])
+def test_upper_bound(engine):
+    problem = Assignment(7)
+    least = min(reference.solutions(problem), key=lambda solution: solution[1][1])
+    path, cost = least[0], least[1][1]
+    for upper_bound in (cost, np.int64(cost + 3), 2**40, cost + 0.5, float("inf")):
+        assert tremaux.best(problem, upper_bound=upper_bound, engine=engine).path == path
+    for upper_bound in (cost - 1, cost - 0.5, -(2**40)):
+        assert tremaux.best(problem, upper_bound=upper_bound, engine=engine) is None
+    assert tremaux.best(Pairs(7), upper_bound=(cost, 0.5), engine=engine).path == path
+    assert tremaux.best(Pairs(7), upper_bound=(cost, 0.25), engine=engine) is None
+
+
+class Endless(Chain):
+    def is_solution(self, depth):
+        return depth == 50
+
+    def cost(self, depth):
+        return 1000
+
+    def bound(self, depth):
+        return depth
+
+    extend_solutions = True
+
+
+def test_upper_bound_cuts_before_any_solution_is_known():
+    assert tremaux.best(Endless(), upper_bound=40, max_depth=45) is None
+
+
+def test_upper_bound_of_any_kind_and_with_merge(tmp_path):
+    problem, cost = Assignment(6), tremaux.best(Assignment(6)).cost
+    assert tremaux.best(problem, upper_bound=Fraction(2 * cost + 1, 2)).cost == cost
+    assert tremaux.best(problem, True, upper_bound=cost).cost == cost
+    assert tremaux.best(problem, True, upper_bound=cost - 1) is None
+    for wrong, message in ((float("nan"), "not nan"), ("7", "cannot be compared")):
+        with pytest.raises(tremaux.InputError, match=message):
+            tremaux.best(problem, upper_bound=wrong)
+    tremaux.best(problem, upper_bound=cost - 1, checkpoint=tmp_path / "saved")
+    with pytest.raises(tremaux.InputError, match="another upper bound"):
+        tremaux.best(problem, checkpoint=tmp_path / "saved")
