@@ -66,7 +66,8 @@ def _twenty():
     yield Row("`queens 20 --count`, every core", seconds, "s")
     yield Row("its memory", peak / 1e6, "MB", 2000, at_most=True)
     estimate = queens.estimate(20, seed=0).seconds
-    yield Row("`--estimate` of it, over its time", estimate.value / seconds, detail=f"{estimate} s")
+    bounds = f"95%: {estimate.low:.3g} to {estimate.high:.3g} s"
+    yield Row("`--estimate` of it", estimate.value, "s", detail=bounds)
 
 
 def _steps():
