@@ -11,12 +11,12 @@ from tremaux.errors import (
     Timeout,
     TremauxError,
 )
+from tremaux.functions import explain, jit
 from tremaux.problem import Problem, Solution, bits
 from tremaux.questions import (
     best,
     count,
     estimate,
-    explain,
     first,
     layers,
     profile,
@@ -54,6 +54,7 @@ __all__ = [
     "explain",
     "first",
     "graph",
+    "jit",
     "layers",
     "profile",
     "sample",

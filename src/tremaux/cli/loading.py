@@ -73,17 +73,24 @@ def load_problem(target: str, words: Sequence[str]) -> Problem:
 
     A file with one class of problem needs no `:NAME`.
     """
+    return make_problem(load_target(target, words), target, words)
+
+
+def load_target(target: str, words: Sequence[str]) -> Any:
     _refuse_flags([target, *words])
     file, name = split(target)
     module = load_module(file)
-    make = named(module, name or _only_problem(module))
+    return named(module, name or _only_problem(module))
+
+
+def make_problem(make: Any, target: str, words: Sequence[str]) -> Problem:
     if isinstance(make, Problem) and not words:
         require(make)
         return make
     if not callable(make):
         kind = "is a problem already, and takes no arguments"
         raise InputError(f"{target} {kind if isinstance(make, Problem) else 'is not a class'}")
-    arguments = _bound(make, words)
+    arguments = bound(make, words)
     with _setting_up():
         problem: Problem = make(*arguments.args, **arguments.kwargs)
     require(problem)
@@ -124,7 +131,7 @@ def _refuse_flags(words: Sequence[str]) -> None:
             raise click.NoSuchOption(word, possibilities=similar)
 
 
-def _bound(make: Any, words: Sequence[str]) -> inspect.BoundArguments:
+def bound(make: Any, words: Sequence[str]) -> inspect.BoundArguments:
     args, keywords = [], {}
     for word in words:
         name, equals, value = word.partition("=")

@@ -46,7 +46,9 @@ def _name(key: Any) -> str:
 @functools.cache
 def _own_code() -> list[tuple[str, int, int]]:
     files = sorted(
-        f for part in ("compiler", "kernels", "search") for f in Path(PACKAGE, part).rglob("*.py")
+        f
+        for part in ("compiler", "functions", "kernels", "search")
+        for f in Path(PACKAGE, part).rglob("*.py")
     )
     return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
 

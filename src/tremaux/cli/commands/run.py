@@ -1,17 +1,22 @@
+from typing import Any
+
 import click
 
+from tremaux import functions
+from tremaux.cli import calling
 from tremaux.cli.flags import one_question, search_flags
-from tremaux.cli.loading import load_problem, split
+from tremaux.cli.loading import bound, load_problem, load_target, make_problem, split
 from tremaux.cli.output import View
 from tremaux.cli.refusals import protect, refuse
 from tremaux.cli.search import Search
 from tremaux.cli.status import running_user_code
 from tremaux.cli.sweep import Sweep, sweep_flag
+from tremaux.problem import Problem
 from tremaux.questions import explain
 
 
 @click.command(context_settings={"ignore_unknown_options": True})  # so that -3 is an argument
-@click.argument("target", metavar="FILE.py[:CLASS]")
+@click.argument("target", metavar="FILE.py[:NAME]")
 @click.argument("args", nargs=-1, metavar="[ARG]...")
 @click.option(
     "--explain", "explains", is_flag=True, help="Say which engine runs the question, and why."
@@ -27,10 +32,11 @@ def command(
     sweep: Sweep | None,
     search: Search,
 ) -> None:
-    """Search a problem of your own.
+    """Search a problem of your own, or call a function.
 
-    Each ARG goes to the class: a Python literal, a word, or NAME=VALUE. If the file has one
-    problem, CLASS may be left out.
+    Each ARG goes to the class or the function: a Python literal, a word, or NAME=VALUE. If the
+    file has one problem, NAME may be left out. For a function, --trace shows each call and return,
+    and --picture draws the tree of calls.
     """
     if layers:
         search.question = one_question([*filter(None, [search.question]), "layers"])
@@ -41,7 +47,13 @@ def command(
         refuse(["--explain"] if explains else [], "--sweep", "it is no count")
         _sweep(sweep, target, args, search)
         return
-    problem = load_problem(target, args)
+    found = load_target(target, args)
+    is_call = (
+        search.question in (None, "all") and not search.merge and calling.is_plain_function(found)
+    )
+    problem = _call(found, args, explains, search) if is_call else make_problem(found, target, args)
+    if problem is None:
+        return
     with running_user_code():
         if explains:
             question = "solutions" if search.question == "all" else search.question or "count"
@@ -49,6 +61,20 @@ def command(
             search.output.show(str(explanation), vars(explanation))
         else:
             search.answer(problem, View())
+
+
+def _call(function: Any, args: tuple[str, ...], explains: bool, search: Search) -> Problem | None:
+    flags = {"--checkpoint": search.checkpoint, "--cluster": search.cluster}
+    flags |= {"--device": search.device, "--max-memory": search.max_memory}  # type: ignore[dict-item]
+    flags["--engine"] = None if search.engine == "auto" else search.engine
+    refuse([flag for flag, value in flags.items() if value], "a function", "it is no Problem")
+    arguments = bound(function, args)
+    with running_user_code():
+        if not explains:
+            return calling.call(function, arguments, search)
+        explanation = functions.explain(function, *arguments.args, **arguments.kwargs)
+        search.output.show(str(explanation), vars(explanation))
+        return None
 
 
 def _sweep(sweep: Sweep, target: str, args: tuple[str, ...], search: Search) -> None:

@@ -67,6 +67,8 @@ class Emitter:
     """
 
     runs_on_lanes: ClassVar[bool] = False
+    is_whole: ClassVar[bool] = False
+    """Whether this is a whole function, which runs once, on its own copy of all its data."""
     lacks: ClassVar[dict[Ability, str]] = {}
     """What this code must do without, and the name of what it is meant to run on."""
 

@@ -161,5 +161,9 @@ def member_of(bases: tuple[type, ...], name: str) -> Any:
     return next((vars(base)[name] for base in bases if name in vars(base)), None)
 
 
+def is_slot(member: Any) -> bool:
+    return isinstance(member, MemberDescriptorType)
+
+
 def is_descriptor(member: Any) -> bool:
     return hasattr(type(member), "__get__")

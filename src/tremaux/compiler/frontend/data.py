@@ -1,5 +1,6 @@
 """Python's data on its way into compiled code: its type, and its image in memory."""
 
+import math
 import struct
 from array import array
 from collections import Counter, OrderedDict, defaultdict
@@ -70,11 +71,11 @@ def text_type(inference: Inference) -> SeqType:
     return SeqType("str", cell)
 
 
-def _as_record(value: Any, shared: bool) -> Any:
+def as_record(value: Any, shared: bool) -> Any:
     """A container in the form that compiled code holds it; anything else as it is."""
     if type(value) is bytearray:
         return containers.ByteArray(list(value))
-    if type(value) is dict and _is_record(value):
+    if type(value) is dict and is_record(value):
         fields = {records.field_for(key): item for key, item in value.items()}
         record = records.of_keys(tuple(sorted(fields)))()
         vars(record).update(fields)
@@ -94,7 +95,7 @@ def _as_record(value: Any, shared: bool) -> Any:
     return (containers.StoredFrozenSet if shared else containers.FrozenSet)(keys, slots)
 
 
-def _is_record(table: dict[Any, Any]) -> bool:
+def is_record(table: dict[Any, Any]) -> bool:
     return len(table) <= 32 and set(map(type, table)) == {str} and _are_mixed(table.values())
 
 
@@ -122,19 +123,19 @@ def type_of(value: Any, place: Place, shared: bool, longest: int, depth: int = 0
     if value is None:
         return MaybeType()
     if kind := number_kind(value):
-        return _number_type(value, value, kind, word)
+        return number_type(value, value, kind, word)
     if type(value) is range:
-        ends = _number_type(min(value.start, value.stop), max(value.start, value.stop), "int", word)
+        ends = number_type(min(value.start, value.stop), max(value.start, value.stop), "int", word)
         assert isinstance(ends, IntType)
         return RangeType(ends, IntType(value.step, value.step))
     if type(value) is str:
         return text_type(place.inference)
     check_cancelled()
-    value = _as_record(value, shared)
+    value = as_record(value, shared)
     items = _fields(value, shared)
     if items is not None:
         admit_class(type(value), place.inference)
-    if items is not None and (type(value) is not tuple or _is_fixed(items, longest)):
+    if items is not None and (type(value) is not tuple or is_fixed(items, longest)):
         parts = [type_of(x, place.inside(i), shared, 4, depth + 1) for i, x in enumerate(items)]
         return TupleType(tuple(parts), type(value))
     sequence = sequence_kind(value)
@@ -148,7 +149,7 @@ def type_of(value: Any, place: Place, shared: bool, longest: int, depth: int = 0
     else:
         cell.note("made")
     if kind := _plain_numbers(value):
-        cell.accept(_number_type(*_extremes(value), kind, word))
+        cell.accept(number_type(*_extremes(value), kind, word))
     else:
         for item in _samples(value):
             cell.accept(type_of(item, place.inside("item"), shared, 4, depth + 1))
@@ -170,7 +171,7 @@ def overlap(parts: list[Any]) -> bool:
     return are_views or len(set(lists)) < len(lists)
 
 
-def _is_fixed(items: Sequence[Any], longest: int) -> bool:
+def is_fixed(items: Sequence[Any], longest: int) -> bool:
     return len(items) <= longest or (len(items) <= 32 and _are_mixed(items))
 
 
@@ -225,7 +226,7 @@ def _interleaved(columns: list["array[int]"]) -> "array[int]":
     return words
 
 
-def _number_type(lo: Any, hi: Any, kind: str, word: Word) -> Type:
+def number_type(lo: Any, hi: Any, kind: str, word: Word) -> Type:
     if kind.startswith("float"):
         return FloatType(frozenset({kind}))
     lo, hi = int(lo), int(hi)
@@ -280,8 +281,8 @@ class Image:
         check_cancelled()
         key = id(value), form
         if key not in self._written:
-            is_fixed = isinstance(value, str | frozenset) or not records.is_changeable(type(value))
-            if not self.shared and not is_fixed:
+            is_frozen = isinstance(value, str | frozenset) or not records.is_changeable(type(value))
+            if not self.shared and not is_frozen:
                 is_view = sequence_kind(value) == "array" and value.base is not None
                 owner, changes = id(value.base if is_view else value), _is_stored(type_)
                 if owner in self._changes and (changes or self._changes[owner]):
@@ -293,7 +294,7 @@ class Image:
     def _record(self, value: Any, type_: TupleType, nested: bool) -> list[int]:
         if isinstance(value, defaultdict):
             self.growing.append(value)
-        record, types = _as_record(value, self.shared), type_.items
+        record, types = as_record(value, self.shared), type_.items
         items = _fields(record, self.shared)
         if type(record) is not type_.cls or items is None or len(items) != len(types):
             raise Misfit
@@ -421,10 +422,12 @@ def readings(number: float, type_: IntType | FloatType) -> list[Any]:
     if type_.kinds in (INT, FLOAT):
         return [number]
     possible = sorted((kind != "int", kind) for kind in type_.kinds if _may_be(kind, number))
-    return [kinds.as_class(kind)(number) for _, kind in possible]
+    return [cls(number) for cls in dict.fromkeys(kinds.as_class(kind) for _, kind in possible)]
 
 
 def _may_be(kind: str, number: float) -> bool:
+    if kind == "inf":
+        return not math.isfinite(number)
     if "bool" in kind or "float" in kind:
         return "float" in kind or number in (0, 1)
     limits = kinds.limits(frozenset({kind}))

@@ -22,18 +22,17 @@ from types import (
 )
 from typing import Any
 
+from tremaux.compiler import advice
 from tremaux.compiler.backend.emitter import Emitter
-from tremaux.compiler.frontend import caches, data, records
+from tremaux.compiler.frontend import caches, classes, data, records
 from tremaux.compiler.frontend.source import digest_of
 from tremaux.compiler.library import containers
 from tremaux.compiler.refusal import Unsupported
-from tremaux.compiler.types import kinds, layout
+from tremaux.compiler.types import floats, kinds, layout
 from tremaux.compiler.types.inference import Inference, Place, Type
 from tremaux.compiler.types.values import (
-    F64,
     IR,
     NONE,
-    Float,
     Int,
     Known,
     Range,
@@ -78,7 +77,11 @@ def literal(value: Value) -> str | None:
     """The string that `value` is, if it was written in the source."""
     is_text = isinstance(value, Seq) and value.kind == "str"
     ref = getattr(value, "ref", None)
-    return ref.args[0] if is_text and ref and ref.function is _itself else None
+    return ref.args[0] if is_text and ref and is_literal(ref) else None
+
+
+def is_literal(ref: Ref) -> bool:
+    return ref.function is _itself
 
 
 class Inputs:
@@ -111,7 +114,7 @@ class Inputs:
             raise Unsupported(f"{type(error).__name__}: {error}") from None
         if _is_constant(found, built_in):
             self.guards[ref] = fingerprint(found)
-            return _constant(found)
+            return _constant(code, found)
         if _is_object(found):
             self.guards[ref] = fingerprint(found)
             return Known(found, ref)
@@ -121,8 +124,28 @@ class Inputs:
             and all(map(callable, found.values()))
         ):
             return self._switch(code, ref, len(found))
+        return self.field(code, ref, found, longest)
+
+    def type_of(self, ref: Ref, found: Any, longest: int) -> Type:
+        return data.type_of(found, Place(self.inference, ref), shared=True, longest=longest)
+
+    def variable(self, code: Emitter, function: Known, name: str, built_in: bool) -> Value:
+        """A global of `function`, or a variable of its closure."""
+        return self.value(code, function.ref.then(outer_variable, name), built_in)
+
+    def set_variable(self, code: Emitter, function: Known, name: str, value: Value) -> None:
+        raise Unsupported(f"`{name}` outlives the hook; {advice.KEEP_IN_STATE}")
+
+    def attribute(self, code: Emitter, owner: Known, name: str, built_in: bool) -> Value:
+        return self.value(code, owner.ref.then(classes.stored_attribute, name), built_in)
+
+    def set_attribute(self, code: Emitter, owner: Known, name: str, value: Value) -> None:
+        raise Unsupported(f"`.{name}` is assigned to; {advice.KEEP_IN_STATE}")
+
+    def field(self, code: Emitter, ref: Ref, found: Any, longest: int = 2) -> Value:
+        """`found`, as it is passed at run time."""
         if ref not in self.fields:
-            type_ = data.type_of(found, Place(self.inference, ref), shared=True, longest=longest)
+            type_ = self.type_of(ref, found, longest)
             self.fields[ref] = type_, self.size
             self.size += layout.words(type_, code.word)
         type_, at = self.fields[ref]
@@ -191,6 +214,15 @@ class Binding:
         return words.buffer_info()[0]
 
 
+def outer_variable(function: Any, name: str) -> Any:
+    if name in (enclosed := function.__code__.co_freevars):
+        return function.__closure__[enclosed.index(name)].cell_contents
+    for names in (function.__globals__, function.__builtins__):
+        if name in names:
+            return names[name]
+    raise NameError(f"name {name!r} is not defined")
+
+
 def _is_constant(value: Any, built_in: bool) -> bool:
     if value is None or type(value) is bool:
         return True
@@ -200,11 +232,11 @@ def _is_constant(value: Any, built_in: bool) -> bool:
     return built_in and type(value) in (int, float)
 
 
-def _constant(value: Any) -> Value:
+def _constant(code: Emitter, value: Any) -> Value:
     if type(value) is tuple:
-        return Tuple(tuple(map(_constant, value)))
+        return Tuple(tuple(_constant(code, item) for item in value))
     if type(value) is float:
-        return Float(F64(value))
+        return floats.written(code, value)
     return NONE if value is None else constant(value)
 
 

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from itertools import pairwise
 from pathlib import Path
-from types import FunctionType
-from typing import Any
 
-from tremaux.compiler import advice
+from tremaux.compiler.frontend.inputs import outer_variable
 from tremaux.compiler.lowering.flow import Code
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types.values import Broken, Known, Value
 from tremaux.support.origins import PACKAGE
 
-_OWN_CODE = tuple(str(Path(PACKAGE, part)) for part in ("compiler", "search"))
+_OWN_CODE = tuple(str(Path(PACKAGE, part)) for part in ("compiler", "search", "functions"))
 
 
 class Scope:
@@ -24,6 +22,8 @@ class Scope:
     ) -> None:
         self.code, self.function, self.names, self.parent = code, function, names, parent
         self.key = code.place("scope").key
+        self.globals: frozenset[str] = frozenset()
+        """The names in its `global` statements."""
 
     @property
     def is_own(self) -> bool:
@@ -46,20 +46,31 @@ class Scope:
             if isinstance(value, Broken):
                 raise Unsupported(f"`{name}`: {value.reason}")
             return value
-        if self.parent:
+        if self.parent and name not in self.globals:
             return self.parent.read(name)
-        is_global = name not in self.function.object.__code__.co_freevars
-        ref = self.function.ref.then(_global if is_global else _enclosed, name)
-        return self.code.inputs.value(self.code, ref, built_in=is_global)
+        inputs, function = self.code.inputs, self._holder(name)
+        is_global = name not in function.object.__code__.co_freevars
+        if self.is_own:
+            return inputs.value(self.code, function.ref.then(outer_variable, name), is_global)
+        return inputs.variable(self.code, function, name, is_global)
 
     def write(self, name: str, value: Value) -> None:
         if name in self.names:
             self.code.uses.append(("changed", (self.key, name)))
             self.code.variables[self.key, name] = value
-        elif self.parent:
+        elif self.parent and name not in self.globals:
             self.parent.write(name, value)
         else:
-            raise Unsupported(f"`{name}` outlives the hook; {advice.KEEP_IN_STATE}")
+            self.code.inputs.set_variable(self.code, self._holder(name), name, value)
+
+    def _holder(self, name: str) -> Known:
+        if name in self.globals and name in self.function.object.__code__.co_freevars:
+            raise Unsupported(
+                f"`{name}` is both a global and a variable of the closure; rename one"
+            )
+        if self.mangled(name) != name:
+            raise Unsupported(f"inside a class, the name `{name}` means another; rename it")
+        return self.function
 
     def open(self) -> None:
         self.code.uses += [("made", (self.key, name)) for name in self.names]
@@ -74,15 +85,3 @@ class Scope:
         owners = [a for a, b in pairwise(path) if "<locals>" not in (a, b)]
         is_private = name.startswith("__") and not name.endswith("__")
         return f"_{owners[-1].lstrip('_')}{name}" if is_private and owners else name
-
-
-def _global(function: Any, name: str) -> Any:
-    for names in (function.__globals__, function.__builtins__):
-        if name in names:
-            return names[name]
-    raise NameError(f"name {name!r} is not defined")
-
-
-def _enclosed(function: FunctionType, name: str) -> Any:
-    assert function.__closure__
-    return function.__closure__[function.__code__.co_freevars.index(name)].cell_contents

@@ -134,8 +134,14 @@ def local_names(node: Definition) -> frozenset[str]:
     for n in nodes:
         if isinstance(n, ast.Name) and not isinstance(n.ctx, ast.Load) and id(n) not in private:
             names.add(n.id)
+    names |= {(n.asname or n.name).partition(".")[0] for n in nodes if isinstance(n, ast.alias)}
     shared = {name for n in nodes if isinstance(n, ast.Nonlocal) for name in n.names}
-    return frozenset(names - shared)
+    return frozenset(names - shared - global_names(node))
+
+
+@functools.lru_cache(maxsize=1024)
+def global_names(node: Definition) -> frozenset[str]:
+    return frozenset(name for n in own_nodes(node) if isinstance(n, ast.Global) for name in n.names)
 
 
 @functools.lru_cache(maxsize=1024)

@@ -20,7 +20,7 @@ from tremaux.compiler.lowering.iteration import (
 from tremaux.compiler.lowering.operators import binary, sequence_kind
 from tremaux.compiler.refusal import Unproved, Unsupported
 from tremaux.compiler.types import cursors, floats, integers, kinds, sequences, wrapping
-from tremaux.compiler.types.inference import FLOAT, INT, PYTHON_KINDS
+from tremaux.compiler.types.inference import FLOAT, INFINITE, INT, PYTHON_KINDS
 from tremaux.compiler.types.values import (
     Bits,
     Float,
@@ -41,6 +41,8 @@ _DATA = (int, float, bool, str, tuple, list, set, frozenset, dict)
 
 def whole(code: Code, value: Value) -> Int:
     value = present(code, value)
+    if isinstance(value, Float) and value.kinds == INT | INFINITE:
+        value = floats.to_int(code, value, "trunc")
     if not isinstance(value, Int) or value.kinds & kinds.NUMPY_BOOL:
         raise Unsupported(f"{value.describe()} stands where only an integer compiles")
     return value
@@ -66,7 +68,7 @@ def range_(code: Code, first: Value, stop: Value | None = None, step: Value | No
 def abs_(code: Code, value: Value) -> Value:
     value = number(code, value)
     if isinstance(value, Float):
-        return replace(value, ir=code.intrinsic("fabs", value.ir))
+        return Float(code.intrinsic("fabs", value.ir), kinds.of_result("+", value.kinds, INT))
     return integers.absolute(code, value)
 
 
@@ -166,10 +168,10 @@ def _classes(value: Value) -> set[type]:
         case Seq(kind):
             return {{"tuple": tuple, "list": list, "str": str}[kind]}
         case Tuple(_, cls) if not issubclass(cls, containers.Mapping):
-            own = (
+            own: Any = (
                 (containers.Set, set),
                 (containers.FrozenSet, frozenset),
-                (containers.DefaultDict, collections.defaultdict),
+                (containers.Defaulting, collections.defaultdict),
                 (containers.Dict | containers.DictRecord | containers.Switch, dict),
                 (containers.Counter, collections.Counter),
                 (containers.Deque, collections.deque),

@@ -3,7 +3,7 @@
 import enum
 
 from tremaux.compiler.frontend import classes, records
-from tremaux.compiler.library import arrays, containers, prelude
+from tremaux.compiler.library import arrays, containers, prelude, tables
 from tremaux.compiler.lowering.flow import Code
 from tremaux.compiler.lowering.iteration import each, gather, is_array, known_length, note_use
 from tremaux.compiler.refusal import Unsupported
@@ -70,6 +70,8 @@ class _Copier:
                 return value
             case Tuple((keys, _, *held), cls) if cls in _WITHOUT_INDEX:
                 note_use(code, value, "__deepcopy__")
+                if held:
+                    tables.show_order(code, keys)  # type: ignore[arg-type]
                 parts = self.copied(keys), gather(code, "list"), *map(self.copied, held)
                 return code.inline(containers.indexed, Tuple(parts, _WITHOUT_INDEX[cls]))
             case Tuple(items, cls) if _is_its_fields(cls):

@@ -1,6 +1,7 @@
 """What is decided while compiling about sets and dicts: their keys, and which dicts are records."""
 
 import enum
+from collections import defaultdict
 from collections.abc import Iterable
 
 from tremaux.compiler import advice
@@ -22,7 +23,7 @@ from tremaux.compiler.types.inference import (
     Type,
     describe,
 )
-from tremaux.compiler.types.values import NONE, Float, Int, Maybe, Tuple, Value, constant
+from tremaux.compiler.types.values import NONE, Float, Int, Maybe, Seq, Tuple, Value, constant
 
 _MAPPINGS = containers.Dict | containers.Counter | containers.DictRecord | containers.Switch
 
@@ -92,6 +93,18 @@ def dict_(code: Code, source: Value | None = None, /, **more: Value) -> Value:
             _enter(code, table, *entry)
         return table
     return new_dict(code, [(None, source), *entries])
+
+
+def defaultdict_(code: Code, factory: Value) -> Value:
+    lists = tuple(gather(code, "list") for _ in range(3))
+    if cls := containers.WITH_DEFAULTS.get((defaultdict, getattr(factory, "object", None))):
+        return Tuple(lists, cls)
+    return Tuple((*lists, factory), containers.DefaultDict)
+
+
+def show_order(code: Code, keys: Seq) -> None:
+    if code.is_whole:
+        keys.cell.mark("ordered")
 
 
 def _table(code: Code, entries: Iterable[tuple[Value | None, Value]]) -> Value:

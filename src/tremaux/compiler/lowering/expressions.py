@@ -16,13 +16,11 @@ from tremaux.compiler.library import arrays, builtins, containers, prelude, tabl
 from tremaux.compiler.lowering import iteration, objects, operators, subscripts
 from tremaux.compiler.lowering.flow import Code, Label
 from tremaux.compiler.refusal import Unproved, Unsupported
-from tremaux.compiler.types import cursors, integers, sequences
+from tremaux.compiler.types import cursors, floats, integers, sequences
 from tremaux.compiler.types.inference import SeqKind
 from tremaux.compiler.types.values import (
-    F64,
     IR,
     NONE,
-    Float,
     Int,
     Known,
     Lazy,
@@ -157,7 +155,7 @@ class Expressions(ABC):
             case int(number):
                 return constant(number)
             case float(number):
-                return Float(F64(number))
+                return floats.written(self.code, number)
         return self.code.inputs.value(self.code, Ref.to(node.value))
 
     def Name(self, node: ast.Name) -> Value:
@@ -244,17 +242,21 @@ class Expressions(ABC):
                 return self._super()
             case Known(function), [ast.Constant(str(spelling))] if function is float:
                 if spelling.lstrip("+-").lower() in ("inf", "infinity"):
-                    return Float(F64(float(spelling)))
+                    return floats.written(self.code, float(spelling))
         args = self._display("tuple", node.args)
         if isinstance(args, Seq) and isinstance(callee, Known) and not node.keywords:
             for function, stand_in in _OF_MANY.items():
                 if callee.object is function:
                     return self.code.inline(stand_in, args)
-        if not isinstance(args, Tuple) or any(keyword.arg is None for keyword in node.keywords):
+        keywords = {str(keyword.arg): self.evaluate(keyword.value) for keyword in node.keywords}
+        are_named = all(keyword.arg for keyword in node.keywords)
+        is_spread = isinstance(args, Seq) and isinstance(callee, Known) and are_named
+        if is_spread and (result := self.code.special_call(callee, args, keywords)):  # type: ignore[arg-type]
+            return result
+        if not isinstance(args, Tuple) or not are_named:
             raise Unsupported(
                 "the number of arguments must be known while compiling; unpack them into variables"
             )
-        keywords = {str(keyword.arg): self.evaluate(keyword.value) for keyword in node.keywords}
         return objects.call(self.code, callee, list(args.items), keywords)
 
     def _counted_bits(self, node: ast.Call) -> Value | None:

@@ -111,6 +111,7 @@ class Code(Emitter):
         at_head, done = dict(self.variables), Label(self)
         outer, self.innermost_loop = self.innermost_loop, head
         with suppress(DeadEnd):
+            mark = self.mark()
             body(done)
             for name, value in before.items():
                 if name not in slots and self.variables.get(name) is not at_head[name]:
@@ -119,6 +120,7 @@ class Code(Emitter):
                     self._learn(slots, name, value)
                     self._learn(slots, name, self.variables.get(name))
             returning = self._carry(slots, list(phis))
+            self.release(mark, [leaf for leaves in returning.values() for leaf in leaves])
             if not self.inference.changed:
                 for name, leaves in returning.items():
                     for phi, leaf in zip(phis[name], leaves, strict=True):
@@ -149,6 +151,22 @@ class Code(Emitter):
         self[SPENT] = self.b.add(self[SPENT], I64(1))
         if may_run_away:
             self.doubt_if(self.b.icmp_signed(">", self[SPENT], self.patience))
+
+    def mark(self) -> Any:
+        """Begin a call or a turn, after which `release` may give back the memory that it took."""
+
+    def release(self, mark: Any, live: list[IR]) -> None:
+        """Only `live` and older objects outlast it. A search has its own time for this."""
+
+    def note_address(self, owner: IR, held: IR) -> None:
+        """The object at `owner` has been given the address `held`."""
+
+    def abandon(self, address: IR, size: IR) -> None:
+        """A list has moved away from these bytes."""
+
+    def special_call(self, callee: Known, args: Value, keywords: dict[str, Value]) -> Value | None:
+        """The result, if this code has a way of its own to make that call."""
+        return None
 
     def descend(self, depth: IR) -> None:
         """Begin a recursive call, which is `depth` calls deep."""

@@ -138,8 +138,12 @@ def each(code: Code, iterable: Value, body: Body) -> None:
             else:
                 for item in items:
                     body(item)
-        case Tuple(_, cls) if issubclass(cls, containers.FrozenSet):
-            raise Unsupported("a set built in a hook has no fixed order; loop over sorted(...)")
+        case Tuple((Seq(_, cell) as keys, _), cls) if issubclass(cls, containers.FrozenSet):
+            if cell.facts & {"given", "made", "stored"} != {"given"}:  # else they are in its order
+                raise Unsupported(
+                    "a set that is built here has no fixed order; loop over sorted(...)"
+                )
+            each(code, keys, body)
         case Seq() if iterable.header:
             _each_of_changing_list(code, iterable, body)
         case Seq("list"):  # a later pass may give it a header
@@ -198,6 +202,8 @@ def known_length(code: Code, iterable: Value) -> IR | None:
 def gather(code: Code, kind: SeqKind, *parts: Value) -> Seq:
     """A new sequence with the items of all `parts`. For a string, those are code points."""
     parts = tuple(present(code, part) for part in parts)
+    if code.is_whole and not any(map(_may_run_code, parts)):
+        parts = tuple(sequences.as_tuple(code, p) if _is_list(p) else p for p in parts)
     lengths = [known_length(code, part) for part in parts]
     total = None
     if None not in lengths:
@@ -208,9 +214,19 @@ def gather(code: Code, kind: SeqKind, *parts: Value) -> Seq:
 
     def produce(add: Body) -> None:
         for part in parts:
-            each(code, part, add)
+            is_plain = isinstance(part, Seq) and part.kind == "tuple"
+            if not (is_plain and add.all(part)):  # type: ignore[attr-defined]
+                each(code, part, add)
 
     return sequences.collect(code, kind, produce, total, cell)
+
+
+def _is_list(value: Value) -> TypeGuard[Seq]:
+    return isinstance(value, Seq) and value.kind == "list"
+
+
+def _may_run_code(value: Value) -> bool:
+    return not (isinstance(value, Seq | Range | Bits) or is_tuple(value))
 
 
 def may_change(code: Code, items: Value) -> Value:

@@ -43,6 +43,8 @@ def attribute(code: Code, owner: Value, name: str) -> Value:
     owner = present(code, owner)
     if isinstance(owner, Known):
         return _of_object(code, owner, name)
+    if isinstance(owner, Callee) and name in owner.attributes:
+        return owner.attributes[name]
     if isinstance(owner, Wrapping):
         pointer, is_number = wrapping.field(code, owner, name)
         return wrapping.get(code, pointer, constant(0)) if is_number else pointer
@@ -73,6 +75,8 @@ def set_attribute(code: Code, owner: Value, name: str, value: Value) -> None:
     owner = present(code, owner)
     if isinstance(owner, Wrapping):
         return wrapping.put(code, wrapping.field(code, owner, name)[0], constant(0), value)
+    if isinstance(owner, Known):
+        return code.inputs.set_attribute(code, owner, name, value)
     names = (records.fields(owner.cls) if isinstance(owner, Tuple) else None) or ()
     box = owner.items[names.index(name)] if isinstance(owner, Tuple) and name in names else owner
     if not is_box(box):
@@ -89,7 +93,7 @@ def _of_object(code: Code, owner: Known, name: str) -> Value:
         )
         return call(code, code.inputs.value(code, getter), [instance], {})
     built_in = code.is_kernel or isinstance(owner.object, ModuleType | type)
-    return code.inputs.value(code, owner.ref.then(classes.stored_attribute, name), built_in)
+    return code.inputs.attribute(code, owner, name, built_in)
 
 
 def _of_record(code: Code, record: Tuple, name: str) -> Value | None:
@@ -135,6 +139,8 @@ def call(code: Code, callee: Value, args: list[Value], keywords: dict[str, Value
         return callee.call(args, keywords)
     if not isinstance(callee, Known):
         raise Unsupported(f"{callee.describe()} cannot be called")
+    if result := code.special_call(callee, Tuple(tuple(args)), keywords):
+        return result
     function = callee.object
 
     def part(name: str) -> Value:

@@ -114,7 +114,12 @@ def unary(code: Code, op: str, value: Value) -> Value:
             code, *(("^", constant(-1)) if op == "~" else (op, constant(0))), value
         )
     if isinstance(value, Float) and op != "~":
-        return replace(value, ir=code.b.fneg(value.ir)) if op == "-" else value
+        value = replace(value, kinds=kinds.of_result("+", value.kinds, INT))
+        return (
+            floats.with_plain_zero(code, replace(value, ir=code.b.fneg(value.ir)))
+            if op == "-"
+            else value
+        )
     if not isinstance(value, Int) or (op != "~" and value.kinds & kinds.NUMPY_BOOL):
         raise _refusal(f"`{op}` on", value)
     return integers.invert(code, value) if op == "~" else binary(code, op, constant(0), value)
@@ -230,7 +235,8 @@ def _float_division(code: Code, op: str, a: Int | Float, b: Int | Float) -> Valu
     rest = floats.library(code, "fmod", a, b)
     result = code.inline(prelude.reals.divided, Float(x), Float(y), rest, constant(op == "%"))
     assert isinstance(result, Float)
-    return floats.of_kinds(code, result.ir, kinds.of_result(op, a.kinds, b.kinds))
+    exact = floats.of_kinds(code, result.ir, kinds.of_result(op, a.kinds, b.kinds))
+    return floats.with_plain_zero(code, exact)
 
 
 def _fold(op: str, a: int, b: int) -> int:

@@ -79,7 +79,8 @@ class Calls:
         is_many = self.copies[node] > MAX_COPIES and not source.is_generator(node)
         if self.depth >= MAX_INLINED or is_many:
             raise self._too_deep()
-        if self.code.is_kernel and is_again and not source.is_generator(node):  # with no trial
+        needs_no_trial = self.code.is_kernel or self.code.is_whole
+        if needs_no_trial and is_again and not source.is_generator(node):
             self.code.inference.memory["recursive", node] = self.code.inference.changed = True
             self.code.doubt()
         self.open.append((node, scope))
@@ -176,8 +177,10 @@ class Subprogram:
             code.variables = {**self.before, _DEPTH: Raw(depth)}
             with suppress(DeadEnd):
                 self._enter(depth)
+                mark = code.mark()
                 result = run(self.node, {**arguments, **self.fixed})
                 given = self._flattened(self.gives, {_RESULT: result})
+                code.release(mark, given)
                 self._return([I64(0), *given])
         self.before = outer
         self._require_own_values()

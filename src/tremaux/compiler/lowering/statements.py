@@ -1,6 +1,7 @@
 """Statements, and functions: a call is compiled by translating the callee's body in its place."""
 
 import ast
+import importlib
 import inspect
 from collections.abc import Callable
 from contextlib import suppress
@@ -23,6 +24,8 @@ from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types.values import I64, NONE, Callee, Int, Known, Lazy, Seq, Tuple, Value
 
 MAX_BLOCKS = 40_000
+_QUIET_MODULES = ("bisect", "collections", "copy", "functools", "heapq", "itertools", "math", "sys")
+"""Those whose import has no effect that a program would miss."""
 
 
 @dataclass(frozen=True)
@@ -74,8 +77,10 @@ class Body(Expressions):
         return Body(self.inliner, scope)
 
     def closure(self, node: Definition) -> Value:
-        if isinstance(node, ast.FunctionDef) and node.decorator_list:
+        decorators = getattr(node, "decorator_list", [])
+        if decorators and not self.code.is_whole:
             raise Unsupported("a decorator inside a hook is not compiled; move the function out")
+        decorators = list(map(self.evaluate, decorators))
         defaults: dict[str | int, Value] = dict(enumerate(map(self.evaluate, node.args.defaults)))
         for parameter, default in zip(node.args.kwonlyargs, node.args.kw_defaults, strict=True):
             if default:
@@ -85,7 +90,10 @@ class Body(Expressions):
             body = self.inside(self.scope.inner(source.local_names(node)))
             return body.call(node, args, keywords, defaults.__getitem__)
 
-        return Callee(call)
+        function: Value = Callee(call)
+        for decorator in reversed(decorators):
+            function = objects.call(self.code, decorator, [function], {})
+        return function
 
     def call(
         self,
@@ -126,6 +134,7 @@ class Body(Expressions):
                 "over a tuple that is written out is unrolled"
             )
         self.scope.open()
+        self.scope.globals = source.global_names(node)
         for name, value in arguments.items():
             self.scope.write(name, value)
         self.returned = Label(self.code)
@@ -144,7 +153,7 @@ class Body(Expressions):
                 method: Callable[[ast.stmt], None] | None = getattr(self, type(node).__name__, None)
                 if method is None:
                     line = ast.unparse(node).splitlines()[0]
-                    raise Unsupported(f"`{line}` is not compiled; move it out of the hooks")
+                    raise Unsupported(f"`{line}` is not compiled; move it out")
                 method(node)
         return NONE
 
@@ -229,7 +238,23 @@ class Body(Expressions):
     Nonlocal = Pass
 
     def Global(self, node: ast.Global) -> None:
-        raise Unsupported(f"`{node.names[0]}` outlives the hook; {advice.KEEP_IN_STATE}")
+        if not self.code.is_whole:
+            raise Unsupported(f"`{node.names[0]}` outlives the hook; {advice.KEEP_IN_STATE}")
+
+    def Import(self, node: ast.Import) -> None:
+        for alias in node.names:
+            self.scope.write(alias.asname or alias.name, self._module(alias.name))
+
+    def ImportFrom(self, node: ast.ImportFrom) -> None:
+        module = self._module("." * node.level + (node.module or ""))
+        for alias in node.names:
+            found = objects.attribute(self.code, module, alias.name)
+            self.scope.write(alias.asname or alias.name, found)
+
+    def _module(self, name: str) -> Value:
+        if name not in _QUIET_MODULES:
+            raise Unsupported(f"this import of `{name}` is not compiled; move it to the top")
+        return self.code.inputs.value(self.code, Ref(importlib.import_module, (name,)))
 
     def Raise(self, node: ast.Raise) -> None:
         self.code.assertions += 1

@@ -5,11 +5,27 @@ import math
 from tremaux.compiler.backend.emitter import Doubt, Emitter, call
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import integers, kinds
-from tremaux.compiler.types.inference import FLOAT, PYTHON_KINDS, Kinds
-from tremaux.compiler.types.values import F64, IR, Float, Int
+from tremaux.compiler.types.inference import FLOAT, INFINITE, PYTHON_KINDS, Kinds
+from tremaux.compiler.types.values import F64, I64, IR, Float, Int
 
 EXACT = 2**53  # every integer up to here is a float
-_FLOATS = FLOAT | {"float64"}
+_FLOATS = FLOAT | INFINITE | {"float64"}
+
+
+def written(code: Emitter, number: float) -> Float:
+    """A constant."""
+    is_told_apart = code.is_whole and math.isinf(number)
+    return Float(F64(number), INFINITE if is_told_apart else FLOAT)
+
+
+def with_plain_zero(code: Emitter, a: Float) -> Float:
+    """`a`, where the operation that made it may have given -0.0 in the place of the integer 0."""
+    if not code.is_whole or a.kinds <= _FLOATS:
+        return a
+    if not a.kinds & (_FLOATS - INFINITE):
+        return Float(code.b.fadd(a.ir, F64(0.0)), a.kinds)
+    code.doubt_if(code.b.icmp_unsigned("==", code.b.bitcast(a.ir, I64), I64(-(2**63))))
+    return a
 
 
 def as_float(code: Emitter, a: Int | Float) -> IR:
@@ -33,7 +49,8 @@ def binary(code: Emitter, op: str, a: Int | Float, b: Int | Float) -> Float:
     if op not in ("+", "-", "*"):
         raise Unsupported(f"`{op}` on these floats is not compiled; wrap them in float() or int()")
     result = {"+": code.b.fadd, "-": code.b.fsub, "*": code.b.fmul}[op](x, y)
-    return of_kinds(code, result, result_kinds)
+    exact = of_kinds(code, result, result_kinds)
+    return with_plain_zero(code, exact) if op == "*" else exact
 
 
 def of_kinds(code: Emitter, result: IR, result_kinds: Kinds) -> Float:
@@ -49,8 +66,9 @@ def of_kinds(code: Emitter, result: IR, result_kinds: Kinds) -> Float:
 
 def compare(code: Emitter, op: str, a: Int | Float, b: Int | Float) -> IR:
     x, y = as_float(code, a), as_float(code, b)
-    if op in ("==", "!=") and isinstance(a, Float) and isinstance(b, Float):
-        code.doubt_if(code.b.fcmp_unordered("uno", x, y))  # in a list, a NaN equals itself
+    if (op in ("==", "!=") or code.is_whole) and isinstance(a, Float) and isinstance(b, Float):
+        # In a list a NaN equals itself, and in a sort it shows the method.
+        code.doubt_if(code.b.fcmp_unordered("uno", x, y))
     return (code.b.fcmp_unordered if op == "!=" else code.b.fcmp_ordered)(op, x, y)
 
 

@@ -13,10 +13,12 @@ Kinds = frozenset[str]
 
 INT, BOOL, FLOAT = frozenset({"int"}), frozenset({"bool"}), frozenset({"float"})
 NUMPY_BOOL = frozenset({"numpy.bool"})
-PYTHON_KINDS = INT | BOOL | FLOAT
+INFINITE = frozenset({"inf"})
+"""A float that is not finite. So `min(math.inf, n)` is known to be an integer if it is finite."""
+PYTHON_KINDS = INT | BOOL | FLOAT | INFINITE
 MAX_LENGTH = 2**30 - 1
 
-Fact = Literal["stored", "resized", "shared", "counts", "unordered", "index"]
+Fact = Literal["stored", "resized", "shared", "counts", "unordered", "index", "ordered"]
 SeqKind = Literal["tuple", "list", "array", "str", "box", "tuple or list"]
 """A box holds one item: a field of an object that hooks may assign to. A variable that may be a
 tuple or a list can only be read."""
@@ -203,7 +205,7 @@ class Slot:
         """Note a fact that changes the code for such a sequence.
 
         It is written to, changes its length, may be on `self`, holds more than flags, holds the
-        keys of a set, or is a hash index.
+        keys of a set, is a hash index, or holds the keys of a dict whose order shows.
         """
         if fact not in self.root._marks:
             self.root._marks.add(fact)

@@ -16,7 +16,7 @@ def numpy() -> Any:
 
 
 def as_class(kind: str) -> type:
-    python: dict[str, type] = {"int": int, "bool": bool, "float": float}
+    python: dict[str, type] = {"int": int, "bool": bool, "float": float, "inf": float}
     return python.get(kind) or numpy().dtype(kind.removeprefix("numpy.")).type
 
 
@@ -28,10 +28,12 @@ def _promote(op: str, a: str, b: str) -> str:
     if {a, b} <= BOOL | NUMPY_BOOL and op in "&|^":
         return "bool" if a == b == "bool" else "numpy.bool"
     if {a, b} <= PYTHON_KINDS:
+        if "inf" in (a, b):
+            return "float" if op == "**" else "inf"
         return "float" if "float" in (a, b) else "int"
-    samples = {"int": 0, "bool": False, "float": 0.0, "numpy.bool": "bool"}
+    samples = {"int": 0, "bool": False, "float": 0.0, "inf": 0.0, "numpy.bool": "bool"}
     result = str(numpy().result_type(samples.get(a, a), samples.get(b, b)))
-    if result == "bool" or (result == "float64" and not {a, b} & {"float", "float64"}):
+    if result == "bool" or (result == "float64" and not {a, b} & {"float", "inf", "float64"}):
         raise Unsupported(f"NumPy's `{op}` on {a} and {b} is not Python's; wrap them in int()")
     return result
 

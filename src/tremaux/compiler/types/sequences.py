@@ -111,11 +111,14 @@ def _word(code: Emitter, cell: Slot, at: IR) -> IR:
     return at if words == 1 else code.b.mul(at, at.type(words))
 
 
-def put(code: Emitter, seq: Seq, at: IR, value: Value) -> None:
+def put(code: Code, seq: Seq, at: IR, value: Value) -> None:
     """Write item `at` of a viewed sequence, unchecked."""
     leaves = layout.admit(code, value, seq.cell)
     with code.touching(seq.cell, "items"):
         layout.store(code, leaves, seq.data, _word(code, seq.cell, at))
+    for leaf, is_address in zip(leaves, _addresses(code, seq.cell.type), strict=True):
+        if is_address:
+            code.note_address(seq.data, leaf)
 
 
 def set_item(code: Code, seq: Seq, index: Int, value: Value) -> None:
@@ -156,12 +159,20 @@ def append(code: Code, seq: Seq, value: Value) -> None:
     ):
         code.doubt_if(code.b.icmp_unsigned("<", seq.header, code.fresh))
         data, capacity = _grown(code, now)
-        _set_field(code, seq, DATA, data)
-        _set_field(code, seq, CAPACITY, capacity)
+        _move(code, seq, data, capacity)
     now = replace(now, data=_field(code, seq, DATA))
     put(code, now, now.length, value)
     count_item(code, now, now.length, 1)
     _set_field(code, seq, LENGTH, code.b.add(now.length, code.size(1)))
+
+
+def _move(code: Code, seq: Seq, data: IR, capacity: IR) -> None:
+    if code.is_whole:
+        size = code.offset(I64(0), _field(code, seq, CAPACITY), stride(code, seq.cell))
+        code.abandon(_field(code, seq, DATA), size)
+        code.note_address(seq.header, data)
+    _set_field(code, seq, DATA, data)
+    _set_field(code, seq, CAPACITY, capacity)
 
 
 def truncate(code: Code, seq: Seq, length: Int) -> None:
@@ -173,6 +184,31 @@ def truncate(code: Code, seq: Seq, length: Int) -> None:
         dropped = code.b.sub(now.length, end)
         code.count_to(dropped, lambda i: count_item(code, now, code.b.add(end, i), -1))
     _set_field(code, seq, LENGTH, end)
+
+
+def shift(code: Code, seq: Seq, source: Int, target: Int, count: Int) -> Value:
+    """Move items within a list at one go, if this code can. Returns whether it has."""
+    if not code.is_whole:  # a search must see each write, for its checksum
+        return constant(False)
+    _guard_store(code, seq, None)
+    now, words = view(code, seq), stride(code, seq.cell)
+    at, to, size = (integers.low_bits(code, n, 64) for n in (source, target, count))
+    code.copy(code.offset(now.data, to, words), code.offset(now.data, at, words), size, words)
+    return constant(True)
+
+
+def drop_first(code: Code, seq: Seq) -> Value:
+    """As `shift`: take out the first item by leaving it behind."""
+    if not code.is_whole:
+        return constant(False)
+    seq = _resizing(seq)
+    _guard_store(code, seq, None)
+    _set_field(
+        code, seq, DATA, code.offset(_field(code, seq, DATA), I64(1), stride(code, seq.cell))
+    )
+    for field in (LENGTH, CAPACITY):
+        _set_field(code, seq, field, code.b.sub(_field(code, seq, field), code.size(1)))
+    return constant(True)
 
 
 def has_room(code: Code, index: Seq, length: Int) -> Value:
@@ -194,8 +230,7 @@ def refill(code: Code, index: Seq, length: Int, item: Int) -> None:
     count = integers.within(code, length, 0, MAX_LENGTH)
     wanted = integers.low_bits(code, count, code.word.narrow)
     with code.when(code.b.icmp_unsigned(">", wanted, _field(code, index, CAPACITY))):
-        _set_field(code, index, DATA, code.allocate(wanted, stride(code, index.cell)))
-        _set_field(code, index, CAPACITY, wanted)
+        _move(code, index, code.allocate(wanted, stride(code, index.cell)), wanted)
     _set_field(code, index, LENGTH, wanted)
     now = view(code, index)
     code.count_to(wanted, lambda at: put(code, now, at, item))
@@ -213,7 +248,10 @@ def _grown(code: Code, seq: Seq) -> tuple[IR, IR]:
     if code.runs_on_lanes:
         code.doubt()
     words = stride(code, seq.cell)
-    capacity = code.b.add(code.b.add(seq.length, seq.length), code.size(FIRST_CAPACITY))
+    more = code.size(
+        FIRST_CAPACITY // 4 if code.is_whole else FIRST_CAPACITY
+    )  # it may keep millions
+    capacity = code.b.add(code.b.add(seq.length, seq.length), more)
     code.doubt_if(code.b.icmp_unsigned(">", capacity, code.size(MAX_LENGTH)))
     data = code.allocate(capacity, words)
     code.copy(data, seq.data, seq.length, words)
@@ -237,8 +275,8 @@ def _guard_store(code: Code, seq: Seq, value: Value | None) -> Value:
         return constant(0)
     note_size(code, seq.cell, value)
     value = layout.convert(code, value, seq.cell)
-    leaves = layout.flatten(code, value, value.type)
-    for leaf, is_address in zip(leaves, _addresses(code, value.type), strict=True):
+    leaves = [] if code.is_whole else layout.flatten(code, value, value.type)
+    for leaf, is_address in zip(leaves, _addresses(code, value.type), strict=False):
         if is_address:
             younger_from = code.intrinsic("umax", address, code.arena_base)
             code.doubt_if(b.and_(is_old, code.negate(_outside(code, leaf, younger_from))))
@@ -255,7 +293,7 @@ def _outside(code: Code, address: IR, start: IR) -> IR:
     return b.icmp_unsigned(">", b.sub(address, start), b.sub(code.arena_end, start))
 
 
-def _addresses(code: Code, type_: Type) -> list[bool]:
+def _addresses(code: Code, type_: Type | None) -> list[bool]:
     """Which leaves of `type_` are addresses."""
     match type_:
         case SeqType():
@@ -297,9 +335,20 @@ def collect(
         put(code, so_far(), code[length], value)
         code[length] = code.b.add(code[length], code.b.zext(keep or I1(1), code.size))
 
+    def add_all(items: Seq) -> bool:
+        """Copy the words of a viewed sequence, if they need no change."""
+        held = items.cell.type
+        if most is None or not code.is_whole or held is None or cell.accept(held) != held:
+            return False
+        code.uses.append(("read", items.cell))
+        code.copy(code.offset(code[data], code[length], words), items.data, items.length, words)
+        code[length] = code.b.add(code[length], items.length)
+        return True
+
+    add.all = add_all  # type: ignore[attr-defined]
     produce(add)
     seq, room = so_far(), code[capacity if code.runs_on_lanes else length]
-    if most is None and not code.runs_on_lanes:  # give back what was not needed, if nothing follows
+    if most is None and not (code.runs_on_lanes or code.is_whole):  # give back what was not needed
         is_last = code.b.icmp_unsigned(
             "==", code[TOP], code.offset(seq.data, code[capacity], words)
         )
@@ -319,6 +368,8 @@ def reserve(code: Code, kind: SeqKind, cell: Slot, length: IR) -> Seq:
 
 def _with_header(code: Code, seq: Seq, room: IR) -> Seq:
     if not seq.type.has_header:
+        if code.is_whole and seq.kind == "list":  # even an empty one has an address of its own
+            code.allocate(I64(1))
         return seq
     headed = Seq(seq.kind, seq.cell, header=code.allocate(I64(3)))
     for field, value in ((DATA, seq.data), (LENGTH, seq.length), (CAPACITY, room)):

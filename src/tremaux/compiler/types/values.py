@@ -193,6 +193,7 @@ class Callee(Value):
     """Something to call: `call(args, keywords)` emits the call."""
 
     call: Callable[[list[Value], dict[str, Value]], Value]
+    attributes: dict[str, Value] = field(default_factory=dict)
 
     def describe(self) -> str:
         return "a function"

@@ -1,8 +1,10 @@
 """Python's containers as compiled code holds them. Like `prelude`, this is itself compiled."""
 
 from tremaux.compiler.library.containers.dicts import (
+    WITH_DEFAULTS,
     Counter,
     DefaultDict,
+    Defaulting,
     Dict,
     DictRecord,
     Keys,
@@ -10,7 +12,6 @@ from tremaux.compiler.library.containers.dicts import (
     StoredDefaultDict,
     Switch,
     new_counter,
-    new_defaultdict,
     new_dict,
 )
 from tremaux.compiler.library.containers.hashing import Keyed, index_of, indexed
@@ -26,10 +27,12 @@ from tremaux.compiler.library.containers.sets import (
 from tremaux.compiler.library.containers.views import Column, Window
 
 __all__ = [
+    "WITH_DEFAULTS",
     "ByteArray",
     "Column",
     "Counter",
     "DefaultDict",
+    "Defaulting",
     "Deque",
     "Dict",
     "DictRecord",
@@ -47,7 +50,6 @@ __all__ = [
     "indexed",
     "new_bytearray",
     "new_counter",
-    "new_defaultdict",
     "new_deque",
     "new_dict",
     "new_frozenset",

@@ -1,6 +1,7 @@
 """Dicts and their kin. Each keeps its values in the order of its keys."""
 
 # mypy: allow-any-generics, no-warn-return-any
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from tremaux.compiler.library.containers.hashing import (
     Keyed,
     add_key,
+    drop_key,
     drop_key_in_order,
     drop_keys,
     indexed,
@@ -15,10 +17,15 @@ from tremaux.compiler.library.containers.hashing import (
 from tremaux.compiler.library.prelude.primitives import (
     field,
     has_field,
+    is_whole,
     may_change,
+    order_shows,
     require_key,
     set_field,
+    show_order,
 )
+
+_FAR = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +52,7 @@ class Dict(Keyed):
     held: list
 
     def __iter__(self) -> Iterator:
+        show_order(self.known)
         size = len(self.known)
         for i, key in enumerate(self.known):
             yield key
@@ -69,10 +77,17 @@ class Dict(Keyed):
     def pop(self, key: Any, *default: Any) -> Any:
         if (at := self.latest_position(key)) < 0:
             return default[0]
+        if is_whole() and not order_shows(self.known):
+            self.held[at], self.held[-1] = self.held[-1], self.held[at]
+            drop_key(self.known, self.slots, at)
+            return self.held.pop()
+        if is_whole() and len(self.known) - at > _FAR:  # the interpreter will be faster
+            raise NotImplementedError
         drop_key_in_order(self.known, self.slots, at)
         return self.held.pop(at)
 
     def popitem(self) -> tuple:
+        show_order(self.known)
         key = self.known[-1]
         return key, self.pop(key)
 
@@ -110,6 +125,7 @@ class Dict(Keyed):
         )
 
     def copy(self) -> "Dict":
+        show_order(self.known)
         return indexed(Dict(list(self.known), [], list(self.held)))
 
 
@@ -134,20 +150,59 @@ class StoredDefaultDict(Mapping):
 
 
 @dataclass(frozen=True, eq=False)
-class DefaultDict(Dict):
-    factory: Any
-
-    def __getitem__(self, key: Any) -> Any:
+class Defaulting(Dict):
+    def __getitem__(self: Any, key: Any) -> Any:
         if (at := self.position(key)) < 0:
             self[key] = self.factory()
         return self.held[at]
 
-    def copy(self) -> "DefaultDict":
-        return indexed(DefaultDict(list(self.known), [], list(self.held), self.factory))
+    def copy(self: Any) -> Any:
+        show_order(self.known)
+        return indexed(self.like(list(self.known), list(self.held)))
 
 
-def new_defaultdict(factory: Any) -> DefaultDict:
-    return DefaultDict([], [], [], factory)
+@dataclass(frozen=True, eq=False)
+class DefaultDict(Defaulting):
+    """It holds a function, so it cannot be stored. Those below, for the usual ones, can."""
+
+    factory: Any
+
+    def like(self, known: list, held: list) -> Any:
+        return DefaultDict(known, [], held, self.factory)
+
+
+@dataclass(frozen=True, eq=False)
+class DictOfIntegers(Defaulting):
+    def factory(self) -> int:
+        return 0
+
+    def like(self, known: list, held: list) -> Any:
+        return DictOfIntegers(known, [], held)
+
+
+@dataclass(frozen=True, eq=False)
+class DictOfLists(Defaulting):
+    def factory(self) -> list:
+        return []
+
+    def like(self, known: list, held: list) -> Any:
+        return DictOfLists(known, [], held)
+
+
+@dataclass(frozen=True, eq=False)
+class DictOfSets(Defaulting):
+    def factory(self) -> set:
+        return set()
+
+    def like(self, known: list, held: list) -> Any:
+        return DictOfSets(known, [], held)
+
+
+WITH_DEFAULTS: dict[Any, type] = {
+    (defaultdict, int): DictOfIntegers,
+    (defaultdict, list): DictOfLists,
+    (defaultdict, set): DictOfSets,
+}
 
 
 @dataclass(frozen=True, eq=False)

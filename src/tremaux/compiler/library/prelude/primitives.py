@@ -117,3 +117,26 @@ def has_room(index: list[int], length: int) -> bool:
 def refill(index: list[int], length: int, item: int) -> None:
     """Make a hash index into `[item] * length`."""
     index[:] = [item] * length
+
+
+def shift(items: list, source: int, target: int, count: int) -> bool:
+    """Whether so many items have been moved at one go. If not, the caller must move them."""
+    return False
+
+
+def drop_first(items: list) -> bool:
+    """Whether the first item has been taken out at one go."""
+    return False
+
+
+def is_whole() -> bool:
+    """Whether a whole function is being compiled, and not the hooks of a search."""
+    return False
+
+
+def show_order(keys: list) -> None:
+    """Say that the program can see the order of a dict's keys."""
+
+
+def order_shows(keys: list) -> bool:
+    return True

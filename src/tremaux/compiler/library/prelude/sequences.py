@@ -7,7 +7,9 @@ from typing import Any
 
 from tremaux.compiler.library.prelude.primitives import (
     built_in,
+    drop_first,
     in_any_order,
+    shift,
     truncate,
 )
 
@@ -86,9 +88,13 @@ def extend(items: list, more: Iterable) -> None:
 
 def pop(items: list, at: int = -1) -> Any:
     item = items[at]
+    if at == 0 and drop_first(items):
+        return item
     if at != -1:
-        for i in range(at + len(items) if at < 0 else at, len(items) - 1):
-            items[i] = items[i + 1]
+        first = at + len(items) if at < 0 else at
+        if not shift(items, first + 1, first, len(items) - 1 - first):
+            for i in range(first, len(items) - 1):
+                items[i] = items[i + 1]
     truncate(items, len(items) - 1)
     return item
 
@@ -96,8 +102,9 @@ def pop(items: list, at: int = -1) -> Any:
 def insert(items: list, at: int, item: Any) -> None:
     at = _clamp(at, len(items), 0, len(items))
     items.append(item)
-    for i in range(len(items) - 1, at, -1):
-        items[i] = items[i - 1]
+    if not shift(items, at, at + 1, len(items) - 1 - at):
+        for i in range(len(items) - 1, at, -1):
+            items[i] = items[i - 1]
     items[at] = item
 
 
@@ -150,6 +157,8 @@ def sort(items: list, *, key: Any = None, reverse: bool = False) -> None:
 
 
 def _goes_before(a: Any, b: Any, reverse: bool) -> bool:
+    if isinstance(a, (set, frozenset)):  # they have no full order, so the method would show
+        raise NotImplementedError
     return b < a if reverse else a < b
 
 

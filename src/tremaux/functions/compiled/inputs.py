@@ -1,0 +1,167 @@
+"""What a whole function takes from outside. Unlike a hook, it may change any of it.
+
+A global, a closure's variable or an attribute that the code assigns to is passed as a list of one
+pair: whether it has been assigned to, and its value in a tuple, or None if it has none.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from tremaux.compiler.frontend import classes, data
+from tremaux.compiler.frontend.inputs import PROBLEM, Inputs, Ref, fingerprint, is_literal
+from tremaux.compiler.lowering.iteration import present
+from tremaux.compiler.refusal import Unproved, Unsupported
+from tremaux.compiler.types import layout, sequences
+from tremaux.compiler.types.inference import Inference, Place, Type
+from tremaux.compiler.types.values import Known, Seq, Tuple, Value, constant
+from tremaux.functions.compiled.shapes import Shapes
+from tremaux.functions.compiled.writing import Writer
+from tremaux.functions.variables import UNSET, Variable
+from tremaux.functions.world import World
+from tremaux.support.inspection import is_written
+
+
+@dataclass
+class Bound:
+    """The lists that stand for one call's variables and outputs."""
+
+    variables: list[tuple[Variable, list[Any]]]
+    outputs: list[tuple[Any, tuple[str, ...], list[Any]]]
+
+
+class FunctionInputs(Inputs):
+    problem: Any
+
+    def __init__(self, world: World, inference: Inference, builds_in_numbers: bool) -> None:
+        super().__init__(world, inference)
+        self.builds_in_numbers = builds_in_numbers
+        self._shapes: Any = Shapes(world)
+        self._types: dict[Ref, Type] = {}
+        self._assigned: dict[Any, Ref] = {}
+        """For the key of each variable that the code assigns to, the first way to it."""
+        self._named: dict[Ref, Ref | None] = {}
+        """Each way to a variable, and the first way to the same one if that is assigned to."""
+
+    def begin_pass(self) -> None:
+        """An earlier pass may have taken for constant what this one knows to be assigned to."""
+        self.guards, self.fields, self.size, self._named = {}, {}, 0, {}
+
+    def finish(self) -> None:
+        self._shapes, self._types, self._assigned = None, {}, {}
+
+    def value(self, code: Any, ref: Ref, built_in: bool = False, longest: int = 2) -> Value:
+        ref = ref if is_literal(ref) else PROBLEM.then(_own, ref)
+        return super().value(code, ref, built_in, longest)
+
+    def type_of(self, ref: Ref, found: Any, longest: int) -> Type:
+        if ref not in self._types:
+            self._types[ref] = self._shapes.of([found], Place(self.inference, ref))
+        return self._types[ref]
+
+    def outputs(self, code: Any, function: Any, keywords: tuple[str, ...]) -> Value:
+        """A list for the calls of `function` that are made at this place."""
+        return self.field(code, Ref(_outputs, (function, keywords, code.place("output").key)), [])
+
+    def variable(self, code: Any, function: Known, name: str, built_in: bool) -> Value:
+        way = function.ref.then(Variable.of, name)
+        if box := self._box(code, way):
+            return _unboxed(code, box)
+        ref = PROBLEM.then(_read, way, function.ref)
+        is_number = type(self._followed(ref)) in (int, float)
+        return self.value(code, ref, built_in and (self.builds_in_numbers or not is_number))
+
+    def set_variable(self, code: Any, function: Known, name: str, value: Value) -> None:
+        self._assign(code, function.ref.then(Variable.of, name), value)
+
+    def attribute(self, code: Any, owner: Known, name: str, built_in: bool) -> Value:
+        if name == "__dict__":
+            raise Unsupported("`__dict__` is not compiled; name each attribute")
+        if _is_instance(owner.object) and (box := self._box(code, owner.ref.then(Variable, name))):
+            return _unboxed(code, box)
+        return super().attribute(code, owner, name, built_in)
+
+    def set_attribute(self, code: Any, owner: Known, name: str, value: Value) -> None:
+        cls = type(owner.object)
+        member = classes.member_of(cls.__mro__, name)
+        is_plain = not classes.is_descriptor(member) or classes.is_slot(member)
+        if not (_is_instance(owner.object) and is_plain and (member or cls.__dictoffset__)):
+            raise Unsupported(f"assigning to `.{name}` of {owner.describe()} is not compiled")
+        classes.require_known(cls)
+        self.guard(owner.ref.then(type).then(classes.shape))
+        self._assign(code, owner.ref.then(Variable, name), value)
+
+    def _followed(self, ref: Ref) -> Any:
+        try:
+            return ref.follow(self.problem)
+        except NameError as error:
+            raise Unsupported(str(error)) from None
+
+    def _box(self, code: Any, way: Ref) -> Any:
+        first = self._named[way] = self._assigned.get(way.follow(self.problem).key)
+        if first is None:
+            return None
+        ref = PROBLEM.then(_boxed, first)
+        return self.field(code, ref, None if ref in self._types else ref.follow(self.problem))
+
+    def _assign(self, code: Any, way: Ref, value: Value) -> None:
+        if (key := way.follow(self.problem).key) not in self._assigned:
+            self._assigned[key], self.inference.changed = way, True
+        pair = Tuple((constant(True), Tuple((layout.settle(code, value),))))
+        sequences.set_item(code, self._box(code, way), constant(0), pair)
+
+    def fits(self, world: World) -> bool:
+        """Whether the guards hold, and the same names lead to the same variables."""
+        if any(fingerprint(ref.follow(world)) != mark for ref, mark in self.guards.items()):
+            return False
+        firsts = {first.follow(world).key: first for first in self._named.values() if first}
+        return all(firsts.get(way.follow(world).key) == first for way, first in self._named.items())
+
+    def write(self, world: World, writer: Writer, block: int) -> Bound:
+        """Copy the inputs in, with their words from word `block` on. Raises `Misfit`."""
+        bound = Bound([], [])
+        for ref, (type_, at) in self.fields.items():
+            found = ref.follow(world)
+            for i, (word,) in enumerate(writer.columns([found], type_)):
+                writer.memory.words[block + at + i] = word
+            if ref.function is _boxed:
+                bound.variables.append((ref.args[1].follow(world), found))
+            elif ref.function is _outputs:
+                bound.outputs.append((ref.args[0], ref.args[1], found))
+        writer.require_apart()
+        if any(id(variable.holder) in writer.records for variable, _ in bound.variables):
+            raise data.Misfit  # it is also in a list, where its attributes are copied
+        return bound
+
+
+def _is_instance(thing: Any) -> bool:
+    return is_written(type(thing)) and not isinstance(thing, type)
+
+
+def _unboxed(code: Any, box: Seq) -> Value:
+    pair: Any = sequences.item_at(code, box, code.size(0))
+    held: Any = present(code, pair.items[1])
+    return held.items[0]  # type: ignore[no-any-return]
+
+
+def _own(world: World, value: Any) -> Any:
+    return world.own(value)
+
+
+def _read(world: World, variable: Variable, function: Any) -> Any:
+    value = world.read(variable)
+    if value is UNSET and variable.holder is function.__globals__:
+        value = function.__builtins__.get(variable.name, UNSET)
+    if value is UNSET:
+        raise NameError(f"`{variable.name}` is not defined")
+    return value
+
+
+def _boxed(world: World, variable: Variable) -> list[Any]:
+    value = world.read(variable)
+    if callable(value):
+        raise Unproved(f"`{variable.name}` holds a function, and is assigned to")
+    return [(False, None if value is UNSET else (value,))]
+
+
+def _outputs(*site: Any) -> list[Any]:
+    return []

@@ -1,0 +1,272 @@
+"""From the arena back to Python's objects: the reverse of `writing`.
+
+Nothing of the caller's is changed until all has been read, since reading can still fail.
+"""
+
+import gc
+import math
+import sys
+from array import array
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import accumulate, compress, pairwise
+from typing import Any
+
+from tremaux.compiler.frontend import data, records
+from tremaux.compiler.library import containers
+from tremaux.compiler.refusal import Unproved
+from tremaux.compiler.types import kinds, layout
+from tremaux.compiler.types.inference import (
+    INT,
+    FloatType,
+    IntType,
+    MaybeType,
+    SeqType,
+    Slot,
+    TupleType,
+    Type,
+    describe,
+)
+from tremaux.functions.compiled.shapes import STAND_INS
+from tremaux.functions.compiled.writing import Columns, Placed, Writer, form_of, may_change
+from tremaux.support.background import check_cancelled
+
+_REAL = {held_as: real for real, held_as in STAND_INS.items()}
+
+
+@dataclass
+class Outcome:
+    """All that a call of compiled code did, waiting to be made real."""
+
+    result: Any = None
+    effects: list[Callable[[], object]] = field(default_factory=list)
+    calls: list[tuple[Any, Any, dict[str, Any]]] = field(default_factory=list)
+
+    def deliver(self, printed: int = 0) -> Any:
+        """`printed` characters of the output are out already."""
+        for effect in self.effects:
+            effect()
+        rest = {"file": _After(printed)} if printed else {}
+        for function, args, keywords in self.calls:
+            function(*args, **keywords, **(rest if function is print else {}))
+        return self.result
+
+
+@dataclass
+class _After:
+    skipped: int
+
+    def write(self, text: str) -> None:
+        sys.stdout.write(text[self.skipped :])
+        self.skipped = max(self.skipped - len(text), 0)
+
+    def flush(self) -> None:
+        sys.stdout.flush()
+
+
+def require_readable(type_: Type | None, is_wanted: bool = False) -> None:
+    """Raise `Unproved` if a value of this type may be changed into what `Reader` cannot make.
+
+    It also notes which dicts Python will see, and so must keep their order.
+    """
+    match type_:
+        case IntType() | FloatType() | None:
+            return
+        case MaybeType(inner):
+            return require_readable(inner, is_wanted)
+        case SeqType(kind, cell) if kind in ("tuple", "list", "str") or not is_wanted:
+            is_changed = kind != "array" and cell.is_marked("stored")
+            return require_readable(cell.type, is_wanted or is_changed)
+        case TupleType(_, cls) if is_wanted and records.has_identity(cls):
+            is_wanted = False  # only the caller makes these
+        case TupleType(_, cls) if cls in _REAL:
+            is_wanted = is_wanted or may_change(type_)
+            if is_wanted and issubclass(cls, containers.Dict):
+                form_of(type_).mark("ordered")
+        case TupleType(_, cls) if issubclass(cls, tuple) and not cls.__dictoffset__:
+            pass
+        case _ if is_wanted:
+            raise Unproved(
+                f"{describe(type_)} cannot be handed back to Python; use numbers, strings, tuples, "
+                "lists, sets and dicts"
+            )
+    for item in getattr(type_, "items", ()):
+        require_readable(item, is_wanted)
+
+
+@contextmanager
+def without_collections() -> Iterator[None]:
+    """The collector would scan the new objects again and again, and none is garbage."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+class Reader:
+    def __init__(self, writer: Writer) -> None:
+        self.writer, self.word, self.memory = writer, writer.word, writer.memory
+        self._objects: dict[Slot, dict[int, Any]] = {}
+        """The containers of each form, by address."""
+
+    def effects(self) -> Iterator[tuple[list[Any], Callable[[], object]]]:
+        """Containers that were copied in, and what gives them the content that they now have."""
+        for placed in self.writer.placed.values():
+            if _may_differ(placed):
+                originals = list(map(self.writer.world.original, placed.objects.values()))
+                columns = list(zip(*map(placed.words.get, placed.objects), strict=True))
+                contents = self._contents(placed.type, columns)
+                yield originals, partial(_refill_all, originals, contents)
+
+    def values(self, type_: Type | None, columns: Columns, count: int) -> Sequence[Any]:
+        """Raises `Unproved` for a number whose class cannot be told."""
+        check_cancelled()
+        if not count:
+            return []
+        match type_:
+            case IntType():
+                return _in_their_classes(self._integers(type_, columns, count), type_)
+            case FloatType():
+                return _in_their_classes(array("d", array("q", columns[0]).tobytes()), type_)
+            case MaybeType(None):
+                return [None] * count
+            case MaybeType(inner):
+                flags, *rest = columns
+                there: Columns = [list(compress(column, flags)) for column in rest]
+                held = iter(self.values(inner, there, sum(flags)))
+                return [next(held) if flag else None for flag in flags]
+            case SeqType("str"):
+                octets, base = self.memory.bytes, self.memory.address
+                return [
+                    str(octets[at - base : at - base + 8 * n], "utf-32-le", "surrogatepass")[::2]
+                    for at, n in zip(*columns, strict=True)
+                ]
+            case SeqType("tuple"):
+                return list(map(tuple, self._runs(type_, columns)))
+            case TupleType((identity, *_), cls) if records.has_identity(cls):
+                found = map(self.writer.records.get, self.values(identity, columns[:1], count))
+                return list(map(self.writer.world.original, found))
+            case TupleType(_, cls) if issubclass(cls, tuple):
+                parts = [self.values(*pair, count) for pair in self._split(type_, columns)]
+                rows = zip(*parts, strict=True) if parts else [()] * count
+                return list(rows if cls is tuple else map(partial(tuple.__new__, cls), rows))
+        assert isinstance(type_, SeqType | TupleType)
+        return self._containers(type_, columns)
+
+    def _containers(self, type_: SeqType | TupleType, columns: Columns) -> Sequence[Any]:
+        """One object for each address: the caller's own, if it was copied in."""
+        form, addresses = form_of(type_), columns[0]
+        if form not in self._objects:
+            placed = self.writer.placed.get(form) or Placed(type_)
+            original = self.writer.world.original
+            self._objects[form] = {
+                placed.words[i][0]: original(x) for i, x in placed.objects.items()
+            }
+        known = self._objects[form]
+        if known or len(set(addresses)) < len(addresses):
+            rows = {at: i for i, at in enumerate(addresses) if at not in known}.values()
+            columns = [[column[i] for i in rows] for column in columns]
+        made = self._contents(type_, columns)
+        if isinstance(type_, TupleType):
+            made = [_container(_REAL[type_.cls], content) for content in made]
+        known.update(zip(columns[0], made, strict=True))
+        return made if len(made) == len(addresses) else list(map(known.__getitem__, addresses))
+
+    def _contents(self, type_: SeqType | TupleType, columns: Columns) -> list[Any]:
+        """For each container, its items; or for a dict, its keys and its values."""
+        if isinstance(type_, SeqType):
+            return self._runs(type_, columns)
+        first, *others = self._split(type_, columns)
+        items, real = self._runs(*first), _REAL[type_.cls]
+        if real is deque:
+            return [held[at:] for held, (at,) in zip(items, self._runs(*others[0]), strict=True)]
+        return list(zip(items, self._runs(*others[1]), strict=True)) if others[1:] else items
+
+    def _runs(self, type_: SeqType, columns: Columns) -> list[list[Any]]:
+        words, base, item = self.memory.words, self.memory.address, type_.cell.type
+        starts = [address - base >> 3 for address in columns[0]]
+        if type_.has_header:
+            lengths: Sequence[int] = [words[at + 1] for at in starts]
+            starts = [words[at] - base >> 3 for at in starts]
+        else:
+            lengths = columns[1]
+        stride, spans = layout.words(item, self.word), zip(starts, lengths, strict=True)
+        if isinstance(item, IntType) and item.kinds == INT and stride == 1 and item.hi < 2**63:
+            return [words[at : at + n].tolist() for at, n in spans]
+        flat = array("q", b"".join([words[at : at + n * stride] for at, n in spans]))
+        inner: Columns = [flat[i::stride] for i in range(stride)]
+        if isinstance(item, SeqType) and item.kind == "array":
+            values: Any = self._runs(item, inner)
+        else:
+            values = self.values(item, inner, sum(lengths))
+        return [values[a:b] for a, b in pairwise(accumulate(lengths, initial=0))]
+
+    def _split(self, type_: TupleType, columns: Columns) -> list[tuple[Any, Columns]]:
+        ends = pairwise(accumulate((layout.words(x, self.word) for x in type_.items), initial=0))
+        return [(item, columns[a:b]) for item, (a, b) in zip(type_.items, ends, strict=True)]
+
+    def _integers(self, type_: IntType, columns: Columns, count: int) -> Sequence[int]:
+        if not columns:
+            return [type_.lo] * count
+        *lower, numbers = columns
+        if type_.lo >= 0 and type_.hi >> 64 * len(columns) - 1:
+            numbers = [word % 2**64 for word in numbers]
+        for column in reversed(lower):
+            numbers = [high << 64 | low % 2**64 for high, low in zip(numbers, column, strict=True)]
+        return numbers
+
+
+def _may_differ(placed: Placed) -> bool:
+    type_: Any = placed.type
+    while getattr(type_, "kind", None) == "array" == getattr(type_.cell.type, "kind", None):
+        type_ = type_.cell.type
+    return may_change(type_)
+
+
+def _in_their_classes(numbers: Sequence[Any], type_: IntType | FloatType) -> list[Any]:
+    """Compiled code keeps a number, but not which of several classes it is of."""
+    if type_.kinds == {"int", "inf"}:
+        return [int(number) if math.isfinite(number) else number for number in numbers]
+    classes = set(map(kinds.as_class, type_.kinds))
+    if classes == {float if isinstance(type_, FloatType) else int}:
+        return list(numbers)
+    if len(classes) == 1:
+        return list(map(classes.pop(), numbers))
+    found = {number: data.readings(number, type_) for number in set(numbers)}
+    for first, *others in found.values():
+        if others:
+            raise Unproved(
+                f"a result or a variable may be {first!r} or {others[0]!r}, and compiled code does "
+                "not keep which; give it one class from the start"
+            )
+    return [found[number][0] if number == number else number for number in numbers]
+
+
+def _container(real: Any, content: Any) -> Any:
+    if real is frozenset:
+        return frozenset(content)
+    empty = defaultdict(real[1]) if isinstance(real, tuple) else real()
+    _refill_all([empty], [content])
+    return empty
+
+
+def _refill_all(targets: list[Any], contents: list[Any]) -> None:
+    for container, content in zip(targets, contents, strict=True):
+        if type(container) in (dict, Counter, defaultdict):
+            container.clear()
+            dict.update(container, zip(*content, strict=True))
+        elif type(container) is set:
+            if container != set(content):  # else it keeps its order too
+                container.clear()
+                container.update(content)
+        elif type(container) is deque:
+            container.clear()
+            container.extend(content)
+        else:
+            container[:] = content

@@ -1,0 +1,258 @@
+"""`jit`, and the way of one call through it."""
+
+import functools
+import inspect
+import sys
+import threading
+from collections.abc import Callable, Generator
+from threading import get_ident
+from time import perf_counter
+from types import FunctionType
+from typing import Any, TypeVar, overload
+
+from tremaux.errors import InputError, Timeout
+from tremaux.functions import depth, racing
+from tremaux.functions.history import History
+from tremaux.functions.racing import Call, Counting, Interrupted, Watcher, calls, interpreting
+from tremaux.functions.variables import WRAPPED, Variable, unwrapped
+from tremaux.functions.world import CACHED, World
+from tremaux.support.deadline import Deadline
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+_SLACK = 50  # calls that the wrapper, or a built-in function at the deepest point, may add
+
+
+@overload
+def jit(
+    function: Function, *, timeout: float | None = ..., max_depth: int | None = ...
+) -> Function:
+    pass
+
+
+@overload
+def jit(
+    *, workers: int | None = ..., timeout: float | None = ..., max_depth: int | None = ...
+) -> Callable[[Function], Function]:
+    pass
+
+
+def jit(
+    function: Any = None,
+    *,
+    workers: int | None = None,
+    timeout: float | None = None,
+    max_depth: int | None = None,
+) -> Any:
+    """Make a function faster, and let it recurse `max_depth` calls deep. It behaves as before.
+
+    >>> @jit
+    ... def triangle(n):
+    ...     return n and n + triangle(n - 1)
+    >>> triangle(100_000)
+    5000050000
+
+    A call raises `Timeout` after `timeout` seconds, and `DepthError` past `max_depth`. It uses
+    at most `workers` cores.
+    """
+    Deadline(timeout)
+    for name, number in (("workers", workers), ("max_depth", max_depth)):
+        if number is not None and not (isinstance(number, int) and 0 < number <= 2**28):
+            raise InputError(f"{name} must be a whole number from 1 to 2**28, not {number!r}")
+    if function is None:
+        return functools.partial(jit, workers=workers, timeout=timeout, max_depth=max_depth)
+    if isinstance(function, staticmethod | classmethod):
+        return type(function)(jit(function.__func__, timeout=timeout, max_depth=max_depth))
+    if not callable(function) or isinstance(function, type):
+        raise InputError(f"jit takes a function, not {function!r}")
+    if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
+        return function
+    return Jitted(unwrapped(function), timeout, max_depth).wrapper
+
+
+class Jitted:
+    def __init__(self, function: Any, timeout: float | None, max_depth: int | None) -> None:
+        self.function, self.timeout, self.history = function, timeout, History.of(function)
+        self.max_depth, self.is_depth_exact = max_depth or depth.MAX_DEPTH, max_depth is not None
+        self.name: str = getattr(function, "__name__", "the function")
+        self.running: set[int] = set()
+        """The threads that are inside it."""
+        self.wrapper = self._wrapper()
+        self.twin = _twin(function, self.wrapper)
+        """While it runs, its name means this, so that it calls itself at full speed."""
+        inner = inspect.unwrap(function)
+        is_named = isinstance(inner, FunctionType) and self.name.isidentifier()
+        self.home = Variable.of(inner, self.name) if is_named else None
+        self.levels = 1 if type(function) is FunctionType else 2
+        """How many times Python counts each of its calls."""
+
+    def _wrapper(self) -> Any:
+        function, running, call = self.function, self.running, self.call
+
+        def wrapper(*args: Any, **keywords: Any) -> Any:
+            if get_ident() in running:
+                return function(*args, **keywords)
+            return call(function, args, keywords, self.history)
+
+        def generator(*args: Any, **keywords: Any) -> Any:
+            made = function(*args, **keywords)
+            return made if get_ident() in running else self._resumed(made)
+
+        chosen = generator if inspect.isgeneratorfunction(function) else wrapper
+        functools.update_wrapper(chosen, function)
+        vars(chosen)[WRAPPED] = self
+        if type(function) is CACHED:
+            vars(chosen).update(cache_info=function.cache_info, cache_clear=function.cache_clear)
+        return chosen
+
+    def _resumed(self, generator: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
+        """`yield from generator`, with each of its steps run as a call."""
+        step, given = generator.send, None
+        while True:
+            try:
+                item = self.call(step, (given,), {}, _NEVER_COMPILED)
+            except StopIteration as end:
+                return end.value
+            try:
+                step, given = generator.send, (yield item)
+            except BaseException as error:
+                step, given = generator.throw, error
+
+    def call(
+        self, function: Any, args: tuple[Any, ...], keywords: dict[str, Any], history: History
+    ) -> Any:
+        """Most calls are short, so this is written out in one piece."""
+        call = Call()
+        if interpreting and get_ident() in interpreting:
+            history = _NEVER_COMPILED
+        call.history, call.function, call.args, call.keywords = history, function, args, keywords
+        call.max_depth, call.thread = self.max_depth, get_ident()
+        call.began = began = perf_counter()
+        if self.timeout is not None:
+            call.end = began + self.timeout
+        call.jitted, home = self, self.home
+        if began >= history.prepares_at:
+            if outcome := self._prepare(call):
+                return outcome.deliver()
+            home = self._home_of_method(args) or home
+        try:
+            try:
+                calls.add(call)
+                self.running.add(call.thread)
+                if not Watcher.is_running:
+                    Watcher.start()
+                levels = self.levels + 1
+                if home and home.get() is self.wrapper:
+                    call.home, levels = home, self.levels
+                    home.set(self.twin)
+                limit = _Limit.lift(self, levels)
+                if call.snapshot and "print" in call.snapshot.names and sys.stdout:
+                    sys.stdout = call.stdout = Counting(call)
+                return function(*args, **keywords)
+            finally:
+                call.is_open = False
+                if call.is_watched:
+                    call.settle()
+        except Interrupted:
+            call.is_open = False
+            call.settle()
+            if not call.is_watched:  # it is meant for a call further out
+                raise
+            for inner in sorted(calls, key=lambda other: -other.began):
+                if inner.thread == call.thread and inner.began > began:  # it was cut off midway
+                    inner.jitted.close(inner)
+        except RecursionError as error:
+            if not self._finish_compiled(call):
+                raise depth.explained(error, self.name, self.max_depth, limit) from None
+        finally:
+            self.close(call)
+        if call.outcome is None:
+            raise self._timeout()
+        return call.outcome.deliver(call.printed)
+
+    def close(self, call: Call) -> None:
+        """Put back what the call borrowed."""
+        call.is_open = False
+        self.running.discard(call.thread)
+        if call.home and call.home.get() is self.twin:
+            call.home.set(self.wrapper)
+        if call.stdout:
+            call.stdout.withdraw()
+        calls.discard(call)
+        if not calls:
+            _Limit.restore()
+        call.history.spent += perf_counter() - call.began
+
+    def _prepare(self, call: Call) -> Any:
+        """The outcome of compiled code, if there is some for this call. Else take a snapshot."""
+        history, live = call.history, World(call.function, call.args, call.keywords)
+        if history.programs and history.spent >= history.patience and not history.has_lost:
+            outcome = history.programs.run_known(live, call.max_depth, call.end)
+            if outcome:
+                return outcome
+            if perf_counter() >= call.end:
+                raise self._timeout()
+        call.snapshot = history.snapshot(live)
+        return None
+
+    def _finish_compiled(self, call: Call) -> bool:
+        """Python may run out of stack before `max_depth`, where compiled code need not."""
+        if call.snapshot and not call.outcome:
+            call.outcome = racing.race(call, is_wanted=True)
+        return call.outcome is not None
+
+    def _home_of_method(self, args: tuple[Any, ...]) -> Variable | None:
+        """To change a class slows its other methods for a while, so this is seldom done."""
+        if not args or not (self.history.is_young or self.history.spent > 1):
+            return None
+        owners = (cls for cls in type(args[0]).__mro__ if vars(cls).get(self.name) is self.wrapper)
+        return next((Variable(cls, self.name) for cls in owners), None)
+
+    def _timeout(self) -> Timeout:
+        return Timeout(f"{self.name}() was stopped after its timeout of {self.timeout:g} s")
+
+
+class _Limit:
+    """Python's recursion limit is the whole process's, so it stays up while any call runs."""
+
+    usual = lifted = 0
+    _here = threading.local()
+
+    @classmethod
+    def lift(cls, jitted: Jitted, levels: int) -> int:
+        present = sys.getrecursionlimit()
+        if present != cls.lifted:
+            cls.usual = present
+        try:
+            safe = cls._here.safe_depth
+        except AttributeError:
+            safe = cls._here.safe_depth = depth.safe_depth()
+        below = depth.height() + _SLACK if jitted.is_depth_exact else cls.usual
+        wanted = below + levels * jitted.max_depth
+        if wanted > safe:
+            wanted = safe
+        if wanted <= present:
+            return present
+        cls.lifted = wanted
+        sys.setrecursionlimit(wanted)
+        return wanted
+
+    @classmethod
+    def restore(cls) -> None:
+        if sys.getrecursionlimit() == cls.lifted:  # else the function has set one of its own
+            sys.setrecursionlimit(cls.usual)
+        cls.lifted = 0
+
+
+def _twin(function: Any, wrapper: Any) -> Any:
+    """`function` again, with the attributes of `wrapper`, on which it may keep a count."""
+    if type(function) is not FunctionType:
+        return function
+    parts = function.__globals__, function.__name__, function.__defaults__, function.__closure__
+    twin = FunctionType(function.__code__, *parts)
+    twin.__kwdefaults__, twin.__dict__ = function.__kwdefaults__, vars(wrapper)
+    twin.__qualname__, twin.__module__ = function.__qualname__, function.__module__
+    return twin
+
+
+_NEVER_COMPILED = History(None)
+_NEVER_COMPILED.prepares_at = _NEVER_COMPILED.patience = float("inf")

@@ -1,0 +1,218 @@
+"""Compiled code leaves behind just what CPython does: results, classes, aliases and output."""
+
+import pytest
+from functions.calling import compiled, interpreted, observed, raced
+
+import tremaux
+from tremaux.functions.compiled.programs import Failure
+
+HEADER = """
+import enum, functools, heapq, math, sys
+from collections import Counter, defaultdict, deque, namedtuple
+"""
+
+COMPILED = """
+# variables
+calls, log = 0, []
+def make():
+    total = 5
+    def f(n):
+        global calls, fresh
+        nonlocal total
+        calls, total, fresh = calls + 1, total + n, (n, "x")
+        log.append(total)
+        return n and f(n - 1)
+    return f
+f, args = make(), [4]
+---
+# attributes
+class Search:
+    limit = 3
+    def __init__(self): self.rows = [[0], [1]]; self.first = self.rows[0]
+    def run(self, n):
+        self.count, self.best = 0, None
+        self.go(n)
+        return self.rows
+    def go(self, n):
+        self.count += 1
+        self.rows[n % 2].append(n)
+        if n < self.limit: self.best = self.rows[1][:]
+        if n: self.go(n - 1)
+f, args = Search.run, [Search(), 5]
+---
+# aliases
+row, empty = [1, 2], []
+def f(grid, same, nothing):
+    grid[0][0] += 1
+    grid[1], grid[2] = grid[2], grid[1]
+    made = [len(same)]
+    return [made, made, same, [], [], empty, grid[1]], nothing[::-1]
+args = [[row, row, [7]], row, [[None], [None]]]
+---
+# classes of numbers
+def f(costs):
+    best, worst, mean = math.inf, float("-inf"), 0
+    for cost in costs:
+        best, worst, mean = min(best, cost), max(worst, -(cost * 0)), mean + cost / 7
+    return best, -worst, mean, [math.inf, best], best > 2
+args = [[4, 3, 9]]
+---
+# wide integers
+def f(n, kept):
+    kept.append(-(3**n))
+    return 1 if n < 2 else n * f(n - 1, kept)
+args = [30, [2**64 - 1]]
+---
+# output
+def f(n, path):
+    print(n, path, n / 2, None, {n: "a"}, sep="|", end=";\\n")
+    path.append("é\\U0001f600")
+    if n: f(n - 1, path)
+    print(*path, f"{n:03}")
+args = [2, []]
+---
+# caches
+@functools.cache
+def ways(n): return 1 if n < 2 else ways(n - 1) + ways(n - 2)
+ways(3)
+def f(word, memo={}):
+    @functools.lru_cache(maxsize=None)
+    def parts(rest, i):
+        print(rest)
+        return [i] if not rest else parts(rest[1:], 0) + parts(rest[2:], 0)
+    memo[word] = ways(40)
+    return parts(word, 1), parts("", 0) , parts("", 0)
+args = ["abcd"]
+---
+# tables
+def f(graph, seen, tally, queue):
+    from collections import defaultdict
+    back, order = defaultdict(list), {}
+    def visit(at):
+        seen.add(at)
+        for other in sorted(graph[at]):
+            back[other].append(at)
+            tally[other] += 1
+            if other not in seen: visit(other)
+        order[at] = queue.popleft()
+        queue.append(at)
+    visit(0)
+    del order[5]
+    return back, order, frozenset(seen)
+graph = defaultdict(set, {i: {(i * 7 + 1) % 20, i * i % 20, 19 - i} for i in range(19)})
+args = [graph, {3}, Counter({1: 1}), deque([8, 9])]
+---
+# memory
+def f(n):
+    kept, last, table = [], [0], {}
+    def build(depth, path):
+        waste = [[i] * 50 for i in range(3)]
+        if depth == 0:
+            if sum(path) % 7 == 0: kept.append(path + waste[1][:2])
+            if sum(path) % 5 == 0: table[tuple(path)] = str(len(kept))
+            return path
+        return max(build(depth - 1, path + [c]) for c in range(3))
+    for i in range(n):
+        last = [x + 1 for x in last] + build(4, [i])[-1:]
+        kept.pop(0)
+    return kept, last, table
+args = [40]
+---
+# records
+Point = namedtuple("Point", "x y")
+class Colour(enum.Enum): RED, BLUE = 1, 2
+class Town:
+    def __init__(self, size): self.size, self.visits = size, []
+def f(towns, colours, flags):
+    towns.sort(key=lambda town: -town.size)
+    towns[0].visits.append(Point(1, 2))
+    flags[1] = 7
+    return towns[1], colours[::-1]
+args = [[Town(1), Town(3)], list(Colour), bytearray(2)]
+"""
+
+DOUBTED = """
+def f(n): return 0 if n else 0.0
+args = [1]
+---
+def f(n): return True if n else 2 - n
+args = [1]
+---
+def f(items):
+    items.append(1)
+    print("before")
+    return items[5]
+args = [[]]
+---
+def f(n): return [x for x in {8, n, 0.5}]
+args = [1]
+---
+def f(n):
+    @functools.lru_cache(maxsize=2)
+    def g(k): print(k)
+    for k in (1, 2, 3, 1): g(k)
+args = [1]
+---
+class Box:
+    def __setattr__(self, name, value): print(name)
+def f(box): box.size = 1
+args = [Box()]
+---
+class Cell:
+    def __init__(self): self.size = 1
+def f(cell, cells):
+    cell.size += 1
+    return cells[0].size
+args = [cell := Cell(), [cell]]
+---
+def f(a, b):
+    a[0][0] = 9
+    return b[1][0]
+args = [[row := [1], [2]], [[3], row]]
+"""
+
+
+def cases(text):
+    return [HEADER + case for case in text.split("\n---\n")]
+
+
+@pytest.mark.parametrize("source", cases(COMPILED), ids=lambda s: s.split("# ")[1].split("\n")[0])
+def test_it_compiles_and_agrees(define, source):
+    expected = observed(define(source), interpreted)
+    assert observed(define(source), compiled) == expected
+    assert observed(define(source), raced) == expected
+
+
+@pytest.mark.parametrize("source", cases(DOUBTED), ids=range(len(cases(DOUBTED))))
+def test_what_is_not_proved_is_left_to_the_interpreter(define, source):
+    expected = observed(define(source), interpreted)
+    with pytest.raises(Failure):
+        observed(define(source), compiled)
+    assert observed(define(source), lambda f, args: tremaux.jit(f)(*args)) == expected
+
+
+def test_known_code_notices_each_change(define):
+    names = define("""
+    SCALE, a, b = 2, [1], [1]
+    def helper(n): return n + 1
+    def f(x, y):
+        x[0] += 1
+        return helper(y[0]) * SCALE
+    """)
+    f, a, b = names["f"], names["a"], names["b"]
+    assert compiled(f, (a, b)) == 4
+    assert compiled(f, (a, a)) == 8
+    names["SCALE"] = 3
+    assert compiled(f, (a, b)) == 6
+    names["helper"] = abs
+    assert compiled(f, (a, [-0.5])) == 1.5
+
+
+def test_arrays_are_written_back_unless_they_overlap(define):
+    numpy = pytest.importorskip("numpy")
+    f = define("def f(a, b):\n    a[1, 0] += 5\n    return int(b[0])")["f"]
+    grid = numpy.arange(4).reshape(2, 2)
+    assert compiled(f, (grid, numpy.ones(2, int))) == 1
+    assert grid.tolist() == [[0, 1], [7, 3]]
+    with pytest.raises(Failure):
+        compiled(f, (grid, grid[1]))

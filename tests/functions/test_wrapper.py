@@ -1,0 +1,158 @@
+"""A call through `jit`, as its caller meets it."""
+
+import functools
+import inspect
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+import traceback
+
+import pytest
+
+import tremaux
+from tremaux.functions.history import History
+
+UNCOMPILED = "complex(0)"
+SLOW = """
+import tremaux
+calls = 0
+@tremaux.jit
+def count(n, marks):
+    global calls
+    calls += 1
+    marks[n % 2] += 1
+    if n > 31:
+        print("at", n)
+    return 1 if n < 2 else count(n - 1, marks) + count(n - 2, marks)
+"""
+
+
+def test_a_long_first_call_is_overtaken_and_prints_each_line_once(define, capsys):
+    names, marks = define(SLOW), [0, 0]
+    began = time.process_time()
+    assert names["count"](38, marks) == 63245986
+    assert time.process_time() - began < 15  # the interpreter would need twice that
+    assert names["calls"] == sum(marks) == 2 * 63245986 - 1
+
+    def lines(n):
+        return [f"at {n}", *lines(n - 1), *lines(n - 2)] if n > 31 else []
+
+    assert capsys.readouterr().out.splitlines() == lines(38)
+    assert names["count"].__wrapped__ is not names["count"]
+
+
+def test_short_calls_start_no_compiler():
+    def double(n):
+        return 2 * n
+
+    fast = tremaux.jit(double)
+    assert [fast(n) for n in range(100)] == list(range(0, 200, 2))
+    assert History.of(double).programs is None
+
+
+def test_a_million_calls_deep_in_the_interpreter(define):
+    source = f"""
+    import tremaux
+    @tremaux.jit
+    def fill(cells, at):
+        if at < len(cells):
+            cells[at] = {UNCOMPILED}
+            fill(cells, at + 1)
+    """
+    cells, limit = [None] * 10**6, sys.getrecursionlimit()
+    define(source)["fill"](cells, 0)
+    assert None not in cells
+    assert sys.getrecursionlimit() == limit
+
+
+def test_deep_recursion_through_a_cache_does_not_crash(tmp_path):
+    (file := tmp_path / "deep.py").write_text(
+        "import functools, tremaux\n"
+        "@tremaux.jit\n@functools.cache\n"
+        "def triangle(n):\n    return n and n + triangle(n - 1)\n"
+        "print(triangle(300_000), triangle.cache_info().currsize)\n"
+    )
+    printed = subprocess.run([sys.executable, file], capture_output=True, text=True, check=True)
+    assert printed.stdout.split() == ["45000150000", "300001"]
+
+
+@pytest.mark.parametrize("work", ["0", UNCOMPILED])
+def test_endless_recursion(define, work):
+    f = define(f"def f(n):\n    return {work} + f(n + 1) if n else 0")["f"]
+    with pytest.raises(tremaux.DepthError, match="max_depth=5,000") as raised:
+        tremaux.jit(f, max_depth=5000)(1)
+    assert len(traceback.extract_tb(raised.tb)) < 20
+    assert tremaux.jit(f, max_depth=5000)(-5000) == 0
+
+
+@pytest.mark.parametrize("work", ["0", UNCOMPILED])
+@pytest.mark.parametrize("is_timed", [True, False])
+def test_it_can_be_stopped(define, work, is_timed):
+    f = define(f"def f(n):\n    while n:\n        {work}\n        n = n % 5 + 1")["f"]
+    tremaux.explain(f, 0)
+    if not is_timed:
+        threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT]).start()
+    with pytest.raises(tremaux.Timeout if is_timed else KeyboardInterrupt):
+        tremaux.jit(timeout=0.1 if is_timed else 20)(f)(1)
+
+
+def test_an_exception_has_the_function_in_its_traceback(define):
+    f = define("def f(n):\n    return 1 // n + f(n - 1)")["f"]
+    assert tremaux.explain(f, -(10**5)).engine == "python"
+    with pytest.raises(ZeroDivisionError) as raised:
+        tremaux.jit(f)(3)
+    assert [frame.name for frame in traceback.extract_tb(raised.tb)][-4:] == ["f"] * 4
+
+
+def test_it_is_still_the_same_function(define):
+    names = define("""
+    import tremaux
+    @tremaux.jit
+    def f(n, *, by=1):
+        "Counts."
+        f.calls += 1
+        return n > 0 and f(n - by, by=by)
+    f.calls = 0
+    """)
+    f = names["f"]
+    assert (f(4, by=2), f.calls, f.__name__, f.__doc__) == (False, 3, "f", "Counts.")
+    assert str(inspect.signature(f)) == "(n, *, by=1)"
+    assert names["f"] is f
+
+
+def test_it_runs_on_the_thread_of_its_caller():
+    assert tremaux.jit(lambda: threading.get_ident())() == threading.get_ident()
+    assert tremaux.jit(functools.partial(max, 1))(2) == 2
+
+
+def test_a_generator_is_lazy_and_deep():
+    made = []
+
+    @tremaux.jit
+    def down(n):
+        made.append(n)
+        if n:
+            yield from down(n - 1)
+        made.append((yield n))
+
+    numbers = down(3000)
+    assert not made
+    assert (next(numbers), numbers.send("a"), made[-1]) == (0, 1, "a")
+    with pytest.raises(KeyError):
+        numbers.throw(KeyError())
+
+
+def test_explain_names_the_line_and_changes_nothing(define, capsys):
+    names = define("def f(items):\n    items.append(1)\n    print(1)\n    return repr(items)")
+    items = []
+    assert ":4: a call to `repr`" in tremaux.explain(names["f"], items).reason
+    assert (items, capsys.readouterr().out) == ([], "")
+
+
+@pytest.mark.parametrize("keywords", [{"timeout": -1}, {"max_depth": 0}, {"workers": "2"}])
+def test_bad_keywords(keywords):
+    with pytest.raises(tremaux.InputError, match=next(iter(keywords))):
+        tremaux.jit(**keywords)
