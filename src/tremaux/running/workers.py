@@ -1,9 +1,11 @@
 """Who runs the slices on one machine: the calling thread, threads, or processes."""
 
+import itertools
 import os
 import signal
 import threading
 import time
+from collections.abc import Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
@@ -53,7 +55,7 @@ class Workers:
 class Threads(Workers):
     def __init__(self, job: Job[Any, Any], count: int) -> None:
         super().__init__(job)
-        self.capacity, self._pool = count, ThreadPoolExecutor(count, "tremaux")
+        self.capacity, self._pool = count, ThreadPoolExecutor(count, "tremaux", _spread, (itertools.count(),))
 
     def submit(self, task: Any, budget: float) -> Future[Any]:
         try:
@@ -64,6 +66,17 @@ class Threads(Workers):
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
+
+
+def _spread(numbers: Iterator[int]) -> None:
+    """Start each thread on another core, and then leave it free to move.
+
+    Linux tends to keep threads that wake each other on one core, if their slices are short.
+    """
+    with suppress(AttributeError, OSError):
+        cores = sorted(os.sched_getaffinity(0))
+        os.sched_setaffinity(0, [cores[next(numbers) % len(cores)]])
+        os.sched_setaffinity(0, cores)
 
 
 class Processes(Workers):

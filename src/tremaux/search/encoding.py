@@ -61,8 +61,16 @@ def save(code: Code, state: Value, address: IR, limit: IR) -> IR:
     if not _is_key(state.type):
         raise Unsupported(f"a state that holds {describe(state.type)} cannot be merged")
     end = write(code, state, address, limit)
+    if not _may_be_empty(state.type):
+        return end
     code.b.store(I8(0), code.pointer(end))
     return code.intrinsic("umax", end, code.b.add(address, I64(1)))  # no key is empty
+
+
+def _may_be_empty(type_: Type) -> bool:
+    if isinstance(type_, TupleType) and _is_its_fields(type_.cls):
+        return all(map(_may_be_empty, type_.items))
+    return isinstance(type_, IntType) and type_.lo == type_.hi
 
 
 def _is_key(type_: Type | None) -> bool:

@@ -33,7 +33,7 @@ class Work(Structure):
     _fields_ = (
         *numbers("verb fuel explored stage staged scratch staged_end scratch_end"),
         *numbers("depth max_depth source has_news spare"),
-        *numbers("delivered is_direct is_ordered may_turn batch cursor cursor_end"),
+        *numbers("leaving delivered is_sorted own is_direct is_ordered may_turn batch cursor cursor_end"),
         *numbers("shards outbox chunk filled full_shard layer_size layer_digest sample_mask"),
         *((name, Pile) for name in PILES),
     )
@@ -84,17 +84,19 @@ class Graph(NamedTuple):
         work = self.work
         return tables.has_room(self.table, work.staged, work.staged_end - work.scratch)
 
-    def look_up(self) -> Any:
+    def look_up(self, has_rejected: bool = False) -> Any:
         """Each row with its entry, or with 0 if it was rejected; and whether its state is new."""
-        table, count = self.table, self.work.staged
-        for index in range(-AHEAD if count > AHEAD else -count, count):
-            ahead = index + (AHEAD if count > AHEAD else count)
-            if ahead < count and self.row(ahead).length:
-                tables.aim(table, self.row(ahead))
-            if index >= 0:
-                row, end = self.row(index), table.end
-                entry = tables.find(table, row) if row.length else word(0)
-                yield row, entry, entry == end
+        finder, first = tables.finder(self.table), self.work.stage
+        end = first + self.work.staged * ROW
+        ahead = first + AHEAD * ROW if self.work.staged > AHEAD else end
+        for address in range(first, ahead, ROW):
+            finder.aim(at(address, Row))
+        for address in range(first, end, ROW):
+            if address + AHEAD * ROW < end:
+                finder.aim(at(address + AHEAD * ROW, Row))
+            row = at(address, Row)
+            entry, is_new = (word(0), False) if has_rejected and not row.length else finder.find(row)
+            yield row, entry, is_new
 
 
 def run(graph: Graph, origin: Any, kernel: Callable[[Graph], int]) -> int:

@@ -8,9 +8,9 @@ Numbers here are machine words, as in `tremaux.kernels`.
 """
 
 from ctypes import Structure, c_int64
-from typing import Any
+from typing import Any, NamedTuple
 
-from tremaux.compiler.library.raw import at, load, lowest, matches, prefetch, store, word
+from tremaux.compiler.library.raw import at, load, lowest, matches, prefetch, select, store, word
 
 FIRST_ENTRY = 64
 LONG = 255  # this length byte is followed by the real length, in four more
@@ -128,33 +128,50 @@ def has_room(table: Table, rows: int, key_bytes: int) -> Any:
     return fits and table.states + rows <= table.most_states
 
 
-def aim(table: Table, row: Row) -> None:
-    digest = digest_of(row.key, row.length)
-    row.slot = table.slots + 4 * ((digest >> 1 & 2**63 - 1) >> 63 - table.slot_bits & -8)
-    row.tag = (digest ^ digest >> 24) & ~table.offsets & LOW_HALF
-    prefetch(row.slot)
+class Finder(NamedTuple):
+    """The fields of a table that lookups read and do not change, so that they stay in registers."""
+
+    table: Table
+    keys: int
+    """The address of the heap, plus the payload."""
+    grain: int
+    slots: int
+    shift: int
+    offsets: int
+
+    def aim(self, row: Row) -> None:
+        digest = digest_of(row.key, row.length)
+        row.slot = slot = self.slots + 4 * ((digest >> 1 & 2**63 - 1) >> self.shift & -8)
+        row.tag = (digest ^ digest >> 24) & ~self.offsets & LOW_HALF
+        prefetch(slot)
+
+    def find(self, row: Row) -> tuple[Any, bool]:
+        """The entry of a row that has been aimed, and whether it is new."""
+        key, length, slot, tag = row.key, row.length, row.slot, row.tag
+        while True:
+            alike = word(matches(slot, ~self.offsets, tag))
+            while alike:
+                entry = (load(slot + 4 * lowest(alike), 4) & self.offsets) << self.grain
+                if not entry:  # a free slot, and a tag of 0
+                    break
+                if _is_same(part_at(self.keys + entry), key, length):
+                    return entry, False
+                alike &= alike - 1
+            if free := word(matches(slot, -1, 0)):
+                table = self.table
+                entry = table.end
+                store(slot + 4 * lowest(free), 4, tag | entry >> self.grain)
+                store(table.heap + entry, 8, 0)
+                key_end = put_part(self.keys + entry, key, length)
+                table.end = table.rehashed = _next_entry(table, key_end)
+                table.states += 1
+                return entry, True
+            slot = _onward(self.table, slot)
 
 
-def find(table: Table, row: Row) -> Any:
-    """The entry of a row that has been aimed. If the state is new, that is the old `end`."""
-    key, length, slot, tag, offsets = row.key, row.length, row.slot, row.tag, table.offsets
-    while True:
-        free = word(matches(slot, -1, 0))
-        alike = matches(slot, ~offsets, tag) & free - 1 & ~free
-        while alike:
-            entry = (load(slot + 4 * lowest(alike), 4) & offsets) << table.grain
-            if _is_same(key_of(table, entry), key, length):
-                return entry
-            alike &= alike - 1
-        if free:
-            entry = table.end
-            store(slot + 4 * lowest(free), 4, tag | entry >> table.grain)
-            store(table.heap + entry, 8, 0)
-            key_end = put_part(table.heap + entry + table.payload, key, length)
-            table.end = table.rehashed = _next_entry(table, key_end)
-            table.states += 1
-            return entry
-        slot = _onward(table, slot)
+def finder(table: Table) -> Finder:
+    keys, shift = table.heap + table.payload, 63 - table.slot_bits
+    return Finder(table, keys, table.grain, table.slots, shift, table.offsets)
 
 
 def _onward(table: Table, slot: int) -> int:
@@ -172,7 +189,7 @@ def rehash(table: Table, rows: int, fuel: int) -> None:
             row = at(end, Row)
             row.key, row.length = key_of(table, entry)
             row.parent = entry
-            aim(table, row)
+            finder(table).aim(row)
             entry, end = _next_entry(table, row.key + row.length), end + ROW
         for address in range(rows, end, ROW):
             row = at(address, Row)
@@ -207,5 +224,5 @@ def _tail(address: int, length: int) -> Any:
 
 
 def _mix(number: int) -> Any:
-    number = (number ^ number >> 32 & LOW_HALF) * 0x9E3779B97F4A7C15
+    number *= 0x9E3779B97F4A7C15
     return number ^ number >> 32 & LOW_HALF

@@ -5,7 +5,7 @@ import mmap
 import time
 from array import array
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 from tremaux.compiler.backend.emitter import Doubt
 from tremaux.compiler.frontend import data
@@ -25,7 +25,13 @@ HUGE_PAGES = getattr(mmap, "MADV_HUGEPAGE", None)
 WORTH_HUGE_PAGES = 2**26  # bytes that a table may take
 FEWEST_SLOT_BITS = 10
 CALL_SECONDS, MOST_FUEL = 0.004, 2**19
+Fields = TypeVar("Fields", bound=ctypes.Structure)
 _DOUBTS = frozenset(Doubt)
+
+
+def _alone(structure: type[Fields]) -> Fields:
+    """On a page of its own, so that no two threads write to one line of the cache."""
+    return structure.from_buffer(Memory(ctypes.sizeof(structure) // 8).bytes)
 
 
 def _pile(held: Memory, size: int = 0) -> Pile:
@@ -41,7 +47,8 @@ class TableMemory:
         words = quota // 8 + memory.scaled(SCRATCH_WORDS)
         self.heap, *self._notes = (Memory(words, hint) for hint in (self._hint, None, None))
         self._slots = Memory(0)
-        self.fields = table.Table(self.heap.address, payload=payload)
+        self.fields = _alone(table.Table)
+        self.fields.heap, self.fields.payload = self.heap.address, payload
         self.fields.grain = max((quota - 1).bit_length() - 32, 0)
         self.clear()
 
@@ -68,7 +75,7 @@ class TableMemory:
         allowed = self.quota - (4 << bits)
         if needed > allowed:
             return False
-        fields.most_bytes = max(fields.most_bytes, 4 * needed, 2**20)
+        fields.most_bytes = max(fields.most_bytes, 5 * needed // 2, 2**20)
         fields.most_bytes = min(fields.most_bytes, allowed)
         offsets = max((1 << (fields.most_bytes >> fields.grain).bit_length()) - 1, fields.offsets)
         if (bits, offsets) != (fields.slot_bits, fields.offsets):
@@ -116,10 +123,11 @@ class Workspace:
     def __init__(self, kernel: Any, binding: Binding, max_depth: int, room: int) -> None:
         self.kernel, self.binding, self._fuel = kernel, binding, 2_000
         self.scratch, self._arena = Memory(memory.scaled(SCRATCH_WORDS)), Arena()
-        self._stage = Memory((expanding.MOST_STAGED + expanding.REHASH_ROWS) * table.ROW // 8)
+        self._stage = Memory((2 * expanding.MOST_STAGED + 64) * table.ROW // 8)
         self.output, self._registers = Memory(1024), Memory(len(Register))
         self.piles = {name: Memory(room) for name in expanding.PILES}
-        self.work = work = expanding.Work(max_depth=min(max_depth, 2**60))
+        self.work = work = _alone(expanding.Work)
+        work.max_depth = min(max_depth, 2**60)
         for name, held in self.piles.items():
             setattr(work, name, _pile(held))
         work.stage = self._stage.address + expanding.REHASH_ROWS * table.ROW

@@ -119,7 +119,7 @@ def _stage_children(graph: Graph, state: Any) -> None:
         if graph.hooks.rejects(child):
             row = graph.new_row()
             row.length = row.state_size = 0
-            row.state = graph.work.scratch
+            row.key = row.state = graph.work.scratch
         else:
             graph.put_on_stage(child)
 
@@ -129,7 +129,7 @@ def add_edges(graph: Graph) -> bool:
     work = graph.work
     if not graph.has_room():
         return False
-    for row, entry, _ in graph.look_up():
+    for row, entry, _ in graph.look_up(has_rejected=True):
         push(work.edges, entry)
         if graph.hooks.keeps_states:
             no_note = work.scratch, word(0)

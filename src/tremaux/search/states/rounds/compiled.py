@@ -105,7 +105,7 @@ class CompiledHand:
                         raise Unordered
                     if verb == expanding.READ:
                         return GROW
-                    work.is_direct, table.has_overflowed = False, True
+                    work.is_direct, work.is_sorted, table.has_overflowed = False, False, True
                     outbox.depth = work.depth + 1  # the kernel may have gone on to deeper layers
             elif status == expanding.TOO_DEEP:
                 raise DepthError.at(self.hooks.max_depth)
@@ -138,14 +138,14 @@ class CompiledHand:
         while self._run(table, expanding.TURN, self._outbox, False) == PAUSED:
             pass
 
-    def explore(self, table: ShardTable, report: Report, is_alone: bool, sample_mask: int) -> bool:
+    def explore(self, table: ShardTable, report: Report, own: int, is_alone: bool, sample_mask: int) -> bool:
         work, sizes, digests = self.work, report.findings.sizes, report.digests
         work.depth, work.sample_mask = report.findings.depth + len(sizes) - 1, sample_mask
         work.layer_size = work.layer_digest = work.layers.size = work.samples.size = 0
-        table.has_overflowed |= not is_alone
         # With labels, a solution must end the search with its round, which only Python can see to.
-        work.may_turn = table.is_ordered or not self.rule.can_be_ordered
-        status = self._run(table, expanding.SEARCH, self._outbox, not table.has_overflowed)
+        work.may_turn = is_alone and (table.is_ordered or not self.rule.can_be_ordered)
+        work.own, is_direct = own, own >= 0 and not table.has_overflowed
+        status = self._run(table, expanding.SEARCH, self._outbox, is_direct)
         first, digest, *later = [*self.space.pile("layers"), work.layer_size, work.layer_digest]
         sizes[-1], digests[-1] = sizes[-1] + first, digests[-1] + digest
         sizes += later[::2]

@@ -28,8 +28,8 @@ from tremaux.search.states.rounds.site import (
 T = TypeVar("T")
 Plan = Generator[Step, None, T]
 
-WORTH_SPREADING = 0.003  # seconds of a round, above which several threads repay their barrier
-MOVE_SECONDS = 5e-9  # about what it costs to move a byte of a table to another layout
+WORTH_SPREADING = 0.0015  # seconds of a round, above which several threads repay their barrier
+MOVE_SECONDS = 1e-9  # about what it costs to move a byte of a table to another layout
 MOST_SHARDS = 2**16
 LOAD_BYTES = 2**22  # of saved states, which are handed to a site at a time
 

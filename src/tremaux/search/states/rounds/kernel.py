@@ -1,9 +1,10 @@
 """The work on one shard. This is Python that the compiler inlines.
 
 States lie in the table in the order found, so its heap is also the queue. Whatever the verb, rows
-are put on the stage and then *delivered*: into the table if `is_direct`, or else to the outbox,
-which has `chunk` bytes for each of `shards`, and at `filled` how many of those are in use. There a
-state is a *record*: its key, its note and its own bytes, each after its length.
+are put on the stage and then *delivered*. Those of the table's `own` shard go into it, if
+`is_direct`. The others go to the outbox, which has `chunk` bytes for each of `shards`, and at
+`filled` how many of those are in use. There a state is a *record*: its key, its note and its own
+bytes, each after its length.
 
 SEARCH  stages the children of the layer's states, from `table.node` on
 READ    stages the records from `cursor` to `cursor_end`
@@ -17,7 +18,7 @@ from collections.abc import Callable
 from ctypes import c_int64
 from typing import Any, NamedTuple
 
-from tremaux.compiler.library.raw import at, highest, load, store, word
+from tremaux.compiler.library.raw import at, highest, load, select, store, word
 from tremaux.search.states import cells
 from tremaux.search.states import table as tables
 from tremaux.search.states.expanding import (
@@ -25,16 +26,18 @@ from tremaux.search.states.expanding import (
     DUMP,
     FULL,
     GROW,
+    MOST_STAGED,
     PAUSED,
     READ,
     TOO_DEEP,
     TURN,
     Graph,
 )
-from tremaux.search.states.table import FIRST_ENTRY, Pile, Row, Table, key_of, part_at, put_part
+from tremaux.search.states.table import FIRST_ENTRY, ROW, Pile, Row, Table, key_of, part_at, put_part
 
 BATCH = 256  # rows that are staged at a time
 CELL_BYTES = 4
+SECOND_STAGE = (MOST_STAGED + 25) * ROW  # how far it lies behind the first, in other sets of the cache
 
 
 class Steps(NamedTuple):
@@ -51,10 +54,10 @@ class Steps(NamedTuple):
 def breadth_first(graph: Graph, steps: Steps) -> int:
     table, work = graph.table, graph.work
     while True:
-        if work.delivered < work.staged and (trouble := _deliver(graph, steps)):
+        if (work.staged or work.leaving) and (trouble := _deliver(graph, steps)):
             return trouble
         graph.clear_stage()
-        work.delivered, work.batch = 0, work.cursor
+        work.is_sorted, work.batch = 0, work.cursor
         is_explored = table.node >= table.layer_end or work.has_news
         if work.verb in (READ, DUMP) and work.cursor >= work.cursor_end:
             return DONE
@@ -163,29 +166,59 @@ def _dump(graph: Graph, steps: Steps) -> None:
 def _deliver(graph: Graph, steps: Steps) -> int:
     """Returns 0, or why it could not deliver all."""
     work = graph.work
-    if work.is_direct:
+    is_for_one = work.is_direct and (work.shards == 1 or work.verb == READ)
+    if not (is_for_one or work.is_sorted):
+        _sort_out(graph, steps)
+    if work.leaving and not _post(graph, steps):
+        return FULL
+    if work.staged:
         if not graph.has_room():
             return GROW
         for row, entry, is_new in graph.look_up():
             if entry >= graph.table.layer_end:
                 steps.meet(graph, row, entry, is_new)
-        return 0
-    filled, shards, chunk, outbox = at(work.filled, c_int64), work.shards, work.chunk, work.outbox
-    for index in range(work.delivered, work.staged):
-        row = graph.row(index)
+    return 0
+
+
+def _sort_out(graph: Graph, steps: Steps) -> None:
+    """Move the rows of other shards to a second stage. Which those are cannot be foreseen, so it
+    takes no branch on it."""
+    work = graph.work
+    own, shards = work.own if work.is_direct else word(-1), work.shards
+    staying, leaving, count = work.stage, work.stage + SECOND_STAGE, word(0)
+    for address in range(work.stage, work.stage + work.staged * ROW, ROW):
+        row = at(address, Row)
         shard = (tables.digest_of(row.key, row.length) >> 8 & 2**24 - 1) * shards >> 24
-        size = row.length + (8 * row.note_size if steps.has_notes else 0)
+        moved = at(select(shard == own, staying, leaving), Row)
+        moved.key, moved.length, moved.slot = row.key, row.length, shard
+        if steps.has_notes:
+            moved.note, moved.note_size = row.note, row.note_size
+        if graph.hooks.keeps_states:
+            moved.state, moved.state_size = row.state, row.state_size
+        stays = word(shard == own)
+        staying, leaving, count = staying + stays * ROW, leaving + ROW - stays * ROW, count + stays
+    work.staged, work.leaving, work.delivered, work.is_sorted = count, work.staged - count, 0, 1
+
+
+def _post(graph: Graph, steps: Steps) -> bool:
+    """Write the rows of the second stage to the outbox. Returns False if a chunk is full."""
+    work = graph.work
+    filled, chunk, outbox = at(work.filled, c_int64), work.chunk, work.outbox
+    for index in range(work.delivered, work.leaving):
+        row = at(work.stage + SECOND_STAGE + index * ROW, Row)
+        shard, size = row.slot, row.length + (8 * row.note_size if steps.has_notes else 0)
         size += row.state_size if graph.hooks.keeps_states else 0
         if filled[shard] + size + 24 > chunk:
             work.delivered, work.full_shard = index, shard
-            return FULL
+            return False
         end = put_part(outbox + shard * chunk + filled[shard], row.key, row.length)
         if steps.has_notes:
             end = put_part(end, row.note, 8 * row.note_size)
         if graph.hooks.keeps_states:
             end = put_part(end, row.state, row.state_size)
         filled[shard] = end - outbox - shard * chunk
-    return 0
+    work.leaving = 0
+    return True
 
 
 def _turn(table: Table, forgets: bool) -> None:

@@ -14,7 +14,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from threading import Lock
+from threading import Lock, RLock
 from typing import Any, Protocol
 
 from tremaux.search.states.rounds.bags import Bags
@@ -84,11 +84,11 @@ class Hand(Protocol):
     def turn(self, table: Any) -> None:
         """Make the next layer the one to explore."""
 
-    def explore(self, table: Any, report: Report, is_alone: bool, sample_mask: int) -> bool:
+    def explore(self, table: Any, report: Report, own: int, is_alone: bool, sample_mask: int) -> bool:
         """Work for a moment, and say whether the layer is done.
 
-        A table that `is_alone` takes the children itself while it has room, and may go on to
-        further layers.
+        While it has room, the table may take the children that belong to shard `own` at once. If it
+        `is_alone`, it may also go on to further layers.
         """
 
     def dump(self, table: Any, with_kept: bool) -> Iterator[tuple[int, bytes]]:
@@ -113,7 +113,7 @@ class Shard:
     unread: Iterator[bytes]
     """The seen states that the table has yet to absorb."""
     is_full: bool = False
-    lock: Lock = field(default_factory=Lock)
+    lock: RLock = field(default_factory=RLock)
 
 
 class Site:
@@ -189,10 +189,12 @@ class Site:
                 self._begin_round(depth)
         hand = self._aimed(thread, depth + 1)
         while not self._is_crowded and not report.is_done:
-            if shard := self._claim(hand):
-                self._work_on(shard, hand, report, deadline, sample_mask)
+            if shard := self._claim(hand, thread):
+                with shard.lock:
+                    self._work_on(shard, hand, report, deadline, sample_mask)
             else:
                 hand.flush()
+                self._absorb_early(hand, list(self._shards.values()))
                 report.is_done = True
             if time.perf_counter() > deadline or len(report.digests) > 1:
                 break
@@ -202,6 +204,11 @@ class Site:
         report.is_crowded = self._is_crowded
         return report
 
+    @property
+    def _has_one_each(self) -> bool:
+        """Whether each thread has a shard of its own, which then stays in the cache of one core."""
+        return self.layout.shards <= len(self.hands) * self.sites
+
     def _begin_round(self, depth: int) -> None:
         self.depth, serial = depth, self.layout.serial
         self._drop(lambda name: name[0] == serial and SEEN < name[1] < depth)
@@ -210,11 +217,13 @@ class Site:
         else:
             self._waiting = deque(self.bags.sizes((serial, depth)))
 
-    def _claim(self, hand: Hand) -> Shard | None:
+    def _claim(self, hand: Hand, thread: int) -> Shard | None:
         with self._lock:
             if not self._waiting:
                 return None
-            number = self._waiting.popleft()
+            own = thread * self.sites + self.number
+            number = own if self._has_one_each and own in self._waiting else self._waiting[0]
+            self._waiting.remove(number)
             if number not in self._shards:
                 self._shards[number] = self._new_shard(number, hand)
             return self._shards[number]
@@ -232,33 +241,36 @@ class Site:
     def _work_on(
         self, shard: Shard, hand: Hand, report: Report, deadline: float, mask: int
     ) -> None:
-        is_resident, is_done = self.layout.is_resident, False
+        layout, is_done = self.layout, False
         while not (is_done or self._is_crowded):
-            with shard.lock:
-                if shard.depth < self.depth:
-                    self._open(shard, hand)
-                    if shard.depth == self.depth and is_resident and self._is_any_closed():
-                        return self._waiting.append(shard.number)  # so that all can absorb
-                else:
-                    is_alone = is_resident and self.layout.shards == 1 and not self._waits()
-                    is_done = hand.explore(shard.table, report, is_alone, mask)
-                    shard.depth = report.findings.depth + len(report.digests) - 1
-            if is_resident and shard.depth == self.depth:
-                self._absorb_early(hand)
+            if shard.depth < self.depth:
+                self._open(shard, hand)
+                if shard.depth == self.depth and layout.is_resident and self._is_any_closed():
+                    return self._waiting.append(shard.number)  # so that all can absorb
+            else:
+                is_alone = layout.is_resident and layout.shards == 1 and not self._waits()
+                own = shard.number if layout.is_resident else -1
+                is_done = hand.explore(shard.table, report, own, is_alone, mask)
+                shard.depth = report.findings.depth + len(report.digests) - 1
+            self._absorb_early(hand, [shard] if self._has_one_each else list(self._shards.values()))
             self.bags.relieve()
             if time.perf_counter() > deadline or shard.depth > self.depth:
                 break
         if not is_done:
-            self._waiting.appendleft(shard.number)
-        elif not is_resident:
+            with self._lock:
+                self._waiting.appendleft(shard.number)
+        elif not layout.is_resident:
             self._put_away(shard, hand)
 
     def _waits(self) -> bool:
         return bool(self.bags.sizes((self.layout.serial, self.depth + 1)))
 
     def _is_any_closed(self) -> bool:
-        last = self._shards.get(self._waiting[0]) if self._waiting else None
-        return bool(self._waiting) and (last is None or last.depth < self.depth)
+        with self._lock:
+            if not self._waiting or self._has_one_each:
+                return False
+            shard = self._shards.get(self._waiting[0])
+            return shard is None or shard.depth < self.depth
 
     def _open(self, shard: Shard, hand: Hand) -> None:
         """Take in one piece of what the shard needs for this round; or with all that, turn."""
@@ -275,16 +287,15 @@ class Site:
             self.bags.add(name, number, rest)
             self._is_crowded = True
 
-    def _absorb_early(self, hand: Hand) -> None:
+    def _absorb_early(self, hand: Hand, shards: list[Shard]) -> None:
         """Merging the next layer as it comes keeps the bags small."""
         name = self.layout.serial, self.depth + 1
-        for number in self.bags.sizes(name):
-            shard = self._shards.get(number)
-            if shard and shard.depth == self.depth and shard.lock.acquire(blocking=False):
+        for shard in shards if self.layout.is_resident else ():
+            if shard.depth == self.depth and shard.lock.acquire(blocking=False):
                 try:
-                    while not shard.is_full and (piece := self.bags.take(name, number, False)):
+                    while not shard.is_full and (piece := self.bags.take(name, shard.number, False)):
                         if rest := hand.absorb(shard.table, piece, are_seen=False):
-                            self.bags.add(name, number, rest)
+                            self.bags.add(name, shard.number, rest)
                             shard.is_full = True
                 finally:
                     shard.lock.release()
