@@ -55,7 +55,10 @@ class Workers:
 class Threads(Workers):
     def __init__(self, job: Job[Any, Any], count: int) -> None:
         super().__init__(job)
-        self.capacity, self._pool = count, ThreadPoolExecutor(count, "tremaux", _spread, (itertools.count(),))
+        self.capacity, self._pool = (
+            count,
+            ThreadPoolExecutor(count, "tremaux", _spread, (itertools.count(),)),
+        )
 
     def submit(self, task: Any, budget: float) -> Future[Any]:
         try:

@@ -33,7 +33,9 @@ class Work(Structure):
     _fields_ = (
         *numbers("verb fuel explored stage staged scratch staged_end scratch_end"),
         *numbers("depth max_depth source has_news spare"),
-        *numbers("leaving delivered is_sorted own is_direct is_ordered may_turn batch cursor cursor_end"),
+        *numbers(
+            "leaving delivered is_sorted own is_direct is_ordered may_turn batch cursor cursor_end"
+        ),
         *numbers("shards outbox chunk filled full_shard layer_size layer_digest sample_mask"),
         *((name, Pile) for name in PILES),
     )
@@ -95,7 +97,9 @@ class Graph(NamedTuple):
             if address + AHEAD * ROW < end:
                 finder.aim(at(address + AHEAD * ROW, Row))
             row = at(address, Row)
-            entry, is_new = (word(0), False) if has_rejected and not row.length else finder.find(row)
+            entry, is_new = (
+                (word(0), False) if has_rejected and not row.length else finder.find(row)
+            )
             yield row, entry, is_new
 
 

@@ -10,7 +10,7 @@ Numbers here are machine words, as in `tremaux.kernels`.
 from ctypes import Structure, c_int64
 from typing import Any, NamedTuple
 
-from tremaux.compiler.library.raw import at, load, lowest, matches, prefetch, select, store, word
+from tremaux.compiler.library.raw import at, load, lowest, matches, prefetch, store, word
 
 FIRST_ENTRY = 64
 LONG = 255  # this length byte is followed by the real length, in four more

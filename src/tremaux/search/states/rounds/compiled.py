@@ -138,7 +138,9 @@ class CompiledHand:
         while self._run(table, expanding.TURN, self._outbox, False) == PAUSED:
             pass
 
-    def explore(self, table: ShardTable, report: Report, own: int, is_alone: bool, sample_mask: int) -> bool:
+    def explore(
+        self, table: ShardTable, report: Report, own: int, is_alone: bool, sample_mask: int
+    ) -> bool:
         work, sizes, digests = self.work, report.findings.sizes, report.digests
         work.depth, work.sample_mask = report.findings.depth + len(sizes) - 1, sample_mask
         work.layer_size = work.layer_digest = work.layers.size = work.samples.size = 0

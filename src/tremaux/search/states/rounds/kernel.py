@@ -33,11 +33,22 @@ from tremaux.search.states.expanding import (
     TURN,
     Graph,
 )
-from tremaux.search.states.table import FIRST_ENTRY, ROW, Pile, Row, Table, key_of, part_at, put_part
+from tremaux.search.states.table import (
+    FIRST_ENTRY,
+    ROW,
+    Pile,
+    Row,
+    Table,
+    key_of,
+    part_at,
+    put_part,
+)
 
 BATCH = 256  # rows that are staged at a time
 CELL_BYTES = 4
-SECOND_STAGE = (MOST_STAGED + 25) * ROW  # how far it lies behind the first, in other sets of the cache
+SECOND_STAGE = (
+    MOST_STAGED + 25
+) * ROW  # how far it lies behind the first, in other sets of the cache
 
 
 class Steps(NamedTuple):

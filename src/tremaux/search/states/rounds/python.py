@@ -93,7 +93,9 @@ class PythonHand:
     def turn(self, table: DictTable) -> None:
         table.layer, table.next = table.next, {}
 
-    def explore(self, table: DictTable, report: Report, own: int, is_alone: bool, sample_mask: int) -> bool:
+    def explore(
+        self, table: DictTable, report: Report, own: int, is_alone: bool, sample_mask: int
+    ) -> bool:
         rule = self.rule
         for _ in range(min(AT_A_TIME, len(table.layer))):
             key, (state, note) = table.layer.popitem()

@@ -84,7 +84,9 @@ class Hand(Protocol):
     def turn(self, table: Any) -> None:
         """Make the next layer the one to explore."""
 
-    def explore(self, table: Any, report: Report, own: int, is_alone: bool, sample_mask: int) -> bool:
+    def explore(
+        self, table: Any, report: Report, own: int, is_alone: bool, sample_mask: int
+    ) -> bool:
         """Work for a moment, and say whether the layer is done.
 
         While it has room, the table may take the children that belong to shard `own` at once. If it
@@ -293,7 +295,9 @@ class Site:
         for shard in shards if self.layout.is_resident else ():
             if shard.depth == self.depth and shard.lock.acquire(blocking=False):
                 try:
-                    while not shard.is_full and (piece := self.bags.take(name, shard.number, False)):
+                    while not shard.is_full and (
+                        piece := self.bags.take(name, shard.number, False)
+                    ):
                         if rest := hand.absorb(shard.table, piece, are_seen=False):
                             self.bags.add(name, shard.number, rest)
                             shard.is_full = True

@@ -1,0 +1,92 @@
+"""Merged counts that outgrow a core or its memory. Each run is a process of its own."""
+
+import json
+import logging
+import sys
+
+import tremaux
+from bench.harness import Row, process, ratio, timed
+from examples.frontier import CornerPaths
+from tremaux.support import memory
+
+
+def peak_since(before):
+    with open("/proc/self/status") as file:
+        peak = next(int(line.split()[1]) * 1024 for line in file if line.startswith("VmHWM"))
+    return peak - before
+
+
+def by_graphillion(n, _):
+    from graphillion import GraphSet, tutorial
+
+    def count():
+        GraphSet.set_universe(tutorial.grid(n - 1, n - 1))
+        return GraphSet.paths(1, n * n).len()
+
+    return count
+
+
+def by_tremaux(n, options):
+    tremaux.explain(CornerPaths(n), merge=True)
+    return lambda: tremaux.count(CornerPaths(n), merge=True, **options)
+
+
+def measure(side, n, options):
+    """The answer, the seconds, the bytes added to the process, and the last `Progress`."""
+    reports = []
+    options = {**json.loads(options), "progress": reports.append}
+    count = (by_tremaux if side == "ours" else by_graphillion)(int(n), options)
+    with open("/proc/self/clear_refs", "w") as file:
+        file.write("5")  # forget the peak so far
+    before = memory.in_use()
+    seconds, answer = timed(count)
+    held = max((report.memory or 0 for report in reports), default=0)
+    print(json.dumps([answer, seconds, peak_since(before), held, reports and reports[-1].states]))
+
+
+def measured(side, n, **options):
+    command = "env", "OMP_NUM_THREADS=1", sys.executable, "-m", __name__
+    return json.loads(process(*command, side, n, json.dumps(options))[1])
+
+
+def on_two_dask_workers(n):
+    from distributed import Client, LocalCluster
+
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.ERROR}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        Client(cluster) as client,
+    ):
+        tremaux.count(CornerPaths(12), merge=True, client=client)  # so that each has compiled it
+        return timed(lambda: tremaux.count(CornerPaths(n), merge=True, client=client))
+
+
+def run():
+    theirs, ours = measured("theirs", 13), measured("ours", 13, workers=1)
+    assert theirs[0] == ours[0]
+    yield ratio("corner-to-corner paths, 13 by 13", theirs[1], ours[1], 2, "Graphillion")
+    detail = f"{ours[2] / 2**20:.0f} MB; Graphillion {theirs[2] / 2**20:.0f} MB"
+    yield Row("its memory", 100 * ours[2] / theirs[2], "%", 20, at_most=True, detail=detail)
+
+    small, one = measured("ours", 12, workers=1), measured("ours", 14, workers=1)
+    growth = one[1] / small[1] * 10 * small[4] / one[4]
+    detail = f"{one[4]:,} states in {one[1]:.3g} s; {small[4]:,} in {small[1]:.3g} s"
+    yield Row("the time for ten times the states", growth, "x", 13, at_most=True, detail=detail)
+
+    two = measured("ours", 14, workers=2)
+    seconds, answer = on_two_dask_workers(14)
+    limit = one[3] // 10
+    tight = measured("ours", 14, workers=1, max_memory=limit)
+    assert one[0] == two[0] == answer == tight[0]
+    yield ratio("14 by 14: two workers", one[1], two[1], 1.6, "one")
+    detail = f"{seconds:.3g} s; threads {two[1]:.3g} s"
+    yield Row(
+        "two Dask workers against two threads", 100 * two[1] / seconds, "%", 70, detail=detail
+    )
+    yield ratio("with a tenth of the memory", one[1], tight[1], 1 / 3, "in memory")
+    detail = f"{tight[2] / 2**20:.1f} MB of {limit / 2**20:.1f}"
+    yield Row("its memory, of that limit", 100 * tight[2] / limit, "%", 100, True, detail)
+
+
+if __name__ == "__main__":
+    measure(*sys.argv[1:])
