@@ -121,7 +121,7 @@ class Collect(Fold[Sequence[Path]]):
 
     ordered = needs_paths = suits_ordered_lanes = True
     question, uses = "first", ()
-    LARGEST_BATCH = 8192
+    LARGEST_BATCH = 2**15
 
     def __init__(self, limit: int | None = None) -> None:
         self.limit, self.may_end_early = limit, limit is not None

@@ -13,7 +13,7 @@ from tremaux.compiler.library.raw import word
 from tremaux.search.tree.folds import Collect
 
 BATCH = Collect.LARGEST_BATCH
-PATH_ROOM = 2**18  # words of paths after which a slice ends
+PATH_ROOM = 2**19  # words of paths after which a slice ends
 TRAIL_ROOM = 2**16  # the same for a tally's trails
 SLOT_BITS = 13
 SLOTS = 2**SLOT_BITS
