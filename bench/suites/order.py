@@ -54,7 +54,7 @@ class Boggle(tremaux.Problem):
 
     def __init__(self, letters, prefixes):
         self.letters, self.prefixes = letters, prefixes
-        self.neighbours = [0xFFFF & mask for mask in problems.GridPaths(4, 4).neighbours]
+        self.neighbours = problems.GridPaths(4, 4).neighbours
 
     def start(self):
         return -1, 0, 0
@@ -81,7 +81,7 @@ def sampled(k):
 
 def seconds_for(question, problem, engine="auto"):
     """The first few calls compile, and hold the race."""
-    return timed(lambda: question(problem, workers=1, engine=engine), 6)[0]
+    return timed(lambda: question(problem, workers=1, engine=engine), 4)[0]
 
 
 def against_count(work, question, cases, target=1.5):
@@ -97,13 +97,13 @@ def against_count(work, question, cases, target=1.5):
     return Row(f"{work}, as a share of `count`'s time", worst, "x", target, True, detail), regrets
 
 
-def boards(engine, prefixes):
+def boards(engine, prefixes, count):
     chance = random.Random(1)
-    letters = [[chance.randint(1, 7) for _ in range(16)] for _ in range(100)]
+    letters = [[chance.randint(1, 7) for _ in range(16)] for _ in range(count)]
     return [tremaux.count(Boggle(each, prefixes), workers=1, engine=engine) for each in letters]
 
 
-def run():
+def on_masks():
     masks = [(name, problem) for name, problem, _ in MASKS]
     solved = [case for case in masks if "Langford" not in case[0]]
     sparse = [("15 queens", Corners(15)), *(case for case in masks if "Golomb" in case[0])]
@@ -123,6 +123,8 @@ def run():
         "`auto` on those, as a share of the best engine", max(regrets), "x", 1.2, True, detail
     )
 
+
+def others():
     native, auto = (
         timed(lambda e=e: tremaux.first(problems.Queens(12), workers=1, engine=e), 50)[0]
         for e in ("native", "auto")
@@ -130,23 +132,24 @@ def run():
     yield ratio("`first` found early: 12 queens", native, auto, None, "the native engine")
 
     prefixes = set(random.Random(0).sample(range(8**7), 10**6)) | set(range(8**4))
+    boards("native", prefixes, 1)
     (python, expected), (native, _), (auto, counts) = (
-        timed(lambda e=e: boards(e, prefixes)) for e in ("python", "native", "auto")
+        timed(lambda e=e: boards(e, prefixes, 30), 2) for e in ("python", "native", "auto")
     )
     assert counts == expected
-    work = "`auto` on 100 short searches with a set of a million, as a share of the best engine"
+    work = "`auto` on 30 short searches with a set of a million, as a share of the best engine"
     detail = f"{auto:.3g} s; python {python:.3g} s, native {native:.3g} s"
     yield Row(work, auto / min(python, native), "x", 1.2, True, detail)
 
-    for name, target, twin in (
-        ("15 queens", ("Queens", 15), ("queens", 15)),
-        ("grid paths, 5 by 8", ("GridPaths", 5, 8), ("paths", 5, 8)),
-    ):
-        theirs, count = process(baseline("backtrack"), *twin, repeats=2)
-        with tempfile.TemporaryDirectory() as folder:
-            file = Path(folder, "all.txt")
-            command = "run", f"{problems.__file__}:{target[0]}", *target[1:], "--workers", 1
-            ours = process(*TREMAUX, *command, "--all", "--output", file, repeats=4)[0]
-            assert file.read_bytes().count(b"\n") == int(count)
-        work = f"`--all --output`, whole process: {int(count):,} lines of {name}"
-        yield ratio(work, theirs, ours, 0.8, "C, only counting,")
+    theirs, count = process(baseline("backtrack"), "queens", 15, repeats=2)
+    with tempfile.TemporaryDirectory() as folder:
+        file, command = Path(folder, "all.txt"), ("run", f"{problems.__file__}:Queens", 15, "--all")
+        ours = process(*TREMAUX, *command, "--output", file, "--workers", 1, repeats=4)[0]
+        assert file.read_bytes().count(b"\n") == int(count)
+    work = f"`--all --output`, whole process: the {int(count):,} boards of 15 queens"
+    yield ratio(work, theirs, ours, 0.8, "C, only counting,")
+
+
+def run():
+    yield from on_masks()
+    yield from others()

@@ -13,6 +13,8 @@ from problems import QUEENS, GridPaths, Queens
 
 import tremaux
 from tremaux.compiler.backend import machine
+from tremaux.compiler.library import containers
+from tremaux.support import keeping
 
 SOURCE = """
 from typing import NamedTuple
@@ -144,3 +146,34 @@ def test_lesser_processors_give_the_same_answers(cpu):
     root = str(Path(__file__).parents[2])
     found = python("-c", f"import sys; sys.path.append({root!r}); {program}", TREMAUX_CPU=cpu)
     assert found.split() == ["352", str(expected)]
+
+
+class Lookups(tremaux.Problem):
+    def __init__(self, table):
+        self.table = table
+
+    def candidates(self, path):
+        return range(3)
+
+    def is_solution(self, path):
+        return len(path) == 2
+
+    def cost(self, path):
+        return self.table.get((path[0], path[1]), -1)
+
+
+def test_a_large_table_is_hashed_again_only_if_it_has_changed(monkeypatch):
+    table = {divmod(i, 50): i for i in range(keeping.LARGE)}
+    index_of, hashed = containers.index_of, []
+    monkeypatch.setattr(containers, "index_of", lambda keys: hashed.append(1) or index_of(keys))
+
+    def check(times):
+        found, expected = (tremaux.tally(Lookups(table), engine=e) for e in ("native", "python"))
+        assert (repr(found), len(hashed)) == (repr(expected), times)
+
+    check(1)
+    check(1)
+    table[1, 1] = 77
+    check(2)
+    table[9, 99] = table.pop((2, 2))
+    check(3)

@@ -3,7 +3,6 @@
 import sys
 import warnings
 from collections.abc import Callable
-from itertools import accumulate
 from typing import ClassVar, TypeVar
 from weakref import WeakSet
 
@@ -72,19 +71,28 @@ def _is_watched() -> bool:
     return is_notebook or bool(sys.stderr and not sys.stderr.closed and sys.stderr.isatty())
 
 
+def has_compiled() -> bool:
+    """Whether this process may have a kernel already."""
+    return "tremaux.search.tree.compiled.loading" in sys.modules
+
+
 class CopyTime:
     """How long a kernel would take to copy a problem's tables, worked out no further than asked."""
 
     def __init__(self, hooks: Hooks) -> None:
-        self._totals = accumulate(() if hooks.is_trusted else copy_times(hooks.problem))
-        self._least = 0.0
+        self._parts = iter(()) if hooks.is_trusted else copy_times(hooks.problem)
+        self._each_time = self._first_time = 0.0
 
-    def exceeds(self, seconds: float) -> bool:
-        while self._least <= seconds and (total := next(self._totals, None)) is not None:
-            self._least = total
-        return self._least > seconds
+    def exceeds(self, seconds: float, so_far: float = 0.0) -> bool:
+        """Whether it is too much for a search of that length, after others that took `so_far`."""
+        while self._each_time <= seconds and self._first_time <= max(seconds, so_far):
+            if (part := next(self._parts, None)) is None:
+                return False
+            self._each_time += part[0]
+            self._first_time += sum(part)
+        return True
 
     @property
     def allows_reuse(self) -> bool:
-        """Whether this process may have a kernel already, which the search should start on."""
-        return "tremaux.search.tree.compiled.loading" in sys.modules and not self.exceeds(LIGHT)
+        """Whether a search should start on a kernel that this process has, if it has one."""
+        return has_compiled() and not self.exceeds(LIGHT)

@@ -18,11 +18,13 @@ from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from tremaux.problem import GRAPH_HOOKS, HOOKS, Problem, defines
-from tremaux.support import inspection
+from tremaux.support import inspection, keeping
 from tremaux.support.origins import belongs_to_user, is_users
 
 Named = tuple[str, Any]
 """An object, after the name by which a message can call it."""
+
+HASHING = 4e-6  # seconds for each key
 
 _UNSET = object()
 _BY_NAME = {"getattr", "setattr", "vars", "attrgetter", "__dict__"}
@@ -75,15 +77,19 @@ def surroundings(problem: Problem, settles: bool = False) -> Iterator[Named]:
     return _Reach(problem, settles).everything()
 
 
-def copy_times(problem: Problem) -> Iterator[float]:
-    """About how many seconds it would take to copy each of those for a kernel."""
+def copy_times(problem: Problem) -> Iterator[tuple[float, float]]:
+    """About how many seconds it would take to copy each of those for a kernel: what every search
+    must pay, and what only the first does."""
     for _, part in surroundings(problem):
-        if isinstance(part, dict | set | frozenset):
-            yield 1e-6 * len(part)
+        if keeping.may_be_kept(part):
+            each = 1.5e-7 if isinstance(next(iter(part)), int) else 5e-7
+            yield each * len(part), 0 if keeping.is_kept(part) else HASHING * len(part)
+        elif isinstance(part, dict | set | frozenset):
+            yield HASHING * len(part), 0
         elif isinstance(part, list | tuple):
-            yield 1e-6 + 5e-8 * len(part)
+            yield 1e-6 + 1e-7 * len(part), 0
         else:
-            yield 1e-6 + (1e-8 * part.size if inspection.is_array(part) else 0)
+            yield 1e-6 + (1e-8 * part.size if inspection.is_array(part) else 0), 0
 
 
 def parts_of(value: Any) -> Iterator[Named]:
@@ -206,7 +212,10 @@ def _containers(top: Any, seen: dict[int, Any], others: list[Any]) -> Iterator[A
     while fresh := {id(x): x for x in level if type(x) in built_in and id(x) not in seen}:
         seen.update(fresh)
         yield from fresh.values()
-        level = [x for x in gc.get_referents(*fresh.values()) if type(x) not in atoms]
+        level = gc.get_referents(*fresh.values())
+        if len(level) >= keeping.LARGE and keeping.are_constants(level):
+            return
+        level = [x for x in level if type(x) not in atoms]
         others += [x for x in level if type(x) not in built_in]
 
 

@@ -31,6 +31,7 @@ from tremaux.compiler.types.inference import (
     Word,
     cells_in,
 )
+from tremaux.support import keeping
 from tremaux.support.background import check_cancelled
 
 WORD_MASK = 2**64 - 1
@@ -85,7 +86,7 @@ def as_record(value: Any, shared: bool) -> Any:
         return value
     keys = list(value)
     try:
-        slots = containers.index_of(keys) if shared else []
+        slots = keeping.derived(value, "slots", lambda: containers.index_of(keys)) if shared else []
     except (TypeError, ValueError, OverflowError):
         raise Unsupported("keys must be integers, strings or tuples of them") from None
     if is_table:

@@ -12,6 +12,7 @@ import enum
 from array import array
 from collections.abc import Callable, Sized
 from dataclasses import dataclass, replace
+from functools import partial
 from operator import getitem
 from types import (
     BuiltinFunctionType,
@@ -41,6 +42,7 @@ from tremaux.compiler.types.values import (
     Value,
     constant,
 )
+from tremaux.support import keeping
 from tremaux.support.inspection import is_plain_object, is_written
 
 
@@ -183,7 +185,12 @@ class Inputs:
             words: list[int] = []
             for ref, (type_, at) in self.fields.items():
                 words += [0] * (at - len(words))  # a list takes a word less once it has a header
-                words += image.words(ref.follow(problem), type_)
+                if keeping.may_be_kept(found := ref.follow(problem)):
+                    own, part = keeping.derived(found, type_, partial(self._apart, found, type_))
+                    binding.parts.append(part)
+                    words += own
+                else:
+                    words += image.words(found, type_)
         except Exception:  # following a ref into another problem can fail in any way
             return None
         for ref in self.caches:
@@ -191,6 +198,11 @@ class Inputs:
         binding.address = binding.place(array("Q", words))
         binding.lengths = [(table, len(table)) for table in image.growing]
         return binding
+
+    def _apart(self, table: Any, type_: Type) -> tuple[list[int], Binding]:
+        """The words of a table, with memory of its own, which later searches can share."""
+        part = Binding()
+        return data.Image(self.inference.word, part.place, shared=True).words(table, type_), part
 
 
 class Binding:
@@ -201,6 +213,7 @@ class Binding:
         self.lengths: list[tuple[Sized, int]] = []
         self.watch: Any = None
         """What tells whether hooks that are still running have changed the inputs since."""
+        self.parts: list[Binding] = []
         self._arrays: list[array[int]] = []
 
     @property

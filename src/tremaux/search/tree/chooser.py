@@ -6,12 +6,13 @@ to a wider one.
 """
 
 import copy
+import math
 import sys
 import threading
 import time
 from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -24,6 +25,7 @@ from tremaux.search.choosing import (
     WIDTHS,
     CopyTime,
     Notice,
+    has_compiled,
     insist,
     narrowest,
 )
@@ -33,6 +35,7 @@ from tremaux.search.tree.engine import Doubted, Engine, PythonEngine, Task
 from tremaux.search.tree.folds import Fold
 from tremaux.search.tree.python import Walker
 from tremaux.support.background import Background, check_cancelled, without_forks
+from tremaux.support.inspection import BUILT_IN, attributes
 
 WORTH_WAITING = (
     0.6  # seconds on one engine, after which a search that has ended waits for the compiler
@@ -53,6 +56,12 @@ class _Experience:
     winners: dict[bool, str] = field(default_factory=dict)
     """Of the races of walks in any order, and of those in depth-first order."""
     has_left_lanes: bool = False
+    heavy_size: float = math.inf
+    """The `_size` of the last instance, if its tables were not light."""
+    python_rate: float = 0.0
+    """The interpreter's nodes a second."""
+    last_nodes: int = 0
+    """Those of the search before. The next is likely to be as long."""
     refused: int = 0
     """How often the compiler has refused it. It is asked half as soon after each time."""
     dropped: int = 0
@@ -142,7 +151,7 @@ class Chooser:
         self._favourite = winners.get(ordered) or winners.get(not ordered) or likelier
         if choice in WIDTHS:
             self._favourite = choice
-        self._copy_time = CopyTime(hooks)
+        self._copy_time, self._nodes = CopyTime(hooks), 0
         self._is_awaited = choice in WIDTHS
         """Whether the engine that was named is yet to be compiled or refused."""
         if choice in WIDTHS and choice not in self.refusals:
@@ -151,7 +160,7 @@ class Chooser:
             else:
                 self._compiler = Background(self._improve)
                 self._compiler.join(min(timeout / 2, threading.TIMEOUT_MAX))
-        elif choice == "auto" and self._copy_time.allows_reuse:
+        elif choice == "auto" and has_compiled() and self._may_copy(0.0):
             self._reuse()
         self._insist()
 
@@ -239,8 +248,11 @@ class Chooser:
             record.nodes = record.nodes * memory + nodes
             record.seconds = record.seconds * memory + seconds
             record.total_seconds += seconds
+            self._nodes += nodes
             if engine is self.python:
                 self._seen.interpreted += seconds
+                if record.total_seconds > TRIAL / 2:
+                    self._seen.python_rate = record.rate
                 self.mention_refusal(record.total_seconds)
             elif not self._has_raced:
                 self._seen.compiled += seconds
@@ -279,9 +291,12 @@ class Chooser:
 
         A compile is dropped, unless many short searches show that the next will need it.
         """
+        self._seen.last_nodes = self._nodes
         if compiler := self._compiler:
             is_stopped = isinstance(sys.exception(), KeyboardInterrupt | Timeout)
-            is_worth_it = self._spent > WORTH_WAITING and not self._copy_time.exceeds(WORTH_WAITING)
+            is_worth_it = self._spent > WORTH_WAITING and not self._copy_time.exceeds(
+                WORTH_WAITING, self._spent
+            )
             if is_worth_it and not is_stopped:
                 compiler.join()
             self._seen.dropped += compiler.is_alive()
@@ -315,13 +330,27 @@ class Chooser:
         if self._missing():
             if self.choice != "auto":
                 return True
-            # Tables are copied anew for each search, so only this one can pay for that.
             patience = PATIENCE * 2 ** min(self._seen.refused, 4)
-            return max(earned, busy) > patience and not self._copy_time.exceeds(busy + LIGHT)
+            return max(earned, busy) > patience and self._may_copy(busy)
         if self._has_raced:
             return False
         has_winner = self._ordered in self._seen.winners
         return busy > WORTH_RACING_AGAIN if has_winner else earned > PATIENCE
+
+    @cached_property
+    def _size(self) -> int:
+        """The length of the longest table on `self`."""
+        held = attributes(self.hooks.problem).values()
+        return max((len(value) for value in held if type(value) in BUILT_IN), default=0)
+
+    def _may_copy(self, busy: float) -> bool:
+        """Whether this search is long enough to pay for a kernel's copy of the tables."""
+        seen = self._seen
+        length = max(busy, seen.last_nodes / seen.python_rate if seen.python_rate else 0.0)
+        if length < LIGHT and self._size >= seen.heavy_size:  # even a look at them would be felt
+            return False
+        seen.heavy_size = self._size if self._copy_time.exceeds(LIGHT) else math.inf
+        return not self._copy_time.exceeds(length + LIGHT, seen.interpreted)
 
     def _improve(self) -> None:
         """Compile the favourite, or else hold a race."""
