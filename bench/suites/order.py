@@ -79,22 +79,26 @@ def sampled(k):
     return lambda problem, **options: tremaux.sample(problem, k, 1, **options)
 
 
-def seconds_for(question, problem, engine="auto"):
+def seconds_for(question, problem, engine="auto", repeats=4):
     """The first few calls compile, and hold the race."""
-    return timed(lambda: question(problem, workers=1, engine=engine), 4)[0]
+    return timed(lambda: question(problem, workers=1, engine=engine), repeats)[0]
 
 
-def against_count(work, question, cases, target=1.5):
-    """The worst of `cases`, and how far `auto` is from the better engine there."""
-    rows, regrets = [], []
-    for name, problem in cases:
+def against_count(work, question, trees):
+    """The worst of `trees`, and then the farthest that `auto` is from the better engine."""
+    shares, regrets = [], []
+    for name, problem in trees:
         count = seconds_for(tremaux.count, problem)
         lanes, ours = seconds_for(question, problem, "vector"), seconds_for(question, problem)
-        native = timed(lambda p=problem: question(p, workers=1, engine="native"))[0]
-        rows.append((ours / count, f"worst of {len(cases)}: {name}, {ours:.3g} s; {count:.3g} s"))
-        regrets.append(ours / min(lanes, native))
-    worst, detail = max(rows)
-    return Row(f"{work}, as a share of `count`'s time", worst, "x", target, True, detail), regrets
+        best = min(lanes, seconds_for(question, problem, "native", 1))
+        shares.append((ours / count, f"{name}, {ours:.3g} s; `count` {count:.3g} s"))
+        regrets.append((ours / best, f"{name}, {ours:.3g} s; the best {best:.3g} s"))
+    for text, target, figures in (
+        (f"{work}: time over that of `count`", 1.5, shares),
+        ("its time on `auto` over that on the best engine", 1.2, regrets),
+    ):
+        worst, detail = max(figures)
+        yield Row(text, worst, "x", target, True, f"worst of {len(figures)}: {detail}")
 
 
 def boards(engine, prefixes, count):
@@ -103,25 +107,17 @@ def boards(engine, prefixes, count):
     return [tremaux.count(Boggle(each, prefixes), workers=1, engine=engine) for each in letters]
 
 
-def on_masks():
+def cases():
     masks = [(name, problem) for name, problem, _ in MASKS]
     solved = [case for case in masks if "Langford" not in case[0]]
     sparse = [("15 queens", Corners(15)), *(case for case in masks if "Golomb" in case[0])]
-    regrets = []
-    for case in (
+    return [
         ("`first`, with no solution", tremaux.first, [(n, unsolved(p)) for n, p in masks]),
         ("`solutions`, where they are few", listed, sparse),
         ("`best`", tremaux.best, [(n, priced(p)) for n, p in masks]),
         ("`sample` of 10", sampled(10), solved),
-        ("`sample` of 1,000", sampled(1000), solved, None),
-    ):
-        row, more = against_count(*case)
-        regrets += more
-        yield row
-    detail = f"worst of {len(regrets)}"
-    yield Row(
-        "`auto` on those, as a share of the best engine", max(regrets), "x", 1.2, True, detail
-    )
+        ("`sample` of 1,000", sampled(1000), solved),
+    ]
 
 
 def others():
@@ -137,7 +133,7 @@ def others():
         timed(lambda e=e: boards(e, prefixes, 30), 2) for e in ("python", "native", "auto")
     )
     assert counts == expected
-    work = "`auto` on 30 short searches with a set of a million, as a share of the best engine"
+    work = "`auto` on 30 short searches with a set of a million: time over that of the best engine"
     detail = f"{auto:.3g} s; python {python:.3g} s, native {native:.3g} s"
     yield Row(work, auto / min(python, native), "x", 1.2, True, detail)
 
@@ -151,5 +147,6 @@ def others():
 
 
 def run():
-    yield from on_masks()
+    for case in cases():
+        yield from against_count(*case)
     yield from others()

@@ -301,6 +301,9 @@ class Chooser:
                 compiler.join()
             self._seen.dropped += compiler.is_alive()
             compiler.cancel(0.1 if is_stopped else None)
+        with self._lock:  # else their memory would wait for the collector of cycles
+            for engine in {*self._records, *self._ready.values()}:
+                engine.release()
 
     @property
     def is_compiling(self) -> bool:

@@ -220,6 +220,9 @@ class CompiledEngine(Engine):
             result = self.kernel.fold.read(space.memory["output"].words, self.fold, self.hooks)
             return self.unload(task, space, Status(space.status), result)
 
+    def release(self) -> None:
+        self._idle.clear()
+
     def _doubted(self, status: int) -> Doubted:
         return Doubted(too_narrow=status == Doubt.WIDTH)
 
