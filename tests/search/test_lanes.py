@@ -280,3 +280,5 @@ def test_the_code_for_other_processors(monkeypatch, features):
     monkeypatch.setattr(cache, "save", lambda key, kernel: None)
     for cls, size, count in (Flags, 8, 92), (PathQueens, 8, 92), (Latin, 5, 56):
         assert tremaux.count(type("Fresh", (cls,), {})(size), engine="vector") == count
+    found = tremaux.solutions(problem := type("Fresh", (Stack,), {})(), engine="vector")
+    assert [each.path for each in found] == [path for path, _ in reference.solutions(problem)]

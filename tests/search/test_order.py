@@ -55,6 +55,26 @@ def test_an_error_comes_after_the_solutions_before_it_and_no_others(trap):
     assert "vector" in ran
 
 
+class Wide(Trap):
+    """Most nodes of the last level have a few children, and some have very many."""
+
+    def candidates(self, number):
+        is_wide = number % 1000 == 503
+        return range(10 if number < 1000 else self.trap if is_wide else 3 if number < 2000 else 0)
+
+    def step(self, number, choice):
+        return number * 10 + choice if number < 1000 else 2000 + choice % 500
+
+    def is_solution(self, number):
+        return number == 2499
+
+
+@pytest.mark.parametrize("width", [2000, 900_000, 1_100_000])
+def test_a_node_may_have_any_number_of_children(width):
+    found = tremaux.solutions(Wide(width), engine="vector")
+    assert paths(found) == [(5, 0, 3, choice) for choice in range(499, width, 500)]
+
+
 def test_solutions_of_a_vast_tree_come_at_once():
     problem = Queens(24)
     with reference.engines() as ran:

@@ -30,6 +30,9 @@ class Subtrees:
     """The depth of the origin."""
     pace: int = field(default=0, compare=False)
     """The level whose subtrees take about one slice each: a hint for `split`."""
+    stride: int = field(default=1, compare=False)
+    """How many candidates of the last level `split` cuts off the front. It doubles each time, or
+    else a level with a million small subtrees would make a million tasks."""
     digests: tuple[int, ...] = field(default=(), compare=False)
     """For a task that has left its process: a digest of the candidates at each level."""
     state_digest: int | None = field(default=None, compare=False)
@@ -59,13 +62,17 @@ class Subtrees:
         first, end = self.nexts[level], self.ends[level]
         cut = first if near_front else (first + end) // 2
         if level == open_levels[-1]:  # nothing deeper is left, so the front needs a candidate
-            cut = max(cut, first + 1)
+            stride = self.stride if level == self.height - 1 else 1
+            cut = max(cut, first + 1, min(first + stride, (first + end) // 2))
             if cut == end and level == open_levels[0]:
                 return [self]
         front_ends = self.nexts[:level] + indices([cut]) + self.ends[level + 1 :]
         back_nexts = self.nexts[:level] + indices([cut])
         back = replace(self, nexts=back_nexts, ends=self.ends[: level + 1], state_digest=None)
-        return [replace(self, ends=front_ends), back]
+        return [
+            replace(self, ends=front_ends, stride=1),
+            replace(back, stride=2 * (cut - first) or 1),
+        ]
 
     def peel(self, hooks: object) -> tuple["Subtrees", list["Subtrees"]]:
         return self, []

@@ -215,7 +215,7 @@ def _line_up(out: Walk, machine: Machine, level: Level, room: int) -> Any:
         for ahead in (0, 1, 2, 3, 4, 5, 6, 7):
             out.line[end] = run + (ahead << RANK_BITS)
             width = machine.candidates(level, row + ahead)
-            end, widths = end + width, widths | width
+            end, widths = end + (width & RUN - 1), widths | width  # so that it stays in the line
         if widths < RUN:
             count = end
         else:
