@@ -83,9 +83,11 @@ class Priced(tremaux.Problem):
 
 
 def test_a_short_search_does_not_copy_a_large_table():
-    assert tremaux.count(Priced(9), engine="native") == 150
+    large = Priced(10**5)
+    for problem in (Priced(9), large):
+        assert tremaux.count(problem, engine="native") == 150
     with reference.engines() as ran:
-        assert tremaux.count(Priced(10**5 * 3)) == 150 and not ran
+        assert tremaux.count(large) == tremaux.count(large) == 150 and not ran
         assert tremaux.count(Priced(10)) == 150 and ran
 
 

@@ -59,7 +59,7 @@ class _Experience:
     heavy_size: float = math.inf
     """The `_size` of the last instance, if its tables were not light."""
     python_rate: float = 0.0
-    """The interpreter's nodes a second."""
+    """The most nodes a second that the interpreter has made."""
     last_nodes: int = 0
     """Those of the search before. The next is likely to be as long."""
     refused: int = 0
@@ -251,8 +251,8 @@ class Chooser:
             self._nodes += nodes
             if engine is self.python:
                 self._seen.interpreted += seconds
-                if record.total_seconds > TRIAL / 2:
-                    self._seen.python_rate = record.rate
+                if nodes >= 100 and seconds:  # a shorter slice may be mostly its checks
+                    self._seen.python_rate = max(self._seen.python_rate, nodes / seconds)
                 self.mention_refusal(record.total_seconds)
             elif not self._has_raced:
                 self._seen.compiled += seconds
