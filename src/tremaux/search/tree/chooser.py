@@ -152,6 +152,8 @@ class Chooser:
         if choice in WIDTHS:
             self._favourite = choice
         self._copy_time, self._nodes = CopyTime(hooks), 0
+        self._is_sprinting = False
+        """Whether it has begun on the scalar engine, which starts sooner, to end early perhaps."""
         self._is_awaited = choice in WIDTHS
         """Whether the engine that was named is yet to be compiled or refused."""
         if choice in WIDTHS and choice not in self.refusals:
@@ -161,6 +163,9 @@ class Chooser:
                 self._compiler = Background(self._improve)
                 self._compiler.join(min(timeout / 2, threading.TIMEOUT_MAX))
         elif choice == "auto" and has_compiled() and self._may_copy(0.0):
+            if fold.may_end_early:
+                self.prepare("native", may_compile=False)
+                self._is_sprinting = bool(self._ready)
             self._reuse()
         self._insist()
 
@@ -231,7 +236,11 @@ class Chooser:
             if self.choice == "python":
                 return self.python
             self._insist()
-            if may_compile and not self.is_compiling and self._is_due():
+            if self._is_sprinting and self._busy > LIGHT:
+                self._is_sprinting = False
+                for name in self._missing():
+                    self.prepare(name, may_compile=False)
+            if may_compile and not (self.is_compiling or self._is_sprinting) and self._is_due():
                 self._compiler = Background(self._improve)
             leader = self._leader()
             if not leader or self.choice != "auto":
@@ -325,8 +334,13 @@ class Chooser:
         """The seconds that all searches of this class have run at the present stage."""
         return self._seen.interpreted if self._missing() else self._seen.compiled
 
+    @property
+    def _busy(self) -> float:
+        """The seconds that this search has run."""
+        return sum(record.total_seconds for record in self._records.values())
+
     def _is_due(self) -> bool:
-        busy = sum(record.total_seconds for record in self._records.values())
+        busy = self._busy
         # Searches that keep dropping their compiles begin one only if they will wait for it.
         may_begin = self._seen.dropped < MOST_DROPPED or self._spent > WORTH_WAITING
         earned = self._spent if may_begin else min(self._spent, busy)
