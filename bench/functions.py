@@ -8,6 +8,7 @@ import sys
 import time
 from collections import defaultdict, deque
 from functools import cache, lru_cache
+from types import GeneratorType
 
 
 def numbers(seed):
@@ -110,8 +111,7 @@ def sudoku(board):
     return True
 
 
-PUZZLE = "100007090030020008009600500005300900010080002600004000300000010040000007007000300"
-HARDER = "000000012000000003002300400001800005060070800000009000008500000900040500470006000"
+PUZZLE = "800000000003600000070090200050007000000045700000100030001000068008500010090000400"
 JUMPS = [(1, 2), (2, 1), (-1, 2), (-2, 1), (1, -2), (2, -1), (-1, -2), (-2, -1)]
 
 
@@ -321,6 +321,48 @@ def walks(steps, x=0, y=0, seen=None):
     return total
 
 
+def arrangements(items):
+    if not items:
+        yield ()
+    for i, item in enumerate(items):
+        for rest in arrangements(items[:i] + items[i + 1 :]):
+            if not rest or abs(item - rest[0]) > 1:
+                yield (item, *rest)
+
+
+def rankings(n):
+    return sum(1 for _ in arrangements(tuple(range(n))))
+
+
+def rulers(marks, length, ruler=(0,)):
+    if len(ruler) == marks:
+        yield ruler
+        return
+    gaps = {b - a for a in ruler for b in ruler}
+    for mark in range(ruler[-1] + 1, length + 1):
+        if all(mark - other not in gaps for other in ruler):
+            yield from rulers(marks, length, (*ruler, mark))
+
+
+def largest_clique(neighbours, chosen, possible, best=0):
+    if not possible:
+        return max(best, len(chosen))
+    for vertex in list(possible):
+        if len(chosen) + len(possible) <= best:
+            break
+        best = largest_clique(neighbours, chosen | {vertex}, possible & neighbours[vertex], best)
+        possible.remove(vertex)
+    return best
+
+
+def dense_graph(n):
+    chances = drawn(n * n, 100)
+    return [
+        {u for u in range(n) if u != v and chances[min(u, v) * n + max(u, v)] < 65}
+        for v in range(n)
+    ]
+
+
 def distances(n):
     return [[1 + x for x in drawn(n, 99, seed)] for seed in range(n)]
 
@@ -335,7 +377,7 @@ def ladder(n):
 
 CASES = {
     "fibonacci": lambda: (fibonacci, 35),
-    "queens in sets": lambda: (queens_in_sets, 11),
+    "queens in sets": lambda: (queens_in_sets, 12),
     "queens in masks": lambda: (queens_in_masks, 2**13 - 1),
     "Hanoi, counted in a global": lambda: (hanoi, 23, "A", "B", "C"),
     "combination sum": lambda: (combination_sum, [2, 3, 5, 7, 11, 13], 190),
@@ -345,7 +387,7 @@ CASES = {
     "knapsack, with a memo": lambda: (knapsack, drawn(200, 200), drawn(200, 999, 2), 8000),
     "partitions, past 64 bits": lambda: (partitions, 1500),
     "Held and Karp": lambda: (held_karp, distances(17)),
-    "salesman, with sets": lambda: (salesman, distances(14)),
+    "salesman, with sets": lambda: (salesman, distances(16)),
     "negamax on strings": lambda: (kayles, 17),
     "mutual recursion": lambda: (longest_collatz, 120_000),
     "breadth-first, with a deque": lambda: (sliding, (1, 2, 3, 4, 5, 6, 7, 8, 0), 3),
@@ -354,11 +396,20 @@ CASES = {
     "colourings, in a dict": lambda: (colourings, ladder(18), 4, {}),
     "brackets, as strings": lambda: (brackets, 14, 0),
     "self-avoiding walks": lambda: (walks, 14),
+    "a recursive generator, summed": lambda: (rankings, 9),
+    "Golomb rulers, generated": lambda: (rulers, 8, 37),
+    "largest clique, on sets": lambda: (largest_clique, dense_graph(110), set(), set(range(110))),
 }
+
+
+def answer(function, *args):
+    result = function(*args)
+    return list(result) if isinstance(result, GeneratorType) else result
+
 
 if __name__ == "__main__":
     sys.setrecursionlimit(100_000)
     function, *args = CASES[sys.argv[1]]()
     began = time.perf_counter()
-    function(*args)
+    answer(function, *args)
     print(time.perf_counter() - began)

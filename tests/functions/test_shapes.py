@@ -90,7 +90,7 @@ def f(graph, seen, tally, queue):
     back, order = defaultdict(list), {}
     def visit(at):
         seen.add(at)
-        for other in sorted(graph[at]):
+        for other in graph[at]:
             back[other].append(at)
             tally[other] += 1
             if other not in seen: visit(other)
@@ -101,6 +101,20 @@ def f(graph, seen, tally, queue):
     return back, order, frozenset(seen)
 graph = defaultdict(set, {i: {(i * 7 + 1) % 20, i * i % 20, 19 - i} for i in range(19)})
 args = [graph, {3}, Counter({1: 1}), deque([8, 9])]
+---
+# the order of sets
+def f(graph):
+    found = []
+    def cliques(chosen, possible, done):
+        if not possible and not done: found.append(list(chosen))
+        for v in list(possible):
+            cliques(chosen | {v}, possible & graph[v], done & graph[v])
+            possible.remove(v)
+            done.add(v)
+    cliques(set(), set(graph), set())
+    cells = {(x, -x * 9) for x in graph}
+    return found, cells.pop(), any(print(cell) for cell in cells)
+args = [{v * 8: {u * 8 for u in range(12) if u != v and (u * v + u + v) % 3} for v in range(12)}]
 ---
 # memory
 def f(n):
@@ -117,6 +131,47 @@ def f(n):
         kept.pop(0)
     return kept, last, table
 args = [40]
+---
+# moving what outlasts a call
+def sort(items):
+    if len(items) < 2: return items, ""
+    (left, _), (right, word) = sort(items[::2]), sort(items[1::2])
+    merged = []
+    while left and right: merged.append((left if left[0] < right[0] else right).pop(0))
+    return merged + left + right, word[:2] + str(len(items))
+def f(n):
+    row = same = [1]
+    kept = []
+    for i in range(300):
+        row = [(a + b) % 999 for a, b in zip([0] + row, row + [0])]
+        if i % 3: same = row
+        same.append(i)
+        if i % 97 == 0: kept.append(same)
+    return sort([i * i % 1009 for i in range(n)]), row, same, kept
+args = [3000]
+---
+# generators
+def orders(items):
+    if not items: yield []
+    for i, item in enumerate(items):
+        for rest in orders(items[:i] + items[i + 1 :]):
+            if rest[:2] == [3, 2]: break
+            yield [item] + rest
+def f(n):
+    path = []
+    def walk(depth):
+        print(depth, end="")
+        if depth == n: yield path
+        for step in range(2 * (depth < n)):
+            path.append(step)
+            yield from walk(depth + 1)
+            path.pop()
+    listed, last = [tuple(p) for p in walk(0)], None
+    for last in orders([1, 2, 3, 4]):
+        if last[0] == 3: break
+    first = next(p for p in walk(0) if sum(p) == 2)
+    return listed, last, first, path, max(orders([2, 5, 3]), key=lambda p: p[1])
+args = [3]
 ---
 # records
 Point = namedtuple("Point", "x y")

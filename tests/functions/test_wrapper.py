@@ -1,7 +1,9 @@
 """A call through `jit`, as its caller meets it."""
 
+import contextlib
 import functools
 import inspect
+import itertools
 import os
 import signal
 import subprocess
@@ -156,3 +158,51 @@ def test_explain_names_the_line_and_changes_nothing(define, capsys):
 def test_bad_keywords(keywords):
     with pytest.raises(tremaux.InputError, match=next(iter(keywords))):
         tremaux.jit(**keywords)
+
+
+GENERATOR = """
+import tremaux
+LIMIT = 3
+@tremaux.jit
+def words(letters, so_far=()):
+    if len(so_far) == LIMIT:
+        sent = yield [6 // letter for letter in so_far]
+        if sent:
+            yield [sent]
+        return
+    for letter in letters:
+        yield from words(letters, (*so_far, letter))
+"""
+
+
+@pytest.mark.parametrize("meddling", ["none", "list", "global", "send", "error"])
+def test_a_compiled_generator_sees_what_its_caller_does_between_steps(define, meddling):
+    def taken(names, function):
+        letters = [1, 2, 3, 0] if meddling == "error" else [1, 2, 3, 6]
+        found, generator = [], function(letters)
+        with contextlib.suppress(ZeroDivisionError):
+            for item in generator:
+                found.append(item)
+                if len(found) == 21 and meddling == "list":
+                    letters[3] = -1
+                elif len(found) == 21 and meddling == "global":
+                    names["LIMIT"] = 2 + names["LIMIT"] % 2 * 2
+                elif len(found) == 21 and meddling == "send":
+                    found.append(generator.send(9))
+        return found
+
+    plain, fast = define(GENERATOR.replace("@tremaux.jit", "")), define(GENERATOR)
+    assert tremaux.explain(fast["words"], [1]).engine == "native"
+    assert taken(fast, fast["words"]) == taken(plain, plain["words"])
+
+
+def test_a_slow_and_endless_generator_is_overtaken(define):
+    source = """
+    def rare(n):
+        while True:
+            n += 1
+            if n % 100_000_000 == 0:
+                yield n, str(n)
+    """
+    found = itertools.islice(tremaux.jit(define(source)["rare"])(0), 3)
+    assert list(found) == [(n * 10**8, str(n * 10**8)) for n in (1, 2, 3)]

@@ -39,7 +39,8 @@ def traced(tell: Callable[[Event], object]) -> Iterator[None]:
     def begin(frame: FrameType, kind: str, value: Any) -> Any:
         nonlocal depth
         code = frame.f_code
-        if code.co_name.startswith("<") or not is_users(code.co_filename):
+        is_made_up = code.co_name.startswith("<") or code.co_filename == "<string>"
+        if is_made_up or not is_users(code.co_filename):
             return None
         resumed: Any = frame.f_trace
         call, error = resumed.call if resumed else _spelt(frame), None

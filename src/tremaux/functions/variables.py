@@ -41,9 +41,11 @@ class Variable:
     def set(self, value: Any) -> None:
         if type(self.holder) is dict:
             self.holder[self.name] = value
-        else:
-            is_cell = type(self.holder) is CellType
-            setattr(self.holder, "cell_contents" if is_cell else self.name, value)
+            if value is UNSET:
+                del self.holder[self.name]
+            return
+        name = "cell_contents" if type(self.holder) is CellType else self.name
+        delattr(self.holder, name) if value is UNSET else setattr(self.holder, name, value)
 
 
 def unwrapped(value: Any) -> Any:

@@ -3,7 +3,6 @@
 import dis
 import enum
 import functools
-import gc
 import time
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
@@ -11,10 +10,10 @@ from types import CodeType, FunctionType, MethodType, ModuleType, NoneType, Simp
 from typing import Any
 
 from tremaux.compiler.refusal import Unproved
+from tremaux.functions.insides import CACHED, Table, entries_of, table_of
 from tremaux.functions.variables import UNSET, Variable, unwrapped
 from tremaux.support import inspection, origins
 
-CACHED = type(functools.cache(len))
 _ATOMS = frozenset({int, bool, float, str, NoneType, bytes, complex, range})
 _DEEPEST = 40
 _REFLECTING = frozenset({"globals", "vars", "setattr", "delattr", "exec", "eval", "__dict__"})
@@ -23,6 +22,9 @@ _STORES = frozenset({"STORE_GLOBAL", "DELETE_GLOBAL", "STORE_ATTR", "DELETE_ATTR
 
 class World:
     """The live objects. Nothing else may run while compiled code takes its copy of them."""
+
+    yielded = 0
+    """For a generator, how many items its caller has had."""
 
     def __init__(self, function: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> None:
         self.function, self.args, self.keywords = function, args, keywords
@@ -41,6 +43,9 @@ class World:
     def members(self, held: Any) -> list[Any]:
         """Those of a set, in the order in which CPython would give them."""
         return list(held)
+
+    def table(self, held: Any) -> Table | None:
+        return table_of(held)
 
     @property
     def is_intact(self) -> bool:
@@ -63,16 +68,23 @@ class Snapshot(World):
         self._copies: dict[int, Any] = {}
         self._originals: dict[int, Any] = {}
         self._orders: dict[int, list[Any]] = {}
+        self._tables: dict[int, Table | None] = {}
         self._saved: dict[tuple[int, str], Any] = {}
         self._namespaces: list[Any] = []
         self._watched: dict[tuple[int, str], tuple[Any, str, Any]] = {}
         self.names: set[str] = set()
+        self.live, self.variables = live, list[Variable]()
         self._may_change = False
         args = tuple([self._copy(arg, 0) for arg in live.args])
         keywords = {name: self._copy(arg, 0) for name, arg in live.keywords.items()}
         super().__init__(self._copy(live.function, 0), args, keywords)
         self._copy_attributes()
         self._is_closed = True
+
+    @property
+    def copied(self) -> list[Any]:
+        """The caller's objects of which it has copies."""
+        return list(self._originals.values())
 
     @property
     def is_constant(self) -> bool:
@@ -82,7 +94,9 @@ class Snapshot(World):
     @property
     def is_intact(self) -> bool:
         """Classes and modules are not copied, so their attributes must still be what they were."""
-        return all(vars(owner).get(name, UNSET) is v for owner, name, v in self._watched.values())
+        return not self._watched or all(
+            vars(owner).get(name, UNSET) is v for owner, name, v in self._watched.values()
+        )
 
     def own(self, value: Any) -> Any:
         return self._copy(value, 0)
@@ -99,6 +113,9 @@ class Snapshot(World):
 
     def members(self, held: Any) -> list[Any]:
         return self._orders.get(id(held)) or list(held)
+
+    def table(self, held: Any) -> Table | None:
+        return self._tables[id(held)] if id(held) in self._tables else table_of(held)
 
     def _copy(self, value: Any, depth: int) -> Any:
         cls = type(value)
@@ -144,6 +161,7 @@ class Snapshot(World):
             self._orders[id(copy)] = members = list(value)
             if any(a is not b for a, b in zip(self._copied(members, depth), members, strict=True)):
                 raise TooCostly  # to hash a copy of an object could run the user's code
+            self._tables[id(copy)] = table_of(value)
             copy |= value
         elif isinstance(value, list | deque | bytearray):
             copy.extend(self._copied(value, depth))
@@ -163,7 +181,7 @@ class Snapshot(World):
         if type(thing) is CACHED:
             self._copy(thing.__wrapped__, 0)
             if thing.cache_parameters()["maxsize"] is None:
-                self._copy(table_of(thing), 0)
+                self._copy(entries_of(thing), 0)
         elif type(thing) is FunctionType:
             if not origins.is_standard(thing.__code__.co_filename):
                 self._save_variables(thing)
@@ -183,6 +201,7 @@ class Snapshot(World):
             if variable.key not in self._saved:
                 self._saved[variable.key] = value = variable.get()
                 if value is not UNSET:
+                    self.variables.append(variable)
                     self._saved[variable.key] = self._copy(value, 0)
         for default in (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()):
             self._copy(default, 0)
@@ -206,12 +225,6 @@ class Snapshot(World):
             self._copy(inner, 0)
         if not (is_code and hasattr(inner, "__wrapped__")):  # `jit` swaps its wrapper for a twin
             self._watched[id(owner), name] = owner, name, value
-
-
-def table_of(cached: Any) -> dict[Any, Any]:
-    """The dict of a function under `functools.cache`. Only the garbage collector will show it."""
-    held = vars(cached)
-    return next(p for p in gc.get_referents(cached) if type(p) is dict and p is not held)
 
 
 def _emptied(value: Any) -> Any:

@@ -2,20 +2,23 @@
 
 import functools
 import inspect
+import math
 import sys
 import threading
-from collections.abc import Callable, Generator
+from collections.abc import Callable
+from sys import getrecursionlimit, setrecursionlimit
 from threading import get_ident
 from time import perf_counter
 from types import FunctionType
 from typing import Any, TypeVar, overload
 
 from tremaux.errors import InputError, Timeout
-from tremaux.functions import depth, racing
+from tremaux.functions import depth, generators, racing
 from tremaux.functions.history import History
+from tremaux.functions.insides import CACHED
 from tremaux.functions.racing import Call, Counting, Interrupted, Watcher, calls, interpreting
 from tremaux.functions.variables import WRAPPED, Variable, unwrapped
-from tremaux.functions.world import CACHED, World
+from tremaux.functions.world import Snapshot, World
 from tremaux.support.deadline import Deadline
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -95,7 +98,9 @@ class Jitted:
 
         def generator(*args: Any, **keywords: Any) -> Any:
             made = function(*args, **keywords)
-            return made if get_ident() in running else self._resumed(made)
+            if get_ident() in running:
+                return made
+            return self._resumed(made, World(function, args, keywords))
 
         chosen = generator if inspect.isgeneratorfunction(function) else wrapper
         functools.update_wrapper(chosen, function)
@@ -104,32 +109,37 @@ class Jitted:
             vars(chosen).update(cache_info=function.cache_info, cache_clear=function.cache_clear)
         return chosen
 
-    def _resumed(self, generator: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
-        """`yield from generator`, with each of its steps run as a call."""
-        step, given = generator.send, None
-        while True:
-            try:
-                item = self.call(step, (given,), {}, _NEVER_COMPILED)
-            except StopIteration as end:
-                return end.value
-            try:
-                step, given = generator.send, (yield item)
-            except BaseException as error:
-                step, given = generator.throw, error
+    def _resumed(self, generator: Any, live: World) -> Any:
+        history = self.history
+
+        def step(function: Any, given: Any, snapshot: Snapshot | None = None) -> Any:
+            return self.call(
+                function, (given,), {}, history if snapshot else _NEVER_COMPILED, snapshot
+            )
+
+        def take_snapshot() -> Snapshot | None:
+            return history.snapshot(live) if perf_counter() >= history.prepares_at else None
+
+        return generators.resumed(step, generator, take_snapshot, self.timeout or math.inf)
 
     def call(
-        self, function: Any, args: tuple[Any, ...], keywords: dict[str, Any], history: History
+        self,
+        function: Any,
+        args: tuple[Any, ...],
+        keywords: dict[str, Any],
+        history: History,
+        snapshot: Snapshot | None = None,
     ) -> Any:
-        """Most calls are short, so this is written out in one piece."""
+        """A generator's step comes with its `snapshot`. Most calls are short, so this is flat."""
         call = Call()
         if interpreting and get_ident() in interpreting:
-            history = _NEVER_COMPILED
+            history, snapshot = _NEVER_COMPILED, None
         call.history, call.function, call.args, call.keywords = history, function, args, keywords
         call.max_depth, call.thread = self.max_depth, get_ident()
         call.began = began = perf_counter()
         if self.timeout is not None:
             call.end = began + self.timeout
-        call.jitted, home = self, self.home
+        call.jitted, call.snapshot, home = self, snapshot, self.home
         if began >= history.prepares_at:
             if outcome := self._prepare(call):
                 return outcome.deliver()
@@ -144,7 +154,7 @@ class Jitted:
                 if home and home.get() is self.wrapper:
                     call.home, levels = home, self.levels
                     home.set(self.twin)
-                limit = _Limit.lift(self, levels)
+                limit = _limit.lift(self, levels)
                 if call.snapshot and "print" in call.snapshot.names and sys.stdout:
                     sys.stdout = call.stdout = Counting(call)
                 return function(*args, **keywords)
@@ -179,19 +189,20 @@ class Jitted:
             call.stdout.withdraw()
         calls.discard(call)
         if not calls:
-            _Limit.restore()
+            _limit.restore()
         call.history.spent += perf_counter() - call.began
 
     def _prepare(self, call: Call) -> Any:
         """The outcome of compiled code, if there is some for this call. Else take a snapshot."""
-        history, live = call.history, World(call.function, call.args, call.keywords)
+        history = call.history
+        live = call.snapshot or World(call.function, call.args, call.keywords)
         if history.programs and history.spent >= history.patience and not history.has_lost:
             outcome = history.programs.run_known(live, call.max_depth, call.end)
             if outcome:
                 return outcome
             if perf_counter() >= call.end:
                 raise self._timeout()
-        call.snapshot = history.snapshot(live)
+        call.snapshot = call.snapshot or history.snapshot(live)
         return None
 
     def _finish_compiled(self, call: Call) -> bool:
@@ -214,33 +225,35 @@ class Jitted:
 class _Limit:
     """Python's recursion limit is the whole process's, so it stays up while any call runs."""
 
-    usual = lifted = 0
-    _here = threading.local()
+    def __init__(self) -> None:
+        self.usual = self.lifted = 0
+        self._here = threading.local()
 
-    @classmethod
-    def lift(cls, jitted: Jitted, levels: int) -> int:
-        present = sys.getrecursionlimit()
-        if present != cls.lifted:
-            cls.usual = present
+    def lift(self, jitted: Jitted, levels: int) -> int:
+        present = getrecursionlimit()
+        if present != self.lifted:
+            self.usual = present
         try:
-            safe = cls._here.safe_depth
+            safe: int = self._here.safe_depth
         except AttributeError:
-            safe = cls._here.safe_depth = depth.safe_depth()
-        below = depth.height() + _SLACK if jitted.is_depth_exact else cls.usual
+            safe = self._here.safe_depth = depth.safe_depth()
+        below = depth.height() + _SLACK if jitted.is_depth_exact else self.usual
         wanted = below + levels * jitted.max_depth
         if wanted > safe:
             wanted = safe
         if wanted <= present:
             return present
-        cls.lifted = wanted
-        sys.setrecursionlimit(wanted)
+        self.lifted = wanted
+        setrecursionlimit(wanted)
         return wanted
 
-    @classmethod
-    def restore(cls) -> None:
-        if sys.getrecursionlimit() == cls.lifted:  # else the function has set one of its own
-            sys.setrecursionlimit(cls.usual)
-        cls.lifted = 0
+    def restore(self) -> None:
+        if getrecursionlimit() == self.lifted:  # else the function has set one of its own
+            setrecursionlimit(self.usual)
+        self.lifted = 0
+
+
+_limit = _Limit()
 
 
 def _twin(function: Any, wrapper: Any) -> Any:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any, ClassVar, Literal, NoReturn
 
 from llvmlite import ir
@@ -132,6 +133,15 @@ class Emitter:
         finally:
             self._trail = outer
 
+    @contextmanager
+    def again(self) -> Iterator[None]:
+        """Count places afresh, so that code emitted twice has the same names both times."""
+        outer, self._visits = self._visits, Counter()
+        try:
+            yield
+        finally:
+            self._visits = outer
+
     def place(self, purpose: str) -> Place:
         key = (self._trail, purpose)
         self._visits[key] += 1
@@ -248,6 +258,14 @@ def call(builder: ir.IRBuilder, name: str, returns: ir.Type, *args: IR) -> IR:
     if name not in module.globals:
         ir.Function(module, ir.FunctionType(returns, [arg.type for arg in args]), name)
     return builder.call(module.globals[name], args)
+
+
+def call_at(builder: ir.IRBuilder, address: IR, *args: IR) -> IR:
+    """Call the function at `address`, which returns a word."""
+    pointer = builder.inttoptr(address, POINTER)
+    kind = ir.FunctionType(I64, [arg.type for arg in args])
+    callee = SimpleNamespace(type=POINTER, function_type=kind, get_reference=pointer.get_reference)
+    return builder.call(callee, args)
 
 
 def splat(builder: ir.IRBuilder, scalar: IR, count: int) -> IR:

@@ -8,7 +8,7 @@ from pathlib import Path
 from tremaux.compiler.frontend.inputs import outer_variable
 from tremaux.compiler.lowering.flow import Code
 from tremaux.compiler.refusal import Unsupported
-from tremaux.compiler.types.values import Broken, Known, Value
+from tremaux.compiler.types.values import Broken, Known, Seq, Tuple, Value
 from tremaux.support.origins import PACKAGE
 
 _OWN_CODE = tuple(str(Path(PACKAGE, part)) for part in ("compiler", "search", "functions"))
@@ -55,6 +55,7 @@ class Scope:
         return inputs.variable(self.code, function, name, is_global)
 
     def write(self, name: str, value: Value) -> None:
+        _name(value)
         if name in self.names:
             self.code.uses.append(("changed", (self.key, name)))
             self.code.variables[self.key, name] = value
@@ -85,3 +86,10 @@ class Scope:
         owners = [a for a, b in pairwise(path) if "<locals>" not in (a, b)]
         is_private = name.startswith("__") and not name.endswith("__")
         return f"_{owners[-1].lstrip('_')}{name}" if is_private and owners else name
+
+
+def _name(value: Value) -> None:
+    if isinstance(value, Seq):
+        value.is_fresh = False
+    for item in value.items if isinstance(value, Tuple) else ():
+        _name(item)

@@ -1,8 +1,10 @@
 """What is decided while compiling about sets and dicts: their keys, and which dicts are records."""
 
 import enum
+import sys
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import Any
 
 from tremaux.compiler import advice
 from tremaux.compiler.frontend import classes, records
@@ -15,6 +17,9 @@ from tremaux.compiler.lowering.operators import sequence_kind
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import sequences
 from tremaux.compiler.types.inference import (
+    BOOL,
+    INT,
+    MAX_LENGTH,
     FloatType,
     IntType,
     MaybeType,
@@ -23,7 +28,18 @@ from tremaux.compiler.types.inference import (
     Type,
     describe,
 )
-from tremaux.compiler.types.values import NONE, Float, Int, Maybe, Seq, Tuple, Value, constant
+from tremaux.compiler.types.values import (
+    NONE,
+    Callee,
+    Float,
+    Int,
+    Maybe,
+    Seq,
+    Tuple,
+    Value,
+    constant,
+    flag,
+)
 
 _MAPPINGS = containers.Dict | containers.Counter | containers.DictRecord | containers.Switch
 
@@ -105,6 +121,44 @@ def defaultdict_(code: Code, factory: Value) -> Value:
 def show_order(code: Code, keys: Seq) -> None:
     if code.is_whole:
         keys.cell.mark("ordered")
+
+
+def keep_order(code: Code, table: Tuple) -> None:
+    keys, slots = (part.type.cell for part in table.items)  # type: ignore[union-attr]
+    if not code.is_whole:
+        raise Unsupported("a set built in a hook has no fixed order; loop over sorted(...)")
+    if not _hashes_alike_everywhere(keys.type) or sys.version_info >= (3, 16):
+        raise Unsupported(
+            "the order of a set is known only if it holds integers or tuples of them; loop over "
+            "sorted(...)"
+        )
+    keys.mark("tabled")
+    slots.mark("index")
+    slots.accept(IntType(-2, MAX_LENGTH))
+
+
+def _hashes_alike_everywhere(type_: Type | None) -> bool:
+    match type_:
+        case TupleType(items, cls):
+            return issubclass(cls, tuple) and all(map(_hashes_alike_everywhere, items))
+        case SeqType(kind, cell):
+            return kind == "tuple" and _hashes_alike_everywhere(cell.type)
+    return type_ is None or (isinstance(type_, IntType) and type_.kinds <= INT | BOOL)
+
+
+def made_either_way(code: Code, quickly: Callee, in_order: Callee) -> Value:
+    if not code.is_whole:
+        return quickly.call([], {})
+    site = code.place("set").slot()  # it learns, from the set's later uses, what they need
+    made: Any = (in_order if site.is_marked("tabled") else quickly).call([], {})
+    site.unify(made.items[0].cell)
+    return made  # type: ignore[no-any-return]
+
+
+def is_same(code: Code, a: Seq, b: Seq) -> Value:
+    if a.cell.root is not b.cell.root:
+        return constant(False)
+    return flag(code.b.icmp_unsigned("==", a.header or a.data, b.header or b.data))
 
 
 def _table(code: Code, entries: Iterable[tuple[Value | None, Value]]) -> Value:

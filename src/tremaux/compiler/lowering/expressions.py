@@ -300,7 +300,11 @@ class Expressions(ABC):
         return self._display("list", node.elts)
 
     def Set(self, node: ast.Set) -> Value:
-        return self.code.inline(containers.new_set, self._display("tuple", node.elts))
+        parts = [part for item in node.elts for part in ast.walk(item)]
+        is_folded = len(node.elts) > 1 and not any(isinstance(part, ast.Name) for part in parts)
+        is_loose = is_folded or any(isinstance(item, ast.Starred) for item in node.elts)
+        make = containers.loose_set if is_loose else containers.new_set  # CPython has other ways
+        return self.code.inline(make, self._display("tuple", node.elts))
 
     def Dict(self, node: ast.Dict) -> Value:
         pairs = zip(node.keys, node.values, strict=True)
@@ -325,9 +329,14 @@ class Expressions(ABC):
     def GeneratorExp(self, node: _Comprehension) -> Value:
         outermost = iteration.present(self.code, self.evaluate(node.generators[0].iter))
 
+        minds_order = self.code.place("generator").key, "minds the order of sets"
+
+        def is_free() -> bool:
+            return generator.any_order and minds_order not in self.code.inference.memory
+
         def source(items: Value) -> Value:
             items = iteration.present(self.code, items)
-            free = iteration.in_any_order(self.code, items) if generator.any_order else items
+            free = iteration.in_any_order(self.code, items) if is_free() else items
             generator.sources.append(items if free is items else None)
             return free
 
@@ -347,6 +356,8 @@ class Expressions(ABC):
                 self._comprehend(node, outermost, consume, source)
             finally:
                 if generator.met_a_set and used(own + uses[since:], "changed"):
+                    if self.code.is_whole and is_free():
+                        self.code.inference.memory[minds_order] = self.code.inference.changed = True
                     raise Unproved("this loop over a set changes something; loop over sorted(...)")
 
         generator = Lazy(run, self.code.innermost_loop)

@@ -9,7 +9,7 @@ from llvmlite import ir
 from tremaux.compiler.backend.emitter import RARELY, DeadEnd, Emitter
 from tremaux.compiler.refusal import TooWide, Unsupported
 from tremaux.compiler.types import layout
-from tremaux.compiler.types.inference import Inference, Slot, join, loosened
+from tremaux.compiler.types.inference import Inference, Slot, Type, join, loosened
 from tremaux.compiler.types.values import I64, IR, NONE, Broken, Known, Raw, Value
 from tremaux.support.background import check_cancelled
 
@@ -22,6 +22,8 @@ RUNAWAY = 2**28  # turns in one slice beyond its budget: the interpreter can be 
 MAX_DEPTH = 200  # deeper calls go to the interpreter, which may raise RecursionError
 CONTEXT = ("arena_start", "arena_base", "arena_end", "fresh", "patience")
 """The attributes of `Code` that hold values of the function being emitted."""
+Live = list[tuple[Type, list[IR]]]
+"""Values, each as its type and its leaves."""
 _RESULT = "result"
 
 
@@ -30,6 +32,8 @@ class Code(Emitter):
 
     inline: Callable[..., Value]
     inputs: "Inputs"
+    escape: Callable[["Label", Value], NoReturn]
+    """Jumps to a label of another function: see `generators`."""
 
     def __init__(self, function: ir.Function, inference: Inference) -> None:
         super().__init__(function, inference)
@@ -96,7 +100,7 @@ class Code(Emitter):
             # On lanes a needless phi is not free: it may make a uniform value vary.
             if isinstance(value, Raw) and name not in slots and not self.runs_on_lanes:
                 slots[name] = Slot(Inference(self.word.bits))  # nothing to learn, so no new pass
-        before = dict(self.variables)
+        before, first_mark = dict(self.variables), self.mark()
         entering = self._carry(slots, [name for name in slots if name in before])
         head, origin = self.function.append_basic_block(), self.b.block
         self.b.branch(head)
@@ -120,7 +124,8 @@ class Code(Emitter):
                     self._learn(slots, name, value)
                     self._learn(slots, name, self.variables.get(name))
             returning = self._carry(slots, list(phis))
-            self.release(mark, [leaf for leaves in returning.values() for leaf in leaves])
+            live: Any = [(slots[name].type, x) for name, x in returning.items()]
+            returning = dict(zip(returning, self.release(live, mark, first_mark), strict=True))
             if not self.inference.changed:
                 for name, leaves in returning.items():
                     for phi, leaf in zip(phis[name], leaves, strict=True):
@@ -155,8 +160,12 @@ class Code(Emitter):
     def mark(self) -> Any:
         """Begin a call or a turn, after which `release` may give back the memory that it took."""
 
-    def release(self, mark: Any, live: list[IR]) -> None:
-        """Only `live` and older objects outlast it. A search has its own time for this."""
+    def release(self, live: Live, mark: Any, first_mark: Any) -> list[list[IR]]:
+        """Only `live` and older objects outlast it. Returns their leaves, since they may move.
+
+        `first_mark` is that of the first turn. A search gives back memory when it retreats.
+        """
+        return [leaves for _, leaves in live]
 
     def note_address(self, owner: IR, held: IR) -> None:
         """The object at `owner` has been given the address `held`."""
@@ -201,8 +210,11 @@ class Label:
     def __init__(self, code: Code) -> None:
         self.code, self.where = code, code.place("label")
         self.paths: list[_Path] = []
+        self.function = code.function
 
     def jump(self, result: Value = NONE) -> NoReturn:
+        if self.function is not self.code.function:
+            self.code.escape(self, result)
         self.paths.append(_Path(self.code.b.block, {_RESULT: result, **self.code.variables}))
         raise DeadEnd
 

@@ -139,11 +139,12 @@ def each(code: Code, iterable: Value, body: Body) -> None:
                 for item in items:
                     body(item)
         case Tuple((Seq(_, cell) as keys, _), cls) if issubclass(cls, containers.FrozenSet):
-            if cell.facts & {"given", "made", "stored"} != {"given"}:  # else they are in its order
-                raise Unsupported(
-                    "a set that is built here has no fixed order; loop over sorted(...)"
-                )
-            each(code, keys, body)
+            is_as_given = cell.facts & {"given", "made", "stored"} == {"given"}
+            each(
+                code,
+                keys if is_as_given else code.inline(containers.ordering.members, iterable),
+                body,
+            )
         case Seq() if iterable.header:
             _each_of_changing_list(code, iterable, body)
         case Seq("list"):  # a later pass may give it a header

@@ -200,7 +200,7 @@ def _is_view(value: Value) -> bool:
 
 def _as_set(code: Code, value: Value) -> Value:
     """An operand beside a view, whose operators give sets and never frozensets."""
-    return code.inline(containers.new_set, value) if _is_view(value) or _is_set(value) else value
+    return code.inline(containers.loose_set, value) if _is_view(value) or _is_set(value) else value
 
 
 def _stored_items(value: Value) -> Value:

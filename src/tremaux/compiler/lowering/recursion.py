@@ -8,6 +8,7 @@ and hands back those that it changes. LLVM drops the ones that it does not use.
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain
 from operator import is_
 from typing import Any
 
@@ -19,7 +20,7 @@ from tremaux.compiler.frontend.inputs import Ref
 from tremaux.compiler.frontend.scopes import Scope
 from tremaux.compiler.frontend.source import Definition
 from tremaux.compiler.lowering.checksum import CHECKSUM
-from tremaux.compiler.lowering.flow import CONTEXT, SPENT, Code
+from tremaux.compiler.lowering.flow import CONTEXT, SPENT, Code, Live
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import layout
 from tremaux.compiler.types.inference import (
@@ -34,9 +35,10 @@ from tremaux.compiler.types.inference import (
 from tremaux.compiler.types.values import I64, IR, Broken, Callee, Known, Raw, Value
 
 MAX_INLINED = 24  # calls inside each other
+MAX_TRIES = 6  # at one function in one pass
 MAX_COPIES = 64  # of one function, inside one call of it
 _ALWAYS = (TOP, SPENT, CHECKSUM)  # the variables that any call may change
-_RESULT, _DEPTH = "result", "depth of recursion"
+_RESULT, DEPTH = "result", "depth of recursion"
 
 Run = Callable[[Definition, dict[str, Value]], Value]
 
@@ -47,6 +49,7 @@ class Calls:
     def __init__(self, code: Code) -> None:
         self.code, self.depth = code, 0
         self.open: list[tuple[Definition, Scope]] = []
+        self.yielding: list[Definition] = []
         self.copies: Counter[Definition] = Counter()
         self.subprograms: dict[Definition, Subprogram] = {}
         self.routines: dict[Any, Routine] = {}
@@ -65,8 +68,7 @@ class Calls:
         key += (code.inside_cache,)  # type: ignore[assignment]
         if key not in self.routines:
             with code.apart(key):
-                self.routines[key] = Routine(code, node, scope, arguments)
-                self.routines[key].define(run)
+                self.routines[key] = self._settled(Routine, node, scope, arguments, run)
         return self.routines[key].call(scope, arguments)
 
     def is_recursive(self, node: Definition) -> bool:
@@ -75,12 +77,13 @@ class Calls:
     @contextmanager
     def inside(self, node: Definition, scope: Scope) -> Iterator[None]:
         is_again = not scope.is_own and any(node is other for other, _ in self.open)
+        is_again &= not (self.code.is_whole and self.yielding.count(node) == self._count(node))
         self.copies[node] = self.copies[node] + 1 if is_again else 0
         is_many = self.copies[node] > MAX_COPIES and not source.is_generator(node)
         if self.depth >= MAX_INLINED or is_many:
             raise self._too_deep()
         needs_no_trial = self.code.is_kernel or self.code.is_whole
-        if needs_no_trial and is_again and not source.is_generator(node):
+        if needs_no_trial and is_again and (self.code.is_whole or not source.is_generator(node)):
             self.code.inference.memory["recursive", node] = self.code.inference.changed = True
             self.code.doubt()
         self.open.append((node, scope))
@@ -92,13 +95,30 @@ class Calls:
             self.depth -= 1
 
     @contextmanager
-    def suspended(self) -> Iterator[None]:
+    def suspended(self, node: Definition) -> Iterator[None]:
         """While a generator yields, its consumer's calls are not nested in it."""
         self.depth -= 1
+        self.yielding.append(node)
         try:
             yield
         finally:
+            self.yielding.pop()
             self.depth += 1
+
+    @contextmanager
+    def renamed(self, old: dict[Any, Value], new: dict[Any, Value]) -> Iterator[None]:
+        """Inside, the `new` value of a variable stands for the `old`, and so is no change."""
+        saved = {subprogram: subprogram.before for subprogram in self.subprograms.values()}
+        for subprogram, before in saved.items():
+            subprogram.before = {n: new[n] if old.get(n) is v else v for n, v in before.items()}
+        try:
+            yield
+        finally:
+            for subprogram, before in saved.items():
+                subprogram.before = before
+
+    def _count(self, node: Definition) -> int:
+        return sum(node is other for other, _ in self.open)
 
     def _too_deep(self) -> Unsupported:
         counts = Counter(node for node, scope in self.open if not scope.is_own)
@@ -109,22 +129,41 @@ class Calls:
                 break
         if not repeated:
             return Unsupported("calls are nested too deep to compile; write some of them out")
-        return _refusal(repeated[0], "is a generator; return a list instead")
+        return refusal(repeated[0], "is a generator; return a list instead")
 
     def out_of_line(
         self, node: Definition, scope: Scope, arguments: dict[str, Value], run: Run
     ) -> Value:
+        return self.subprogram(Subprogram, node, scope, arguments, run).call(scope, arguments)  # type: ignore[no-any-return]
+
+    def subprogram(
+        self, kind: Any, node: Definition, scope: Scope, arguments: dict[str, Value], run: Run
+    ) -> Any:
         self.code.need("calls", "call a recursive function")
         if scope.function.ref.args[1:] == ("__wrapped__",) and scope.parent is None:
-            raise _refusal(node, "is cached; fill a table in __init__ instead")
+            raise refusal(node, "is cached; fill a table in __init__ instead")
         if node in self.subprograms:
-            return self.subprograms[node].call(scope, arguments)
-        subprogram = self.subprograms[node] = Subprogram(self.code, node, scope, arguments)
+            return self.subprograms[node]
+        with self.code.apart(self.code.place("recursion").key):
+            return self._settled(kind, node, scope, arguments, run)
+
+    def _settled(
+        self, kind: Any, node: Definition, scope: Scope, arguments: dict[str, Value], run: Run
+    ) -> Any:
+        """Define a function until it teaches nothing. That saves passes over all the other code."""
+        inference, has_changed = self.code.inference, False
         try:
-            subprogram.define(run)
+            for _ in range(MAX_TRIES):
+                has_changed, inference.changed = has_changed or inference.changed, False
+                with self.code.again():
+                    subprogram = self.subprograms[node] = kind(self.code, node, scope, arguments)
+                    subprogram.define(run)
+                if not inference.changed:
+                    break
         finally:
-            del self.subprograms[node]
-        return subprogram.call(scope, arguments)
+            inference.changed |= has_changed
+            self.subprograms.pop(node, None)
+        return subprogram
 
 
 class Subprogram:
@@ -174,29 +213,30 @@ class Subprogram:
             arguments = {name: taken.pop(("argument", name)) for name in self.parameters}
             self.before = {n: _from_inside(v) for n, v in outer.items() if isinstance(n, tuple)}
             self.before |= taken
-            code.variables = {**self.before, _DEPTH: Raw(depth)}
+            code.variables = {**self.before, DEPTH: Raw(depth)}
             with suppress(DeadEnd):
                 self._enter(depth)
                 mark = code.mark()
                 result = run(self.node, {**arguments, **self.fixed})
-                given = self._flattened(self.gives, {_RESULT: result})
-                code.release(mark, given)
+                live = self._live(self.gives, {_RESULT: result})
+                given = list(chain.from_iterable(code.release(live, mark, mark)))
                 self._return([I64(0), *given])
         self.before = outer
-        self._require_own_values()
+        require_own_values(self.function, self.node)
 
     def call(self, scope: Scope, arguments: dict[str, Value]) -> Value:
         code = self.code
         pairs: list[tuple[Value, Value]] = [(self.scope.function, scope.function)]
         pairs += [(value, arguments[name]) for name, value in self.fixed.items()]
         if scope.parent is not self.scope.parent or not all(self._is_same(*p) for p in pairs):
-            raise _refusal(self.node, "is handed other functions; pass it numbers and lists alone")
+            raise refusal(self.node, "is handed other functions; pass it numbers and lists alone")
         leaves = [code.inputs.address, *(getattr(code, name) for name in CONTEXT)]
-        leaves += [code[_DEPTH] if _DEPTH in code.variables else I64(0)]
-        leaves += self._flattened(self.takes, self._named(arguments))
+        leaves += [code[DEPTH] if DEPTH in code.variables else I64(0)]
+        leaves += [x for _, held in self._live(self.takes, self._named(arguments)) for x in held]
         self._require_types(leaves, self.function.ftype.args)
         returned = code.b.call(self.function, leaves)
         status, *parts = (code.b.extract_value(returned, i) for i in range(len(returned.type)))
+        self._check(status)
         for doubt in Doubt:
             code.doubt_if(code.b.icmp_unsigned("==", status, I64(doubt)), doubt)
         self._require_types(parts, self._leaf_types(self.gives))
@@ -208,6 +248,9 @@ class Subprogram:
         code.variables.update(given)
         return result
 
+    def _check(self, status: IR) -> None:
+        """Act on a status that is no doubt."""
+
     def _slot(self, name: Any) -> Slot:
         return self.place.inside(name).slot()
 
@@ -217,7 +260,7 @@ class Subprogram:
     def _leaf_types(self, types: dict[Any, Type]) -> list[ir.Type]:
         return [leaf for t in types.values() for leaf in layout.leaf_types(t, self.code.word)]
 
-    def _flattened(self, types: dict[Any, Type], named: dict[Any, Value]) -> list[IR]:
+    def _live(self, types: dict[Any, Type], named: dict[Any, Value]) -> Live:
         """The leaves of `named` and the variables. It is a dead end if they teach something."""
         code, is_settled = self.code, True
         for name, value in self.before.items():
@@ -235,7 +278,7 @@ class Subprogram:
             leaves[name] = layout.flatten(
                 code, named.get(name) or code.variables[name], types[name]
             )
-        return [leaf for name in types for leaf in leaves[name]]
+        return [(type_, leaves[name]) for name, type_ in types.items()]
 
     def _require_types(self, leaves: list[IR], types: Any) -> None:
         """They differ only in a pass that has learnt something, and so is not the last."""
@@ -269,13 +312,14 @@ class Subprogram:
                     self._return([I64(doubt)])
             yield
 
-    def _require_own_values(self) -> None:
-        """A bound method or a default argument holds on to values from where it was made."""
-        own = {self.function, *self.function.blocks}
-        for step in (step for block in self.function.blocks for step in block.instructions):
-            for used in (*step.operands, *(value for value, _ in getattr(step, "incomings", ()))):
-                if isinstance(used, ir.Instruction | ir.Argument) and used.parent not in own:
-                    raise _refusal(self.node, "calls a method that a variable holds; write it out")
+
+def require_own_values(function: ir.Function, node: Definition) -> None:
+    """A bound method or a default argument holds on to values from where it was made."""
+    own = {function, *function.blocks}
+    for step in (step for block in function.blocks for step in block.instructions):
+        for used in (*step.operands, *(value for value, _ in getattr(step, "incomings", ()))):
+            if isinstance(used, ir.Instruction | ir.Argument) and used.parent not in own:
+                raise refusal(node, "uses a method or an iterator from outside; write it out")
 
 
 class Routine(Subprogram):
@@ -319,5 +363,5 @@ def _from_inside(value: Value) -> Value:
     return value if is_fixed else Broken("a recursive function cannot use it; make it a list")
 
 
-def _refusal(node: Definition, trouble: str) -> Unsupported:
+def refusal(node: Definition, trouble: str) -> Unsupported:
     return Unsupported(f"`{getattr(node, 'name', 'lambda')}` is recursive and {trouble}")

@@ -16,7 +16,14 @@ from tremaux.compiler.frontend import source
 from tremaux.compiler.frontend.inputs import Ref
 from tremaux.compiler.frontend.scopes import Scope
 from tremaux.compiler.frontend.source import Definition
-from tremaux.compiler.lowering import iteration, objects, operators, patterns, subscripts
+from tremaux.compiler.lowering import (
+    generators,
+    iteration,
+    objects,
+    operators,
+    patterns,
+    subscripts,
+)
 from tremaux.compiler.lowering.expressions import SYMBOLS, Expressions
 from tremaux.compiler.lowering.flow import Code, Label
 from tremaux.compiler.lowering.recursion import Calls
@@ -113,16 +120,23 @@ class Body(Expressions):
             raise Unsupported(f"{name}(): {error}") from None
         if self.inliner.calls.is_routine(self.scope):
             return self.inliner.calls.routine(node, self.scope, arguments, self._run)
-        if self.inliner.calls.is_recursive(node):
+        is_recursive = self.inliner.calls.is_recursive(node)
+        if is_recursive and not source.is_generator(node):
             result = self.inliner.calls.out_of_line(node, self.scope, arguments, self._run)
             return finish.convert(result) if finish else result
         if not source.is_generator(node):
             self.finish = finish
             return self._run(node, arguments)
 
+        def run(node: Definition, arguments: dict[str, Value], consumer: iteration.Body) -> Value:
+            self.consumer, self.node = consumer, node
+            return self._run(node, arguments)
+
         def each(consumer: iteration.Body) -> None:
-            self.consumer = consumer
-            self._run(node, arguments)
+            if is_recursive:
+                generators.each(self.inliner.calls, node, self.scope, arguments, run, consumer)
+            else:
+                run(node, arguments, consumer)
 
         generator = Lazy(each, self.code.innermost_loop)
         return finish.convert(generator) if finish else generator
@@ -174,6 +188,8 @@ class Body(Expressions):
         value = self.finish.convert(value) if self.finish else value
         if not _refers_to_scope(value):
             self.scope.close()
+        if self.consumer and value is not NONE and self.code.is_whole:
+            raise Unsupported("a generator that returns a value is not compiled")
         self.returned.jump(NONE if self.consumer else value)
 
     def Expr(self, node: ast.Expr) -> None:
@@ -181,16 +197,19 @@ class Body(Expressions):
             self.evaluate(node.value)
 
     def Yield(self, node: ast.Yield) -> Value:
-        self._consume(self.evaluate(node.value) if node.value else NONE)
+        item = self.evaluate(node.value) if node.value else NONE
+        self._consume(item)
         return NONE
 
     def YieldFrom(self, node: ast.YieldFrom) -> Value:
-        iteration.each(self.code, self.evaluate(node.value), self._consume)
+        items = self.evaluate(node.value)
+        goes_straight_on = self.inliner.calls.is_recursive(self.node) and self.consumer
+        iteration.each(self.code, items, goes_straight_on or self._consume)
         return NONE
 
     def _consume(self, value: Value) -> None:
         assert self.consumer
-        with self.inliner.calls.suspended():
+        with self.inliner.calls.suspended(self.node):
             self.consumer(value)
 
     def Assign(self, node: ast.Assign) -> None:

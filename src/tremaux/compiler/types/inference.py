@@ -18,7 +18,9 @@ INFINITE = frozenset({"inf"})
 PYTHON_KINDS = INT | BOOL | FLOAT | INFINITE
 MAX_LENGTH = 2**30 - 1
 
-Fact = Literal["stored", "resized", "shared", "counts", "unordered", "index", "ordered"]
+Fact = Literal[
+    "stored", "resized", "shared", "counts", "unordered", "index", "ordered", "tabled", "aliased"
+]
 SeqKind = Literal["tuple", "list", "array", "str", "box", "tuple or list"]
 """A box holds one item: a field of an object that hooks may assign to. A variable that may be a
 tuple or a list can only be read."""
@@ -205,7 +207,8 @@ class Slot:
         """Note a fact that changes the code for such a sequence.
 
         It is written to, changes its length, may be on `self`, holds more than flags, holds the
-        keys of a set, is a hash index, or holds the keys of a dict whose order shows.
+        keys of a set, or is a hash index. Or it holds the keys of a dict ("ordered") or of a set
+        ("tabled") whose order shows; or what a generator yields, which may have another name.
         """
         if fact not in self.root._marks:
             self.root._marks.add(fact)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress
 
 from llvmlite import ir
 
@@ -71,6 +72,25 @@ def leaf_words(leaf: ir.Type) -> int:
 def words(type_: Type | None, word: Word) -> int:
     """The size of a value in memory."""
     return sum(map(leaf_words, leaf_types(type_, word)))
+
+
+def addresses(code: Emitter, type_: Type | None) -> list[bool]:
+    """Which leaves of `type_` are addresses."""
+    match type_:
+        case SeqType():
+            return [True] if type_.has_header else [True, False]
+        case TupleType(items):
+            return [is_address for item in items for is_address in addresses(code, item)]
+        case MaybeType(inner) if inner:
+            return [False, *addresses(code, inner)]
+    return [False] * len(leaf_types(type_, code.word))
+
+
+def possible_addresses(code: Emitter, type_: Type, leaves: list[IR]) -> list[IR]:
+    """Those of a value's leaves that are addresses, or may be."""
+    if isinstance(type_, RawType):
+        return [leaf for leaf in leaves if leaf.type == I64]
+    return list(compress(leaves, addresses(code, type_)))
 
 
 def settle(code: Emitter, value: Value) -> Value:

@@ -17,11 +17,8 @@ from tremaux.compiler.types.inference import (
     MAX_LENGTH,
     FloatType,
     IntType,
-    MaybeType,
     SeqKind,
-    SeqType,
     Slot,
-    TupleType,
     Type,
 )
 from tremaux.compiler.types.values import I1, I64, IR, Float, Int, Seq, Value, constant, flag
@@ -116,7 +113,7 @@ def put(code: Code, seq: Seq, at: IR, value: Value) -> None:
     leaves = layout.admit(code, value, seq.cell)
     with code.touching(seq.cell, "items"):
         layout.store(code, leaves, seq.data, _word(code, seq.cell, at))
-    for leaf, is_address in zip(leaves, _addresses(code, seq.cell.type), strict=True):
+    for leaf, is_address in zip(leaves, layout.addresses(code, seq.cell.type), strict=True):
         if is_address:
             code.note_address(seq.data, leaf)
 
@@ -276,7 +273,7 @@ def _guard_store(code: Code, seq: Seq, value: Value | None) -> Value:
     note_size(code, seq.cell, value)
     value = layout.convert(code, value, seq.cell)
     leaves = [] if code.is_whole else layout.flatten(code, value, value.type)
-    for leaf, is_address in zip(leaves, _addresses(code, value.type), strict=False):
+    for leaf, is_address in zip(leaves, layout.addresses(code, value.type), strict=False):
         if is_address:
             younger_from = code.intrinsic("umax", address, code.arena_base)
             code.doubt_if(b.and_(is_old, code.negate(_outside(code, leaf, younger_from))))
@@ -291,18 +288,6 @@ def note_size(code: Code, cell: Slot, item: Value) -> None:
 def _outside(code: Code, address: IR, start: IR) -> IR:
     b = code.b
     return b.icmp_unsigned(">", b.sub(address, start), b.sub(code.arena_end, start))
-
-
-def _addresses(code: Code, type_: Type | None) -> list[bool]:
-    """Which leaves of `type_` are addresses."""
-    match type_:
-        case SeqType():
-            return [True] if type_.has_header else [True, False]
-        case TupleType(items):
-            return [is_address for item in items for is_address in _addresses(code, item)]
-        case MaybeType(inner) if inner:
-            return [False, *_addresses(code, inner)]
-    return [False] * len(layout.leaf_types(type_, code.word))
 
 
 def collect(
@@ -355,7 +340,7 @@ def collect(
         code[TOP] = code.b.select(is_last, code.offset(seq.data, seq.length, words), code[TOP])
     for name in (data, length, capacity):
         del code.variables[name]
-    return _with_header(code, seq, room)
+    return replace(_with_header(code, seq, room), is_fresh=True)
 
 
 def reserve(code: Code, kind: SeqKind, cell: Slot, length: IR) -> Seq:

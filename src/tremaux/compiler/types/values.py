@@ -101,6 +101,8 @@ class Seq(Value):
     members: IR = None
     """For a path: a mask of those of its items that have a bit in a machine word."""
     ref: Any = None
+    is_fresh: bool = False
+    """Whether it has just been made, and no variable has held it."""
 
     @property
     def type(self) -> inference.SeqType:

@@ -12,7 +12,7 @@ from tremaux.compiler.refusal import Unproved, Unsupported
 from tremaux.compiler.types import layout
 from tremaux.compiler.types.inference import INT, Place
 from tremaux.compiler.types.values import NONE, Callee, Int, Known, Tuple, Value, constant
-from tremaux.functions.world import table_of
+from tremaux.functions.insides import entries_of
 
 _USUAL_SIZE = 128
 
@@ -72,7 +72,7 @@ def call(code: Code, cached: Known, args: Value, keywords: dict[str, Value]) -> 
     if len(given) == 1 and _stands_alone(given[0]):
         key = given[0]
     function = code.inputs.value(code, cached.ref.then(getattr, "__wrapped__"))
-    table = code.inputs.value(code, cached.ref.then(table_of))
+    table = code.inputs.value(code, cached.ref.then(entries_of))
     work_out = Callee(lambda *_: objects.call(code, function, given, {}))
     return code.inline(looked_up, table, key, work_out, NONE)
 
@@ -99,4 +99,4 @@ def _stands_alone(argument: Value) -> bool:
         return False
     sample, probe = 0 if is_int else "", functools.cache(repr)
     probe(sample)
-    return sample in table_of(probe)
+    return sample in entries_of(probe)

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from tremaux.compiler.backend.emitter import Doubt
 from tremaux.compiler.frontend.inputs import fingerprint
 from tremaux.compiler.refusal import TooWide, Unsupported
-from tremaux.functions.compiled.program import Program, Run, signature
+from tremaux.functions.compiled.program import Program, signature
 from tremaux.functions.compiled.reading import Outcome
+from tremaux.functions.compiled.running import GeneratorRun, Run
 from tremaux.functions.history import History
 from tremaux.functions.world import World
 from tremaux.kernels import cache
@@ -74,7 +75,7 @@ class Programs:
         for program in self._known:
             if (program.bits, program.signature) == (bits, signature(world)):
                 try:
-                    return _intact(Run(program, world))
+                    return _run_of(program, world)
                 except Exception:  # to follow a way through other data can fail in any manner
                     continue
         return None
@@ -85,7 +86,7 @@ class Programs:
         with without_forks():
             program = Program(world, bits, all(other.bits != bits for other in known))
         try:
-            run = _intact(Run(program, world))
+            run = _run_of(program, world)
         except Exception as error:
             if isinstance(error, Unsupported | MemoryError):
                 raise
@@ -116,8 +117,9 @@ class Programs:
             raise Failure(refusal) from None
 
 
-def _intact(run: Run) -> Run:
-    if not run.world.is_intact:
+def _run_of(program: Program, world: World) -> Run:
+    run = (GeneratorRun if program.is_generator else Run)(program, world)
+    if not world.is_intact:
         raise Unsupported("an attribute of a class or a module has changed since the call began")
     return run
 

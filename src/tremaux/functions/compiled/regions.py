@@ -30,6 +30,7 @@ class Control(ctypes.Structure):
             "stack_bytes",
             "stack_end",
             "outputs",  # how many there have been
+            *("skipped", "pause", "batch", "batch_count", "batch_size", "batch_top", "batch_end"),
         )
     )
 
@@ -38,7 +39,9 @@ class Control(ctypes.Structure):
 def keep(control: Any, spans: Any, owner: Any, held: Any) -> None:
     """The object at `owner` now points to the younger one at `held`."""
     at = control.last_span
-    if held < control.inputs_end or (spans[at] <= owner and held < spans[at + 1]):
+    if not control.inputs_end <= held <= control.top or (
+        spans[at] <= owner and held < spans[at + 1]
+    ):
         return
     while at >= 0 and owner < spans[at + 1]:
         owner, at = min(owner, spans[at]), at - 2
@@ -52,3 +55,12 @@ def release(control: Any, spans: Any, mark: Any) -> None:
     while spans[at] >= mark:
         at -= 2
     control.last_span, control.top = at, max(mark, spans[at + 1])
+
+
+@routine
+def first_free(control: Any, spans: Any, mark: Any) -> Any:
+    """Where `release` would leave the top."""
+    at = word(control.last_span)
+    while spans[at] >= mark:
+        at -= 2
+    return max(mark, spans[at + 1])

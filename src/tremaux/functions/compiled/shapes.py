@@ -35,6 +35,7 @@ STAND_INS: dict[Any, type] = {
     **containers.WITH_DEFAULTS,
 }
 """By class, or for a `defaultdict` by that and its factory."""
+_CHANGEABLE = list, dict, set, deque, bytearray
 _LONGEST = 4  # a tuple of up to so many items has its length in its type
 
 
@@ -63,21 +64,26 @@ def fields_of(record: Any) -> tuple[type, Sequence[Any] | None]:
 class Shapes:
     def __init__(self, world: World) -> None:
         self.world = world
-        self._met: dict[int, tuple[Any, Type]] = {}
+        self._kept: list[Any] = []
+        """So that no `id` is used twice."""
+        self._met: dict[int, Type] = {}
 
     def of(self, items: Sequence[Any], place: Place, depth: int = 0) -> Type:
         """A type for all of `items`, of which there is at least one."""
         check_cancelled()
         if depth > 8:
             raise Unsupported("data nested this deep is not compiled")
+        self._kept.append(items)
         classes = set(map(type, items))
         groups = [items] if len(classes) == 1 else _grouped(items, type)
         found, *others = (self._of_alike(group, place, depth) for group in groups)
         for other in others:
             found = join(found, other, place)
-        if len(items) == 1 and (isinstance(items[0], list) or stand_in(items[0])):
-            known = self._met.setdefault(id(items[0]), (items[0], found))[1]  # under another name
-            found = join(known, found, place)
+        if any(issubclass(cls, _CHANGEABLE) for cls in classes):
+            names = [id(item) for item in items if item is not None]
+            for known in {self._met[name] for name in self._met.keys() & names}:
+                join(known, found, place)  # one object must have one layout, whatever its name
+            self._met.update(dict.fromkeys(names, found))
         return found
 
     def _of_alike(self, items: Sequence[Any], place: Place, depth: int) -> Type:

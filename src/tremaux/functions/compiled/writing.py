@@ -24,6 +24,7 @@ from tremaux.compiler.types.inference import (
     Word,
 )
 from tremaux.functions.compiled.shapes import STAND_INS, fields_of, parts_of, stand_in
+from tremaux.functions.insides import slots_of
 from tremaux.functions.world import World
 from tremaux.support.background import check_cancelled
 from tremaux.support.memory import Memory
@@ -184,7 +185,9 @@ class Writer:
         return [list(accumulate(sizes, initial=self.place(words))), lengths]
 
     def _containers(self, items: Sequence[Any], type_: Any) -> Columns:
-        parts = zip(*(parts_of(item, self.world) for item in items), strict=True)
+        parts = list(zip(*(parts_of(item, self.world) for item in items), strict=True))
+        if form_of(type_).is_marked("tabled"):
+            parts[1] = tuple(slots_of(self.world.table(item)) for item in items)
         return [c for pair in zip(parts, type_.items, strict=True) for c in self._sequences(*pair)]
 
     def _records(self, items: Sequence[Any], classes: set[type], type_: TupleType) -> Columns:

@@ -1,5 +1,6 @@
 """Python's containers as compiled code holds them. Like `prelude`, this is itself compiled."""
 
+from tremaux.compiler.library.containers import ordering
 from tremaux.compiler.library.containers.dicts import (
     WITH_DEFAULTS,
     Counter,
@@ -21,6 +22,7 @@ from tremaux.compiler.library.containers.sets import (
     Set,
     StoredFrozenSet,
     StoredSet,
+    loose_set,
     new_frozenset,
     new_set,
 )
@@ -48,10 +50,12 @@ __all__ = [
     "Window",
     "index_of",
     "indexed",
+    "loose_set",
     "new_bytearray",
     "new_counter",
     "new_deque",
     "new_dict",
     "new_frozenset",
     "new_set",
+    "ordering",
 ]

@@ -50,6 +50,7 @@ class Keys:
 @dataclass(frozen=True, eq=False)
 class Dict(Keyed):
     held: list
+    IS_PLAIN = True
 
     def __iter__(self) -> Iterator:
         show_order(self.known)
@@ -151,6 +152,8 @@ class StoredDefaultDict(Mapping):
 
 @dataclass(frozen=True, eq=False)
 class Defaulting(Dict):
+    IS_PLAIN = False
+
     def __getitem__(self: Any, key: Any) -> Any:
         if (at := self.position(key)) < 0:
             self[key] = self.factory()
@@ -210,6 +213,7 @@ class Counter(Keyed):
     """It has only these methods, since those that it inherits from a dict mean other things."""
 
     held: list
+    IS_PLAIN = False
     __iter__, __setitem__, get = Dict.__iter__, Dict.__setitem__, Dict.get
     keys, values, items = Dict.keys, Dict.values, Dict.items
 

@@ -13,6 +13,8 @@ from typing import Any
 from tremaux.compiler.library.prelude.primitives import (
     has_room,
     is_always_empty,
+    is_whole,
+    keeps_order,
     refill,
     require_key,
     routine,
@@ -47,7 +49,11 @@ def _absorbed(value: int, key: Any) -> int:
             value = _absorbed(value, item)
         return value
     if isinstance(key, str):
-        return _mix(value, text_number(key))
+        if not is_whole():  # the interpreter can work this out without a loop
+            return _mix(value, text_number(key))
+        for character in key:
+            value = _mix(value, ord(character))
+        return value
     if isinstance(key, frozenset):
         return _mix(value, sum((mark := digest(item)) ^ mark >> 13 for item in key))
     number = whole_part(key)
@@ -125,7 +131,7 @@ def _position(known: list, slots: list[int], key: Any) -> int:
 
 def indexed(table: Any, least: int = SHORT_LIVED) -> Any:
     """`table` with a new index, if it has more than `least` keys and there is room for one."""
-    if has_room(table.slots, 0) and len(table.known) > least:
+    if not keeps_order(table.known) and has_room(table.slots, 0) and len(table.known) > least:
         _index(table.known, table.slots)
     return table
 

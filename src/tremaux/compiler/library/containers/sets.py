@@ -1,35 +1,57 @@
-"""Sets and frozensets."""
+"""Sets and frozensets. Each operation has a quick way, and one that keeps CPython's order."""
 
 # mypy: allow-any-generics, no-warn-return-any
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from tremaux.compiler.library.containers import ordering
 from tremaux.compiler.library.containers.hashing import Keyed, add_key, drop_key, drop_keys, indexed
-from tremaux.compiler.library.prelude.primitives import in_any_order, unordered
+from tremaux.compiler.library.prelude.primitives import (
+    in_any_order,
+    is_whole,
+    keeps_order,
+    made_either_way,
+    require_key,
+    unordered,
+)
 
 
 @dataclass(frozen=True, eq=False)
 class FrozenSet(Keyed):
-    """It cannot be iterated, since CPython's order would be another."""
+    """It has no `__iter__`, since `known` is not in CPython's order."""
 
     def like(self, items: list) -> Any:
         return indexed(FrozenSet(items, []))
 
+    def position(self, key: Any) -> int:
+        if not keeps_order(self.known):
+            return Keyed.position(self, key)
+        require_key(key)
+        return self.slots[ordering.slot_of(self.known, self.slots, key)]
+
     def copy(self) -> Any:
-        return self.like(list(self.known))
+        return self if is_whole() else self.like(list(self.known))
 
     def union(self, *others: Iterable) -> Any:
-        result = self.copy()
-        for other in others:
-            _add_all(result, other)
-        return result
+        def quickly() -> Any:
+            result = self.like(list(self.known))
+            for other in others:
+                _add_all(result, other)
+            return result
+
+        return made_either_way(quickly, lambda: ordering.union(self, others))
 
     def intersection(self, other: Iterable) -> Any:
-        return _add_all(self.like([]), (item for item in in_any_order(other) if item in self))
+        return made_either_way(
+            lambda: _add_all(self.like([]), (item for item in in_any_order(other) if item in self)),
+            lambda: ordering.intersection(self, other),
+        )
 
     def difference(self, other: Iterable) -> Any:
-        return self - set(other)
+        return made_either_way(
+            lambda: _without(self, loose_set(other)), lambda: ordering.difference(self, other)
+        )
 
     def isdisjoint(self, other: Iterable) -> bool:
         return not any(item in self for item in in_any_order(other))
@@ -41,13 +63,21 @@ class FrozenSet(Keyed):
         return all(item in self for item in in_any_order(other))
 
     def __or__(self, other: Any) -> Any:
-        return self.like(self.known + [item for item in other.known if self.position(item) < 0])
+        return made_either_way(
+            lambda: self.like(self.known + [x for x in other.known if self.position(x) < 0]),
+            lambda: ordering.union(self, (other,)),
+        )
 
     def __and__(self, other: Any) -> Any:
-        return self.like([item for item in self.known if other.position(item) >= 0])
+        return made_either_way(
+            lambda: self.like([item for item in self.known if other.position(item) >= 0]),
+            lambda: ordering.intersection(self, other),
+        )
 
     def __sub__(self, other: Any) -> Any:
-        return self.like([item for item in self.known if other.position(item) < 0])
+        return made_either_way(
+            lambda: _without(self, other), lambda: ordering.difference(self, other)
+        )
 
     def __xor__(self, other: Any) -> Any:
         return self.like((self - other).known + (other - self).known)
@@ -73,43 +103,54 @@ class Set(FrozenSet):
     def like(self, items: list) -> Any:
         return indexed(Set(items, []))
 
+    def copy(self) -> Any:
+        return made_either_way(lambda: self.like(list(self.known)), lambda: ordering.copy(self))
+
     def add(self, item: Any) -> None:
-        if item not in self:
+        if keeps_order(self.known):
+            require_key(item)
+            ordering.add(self.known, self.slots, item)
+        elif item not in self:
             add_key(self.known, self.slots, item)
 
     def update(self, other: Iterable) -> None:
-        _add_all(self, other)
+        (ordering.update if keeps_order(self.known) else _add_all)(self, other)
 
     def clear(self) -> None:
-        drop_keys(self.known, self.slots)
+        ordering.clear(self) if keeps_order(self.known) else drop_keys(self.known, self.slots)
+
+    def pop(self) -> Any:
+        return ordering.pop(self)
 
     def difference_update(self, other: Iterable) -> None:
-        self.__isub__(set(other))
+        self.__isub__(other if keeps_order(self.known) else set(other))
 
     def discard(self, item: Any) -> None:
-        unordered(self.known)
-        if (at := self.latest_position(item)) >= 0:
-            drop_key(self.known, self.slots, at)
+        _drop(self, item)
 
     def remove(self, item: Any) -> None:
-        unordered(self.known)
-        if (at := self.latest_position(item)) < 0:
+        if not _drop(self, item):
             raise KeyError
-        drop_key(self.known, self.slots, at)
 
     def __ior__(self, other: Any) -> Any:
-        self.update(other.known)
+        self.update(other)
         return self
 
     def __isub__(self, other: Any) -> Any:
+        if keeps_order(self.known):
+            return ordering.remove_all(self, other)
         for item in list(other.known):
             self.discard(item)
         return self
 
     def __iand__(self, other: Any) -> Any:
+        if keeps_order(self.known):
+            return ordering.keep_only(self, other)
         return self.__isub__(self - other)
 
     def __ixor__(self, other: Any) -> Any:
+        if keeps_order(self.known):
+            raise NotImplementedError
         shared = self & other
         return self.__ior__(other).__isub__(shared)
 
@@ -127,6 +168,22 @@ class StoredSet(Set):
     __iter__ = StoredFrozenSet.__iter__
 
 
+def _drop(table: Any, item: Any) -> bool:
+    unordered(table.known)
+    if keeps_order(table.known):
+        require_key(item)
+        at = ordering.slot_of(table.known, table.slots, item)
+        if is_there := table.slots[at] >= 0:
+            ordering.drop(table.known, table.slots, at)
+    elif is_there := (at := table.latest_position(item)) >= 0:
+        drop_key(table.known, table.slots, at)
+    return is_there
+
+
+def _without(table: Any, other: Any) -> Any:
+    return table.like([item for item in table.known if other.position(item) < 0])
+
+
 def _add_all(table: Any, items: Iterable) -> Any:
     for item in in_any_order(items):
         if item not in table:
@@ -134,12 +191,21 @@ def _add_all(table: Any, items: Iterable) -> Any:
     return table
 
 
-def new_set(items: Any = ()) -> Set:
+def loose_set(items: Any) -> Set:
+    """A set that cannot keep CPython's order. If that should matter, the interpreter takes over."""
     if isinstance(items, (set, frozenset)):
         return indexed(Set(list(items.known), []))  # type: ignore[union-attr]
     return _add_all(Set([], []), items)
 
 
+def new_set(items: Any = ()) -> Set:
+    return made_either_way(
+        lambda: loose_set(items), lambda: ordering.update(ordering.started(Set([], [])), items)
+    )
+
+
 def new_frozenset(items: Any = ()) -> FrozenSet:
+    if is_whole() and isinstance(items, frozenset):
+        return items  # type: ignore[return-value]
     made = new_set(items)
     return FrozenSet(made.known, made.slots)

@@ -14,6 +14,12 @@ def routine(function: Any) -> Any:
     return function
 
 
+def shared(function: Any) -> Any:
+    """As `routine`, for what is too long to be copied to every call."""
+    function.llvm_attributes = ()
+    return function
+
+
 def seldom(function: Any) -> Any:
     """As `routine`, for what is seldom called. It stays out of the way of the hot code."""
     function.llvm_attributes = ("cold", "noinline")
@@ -140,3 +146,20 @@ def show_order(keys: list) -> None:
 
 def order_shows(keys: list) -> bool:
     return True
+
+
+def keep_order(table: Any) -> None:
+    """Say that this set must be held as `containers.ordering` describes."""
+
+
+def keeps_order(keys: list) -> bool:
+    return True
+
+
+def made_either_way(quickly: Any, in_order: Any) -> Any:
+    """The set that one of two functions makes: the second, if that set is to keep its order."""
+    return in_order()
+
+
+def is_same(a: list, b: list) -> bool:
+    return a is b
