@@ -39,7 +39,7 @@ def against_interpreters():
         function, *args = case()
         assert tremaux.explain(function, *args).engine == "native", name
         theirs, expected = timed(lambda f=function, a=args: answer(f, *a))
-        runs = [(tremaux.jit(function), *case()[1:]) for _ in range(2)]
+        runs = [(tremaux.jit(function, workers=1), *case()[1:]) for _ in range(2)]
         ours, result = timed(lambda runs=runs: answer(*runs.pop()), 2)
         assert result == expected or function is functions.hanoi, name
         row = ratio(name, theirs, ours, 3, "CPython")
@@ -64,11 +64,11 @@ def fresh(call, small, wrap="tremaux.jit"):
 
 
 def overheads():
-    theirs, printed = process(baseline("backtrack"), "queens", 14)
-    tremaux.explain(functions.queens_in_masks, 15)
-    ours, count = timed(lambda: tremaux.jit(functions.queens_in_masks, workers=1)(2**14 - 1), 2)
+    theirs, printed = process(baseline("backtrack"), "queens", 15)
+    tremaux.explain(functions.queens_in_masks, 2**15 - 1)
+    ours, count = timed(lambda: tremaux.jit(functions.queens_in_masks, workers=1)(2**15 - 1), 2)
     assert count == int(printed)
-    yield ratio("14 queens in masks", theirs, ours, 1.5)
+    yield ratio("15 queens in masks", theirs, ours, 1.5)
 
     theirs, ours = (timed(lambda f=f: f(31), 3)[0] for f in (uncompiled, decorated))
     yield ratio("a function that does not compile", theirs, ours, 0.9, "CPython")

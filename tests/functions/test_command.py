@@ -78,4 +78,4 @@ def test_a_function_may_still_make_a_problem(run, file):
 def test_flags(run, file, tmp_path):
     assert "machine code" in run("run", f"{file}:wide", 2, "--explain").out
     assert run("run", f"{file}:wide", 99, "--timeout", 0.1).status == 124
-    assert run("run", f"{file}:wide", 2, "--checkpoint", tmp_path / "c").status == 2
+    assert run("run", f"{file}:careful", 2, "--checkpoint", tmp_path / "c").status == 2

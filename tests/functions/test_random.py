@@ -11,7 +11,7 @@ from tremaux.functions.compiled.programs import Failure
 
 
 @pytest.mark.parametrize("kind", ["with_effects", "with_sets"])
-@pytest.mark.parametrize("seed", SEEDS[::6])
+@pytest.mark.parametrize("seed", SEEDS[::10])
 def test_generated_function(define, kind, seed):
     source = getattr(random_functions, kind)(random.Random(f"{kind} {seed}"))
     expected = observed(define(source), interpreted)

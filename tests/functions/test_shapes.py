@@ -57,6 +57,14 @@ def f(costs):
     return best, -worst, mean, [math.inf, best], best > 2
 args = [[4, 3, 9]]
 ---
+# variables that are set on some paths
+def f(a, b):
+    for i, row in enumerate(a):
+        if i: gap = row[0] - before
+        before = row[0] = 9 * i
+    return i, gap, b[1][0], "abc".startswith(("x", "bc"), 1), "a".startswith("", 2)
+args = [[row := [1], [2]], [[3], row]]
+---
 # wide integers
 def f(n, kept):
     kept.append(-(3**n))
@@ -220,10 +228,10 @@ def f(cell, cells):
     return cells[0].size
 args = [cell := Cell(), [cell]]
 ---
-def f(a, b):
-    a[0][0] = 9
-    return b[1][0]
-args = [[row := [1], [2]], [[3], row]]
+def f(n):
+    for i in range(n): last = i
+    return last
+args = [0]
 """
 
 

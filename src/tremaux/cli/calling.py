@@ -28,6 +28,7 @@ def call(function: Any, arguments: inspect.BoundArguments, search: Search) -> Pr
     """Returns the result only if that is a problem after all."""
     output, tree = search.output, tracing.CallTree()
     limits: Any = {"timeout": search.timeout, "max_depth": search.max_depth}
+    limits["checkpoint"] = search.checkpoint
     fast = jit(workers=search.workers, **limits)(unwrapped(function))
 
     def tell(event: tracing.Event) -> None:

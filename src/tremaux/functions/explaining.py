@@ -2,7 +2,6 @@
 
 import inspect
 import re
-import time
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,16 +42,11 @@ def explain(subject: Any, /, *args: Any, **keywords: Any) -> Explanation:
 
     if inspect.ismethod(subject):
         subject, args = subject.__func__, (subject.__self__, *args)
-    function, polls = unwrapped(subject), []
-
-    def goes_on() -> bool:
-        polls.append(time.perf_counter())
-        return polls[-1] - polls[0] < TRIAL_SECONDS or polls[-1] - polls[-2] > TRIAL_SECONDS / 4
-
+    function = unwrapped(subject)
+    world = World(function, args, keywords)
     try:
-        programs_of(History.of(function)).run(
-            World(function, args, keywords), depth.MAX_DEPTH, goes_on
-        )
+        programs = programs_of(History.of(function))
+        programs.run(world, depth.MAX_DEPTH, lambda: True, TRIAL_SECONDS)
     except Failure as failure:
         cause = failure.args[0]
         code = getattr(inspect.unwrap(function), "__code__", None)
@@ -60,4 +54,8 @@ def explain(subject: Any, /, *args: Any, **keywords: Any) -> Explanation:
         if isinstance(cause, Unsupported):
             where, cause = cause.where or where, _FOR_HOOKS.sub("", cause.reason)
         return CallExplanation("python", f"{where}: {cause}." if where else f"{cause}.")
+    if programs.is_sum(world) and programs.suits_a_walk(world):
+        return CallExplanation(
+            "native", "It adds up its own calls, so a long one runs as a search."
+        )
     return CallExplanation("native", "")

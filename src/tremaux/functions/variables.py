@@ -38,6 +38,17 @@ class Variable:
                 return UNSET
         return getattr(self.holder, self.name, UNSET)
 
+    def swap(self, old: Any, new: Any) -> bool:
+        """Give it the value `new`, if it has `old`."""
+        holder = self.holder
+        if type(holder) is dict and holder.get(self.name) is old:  # the usual case, and so quick
+            holder[self.name] = new
+        elif self.get() is old:
+            self.set(new)
+        else:
+            return False
+        return True
+
     def set(self, value: Any) -> None:
         if type(self.holder) is dict:
             self.holder[self.name] = value

@@ -3,49 +3,47 @@
 import functools
 import inspect
 import math
+import os
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from sys import getrecursionlimit, setrecursionlimit
 from threading import get_ident
 from time import perf_counter
 from types import FunctionType
-from typing import Any, TypeVar, overload
+from typing import Any, TypedDict, TypeVar, Unpack, overload
 
+from tremaux import questions
 from tremaux.errors import InputError, Timeout
-from tremaux.functions import depth, generators, racing
+from tremaux.functions import depth, generators, racing, sums
 from tremaux.functions.history import History
 from tremaux.functions.insides import CACHED
 from tremaux.functions.racing import Call, Counting, Interrupted, Watcher, calls, interpreting
 from tremaux.functions.variables import WRAPPED, Variable, unwrapped
 from tremaux.functions.world import Snapshot, World
+from tremaux.running import Progress
 from tremaux.support.deadline import Deadline
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _SLACK = 50  # calls that the wrapper, or a built-in function at the deepest point, may add
 
 
-@overload
-def jit(
-    function: Function, *, timeout: float | None = ..., max_depth: int | None = ...
-) -> Function:
-    pass
+class Settings(TypedDict, total=False):
+    timeout: float | None
+    max_depth: int | None
+    workers: int | None
+    progress: bool | Callable[[Progress], object] | None
+    checkpoint: str | os.PathLike[str] | None
 
 
 @overload
-def jit(
-    *, workers: int | None = ..., timeout: float | None = ..., max_depth: int | None = ...
-) -> Callable[[Function], Function]:
-    pass
+def jit(function: Function, **settings: Unpack[Settings]) -> Function: ...
+@overload
+def jit(**settings: Unpack[Settings]) -> Callable[[Function], Function]: ...
 
 
-def jit(
-    function: Any = None,
-    *,
-    workers: int | None = None,
-    timeout: float | None = None,
-    max_depth: int | None = None,
-) -> Any:
+def jit(function: Any = None, **settings: Unpack[Settings]) -> Any:
     """Make a function faster, and let it recurse `max_depth` calls deep. It behaves as before.
 
     >>> @jit
@@ -54,27 +52,32 @@ def jit(
     >>> triangle(100_000)
     5000050000
 
-    A call raises `Timeout` after `timeout` seconds, and `DepthError` past `max_depth`. It uses
-    at most `workers` cores.
+    A call raises `Timeout` after `timeout` seconds, and `DepthError` past `max_depth`. A function
+    that only adds up its own calls may run as a search, and then takes `workers`, `progress` and
+    `checkpoint` as `count` does.
     """
-    Deadline(timeout)
-    for name, number in (("workers", workers), ("max_depth", max_depth)):
+    if unknown := settings.keys() - Settings.__annotations__.keys():
+        raise InputError(f"jit takes {', '.join(Settings.__annotations__)}, not {min(unknown)}")
+    Deadline(settings.get("timeout"))
+    for name in ("workers", "max_depth"):
+        number = settings.get(name)
         if number is not None and not (isinstance(number, int) and 0 < number <= 2**28):
             raise InputError(f"{name} must be a whole number from 1 to 2**28, not {number!r}")
     if function is None:
-        return functools.partial(jit, workers=workers, timeout=timeout, max_depth=max_depth)
+        return functools.partial(jit, **settings)
     if isinstance(function, staticmethod | classmethod):
-        return type(function)(jit(function.__func__, timeout=timeout, max_depth=max_depth))
+        return type(function)(jit(function.__func__, **settings))
     if not callable(function) or isinstance(function, type):
         raise InputError(f"jit takes a function, not {function!r}")
     if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
         return function
-    return Jitted(unwrapped(function), timeout, max_depth).wrapper
+    return Jitted(unwrapped(function), settings).wrapper
 
 
 class Jitted:
-    def __init__(self, function: Any, timeout: float | None, max_depth: int | None) -> None:
-        self.function, self.timeout, self.history = function, timeout, History.of(function)
+    def __init__(self, function: Any, settings: Settings) -> None:
+        self.function, self.settings, self.history = function, settings, History.of(function)
+        self.timeout, max_depth = settings.get("timeout"), settings.get("max_depth")
         self.max_depth, self.is_depth_exact = max_depth or depth.MAX_DEPTH, max_depth is not None
         self.name: str = getattr(function, "__name__", "the function")
         self.running: set[int] = set()
@@ -102,7 +105,14 @@ class Jitted:
                 return made
             return self._resumed(made, World(function, args, keywords))
 
+        def walker(*args: Any, **keywords: Any) -> Any:
+            if get_ident() in running or get_ident() in interpreting:
+                return function(*args, **keywords)
+            return self._always_walked(args, keywords)
+
         chosen = generator if inspect.isgeneratorfunction(function) else wrapper
+        if self.settings.get("checkpoint") or (self.settings.get("progress") and chosen is wrapper):
+            chosen = walker
         functools.update_wrapper(chosen, function)
         vars(chosen)[WRAPPED] = self
         if type(function) is CACHED:
@@ -142,7 +152,7 @@ class Jitted:
         call.jitted, call.snapshot, home = self, snapshot, self.home
         if began >= history.prepares_at:
             if outcome := self._prepare(call):
-                return outcome.deliver()
+                return self._deliver(call, outcome)
             home = self._home_of_method(args) or home
         try:
             try:
@@ -150,11 +160,8 @@ class Jitted:
                 self.running.add(call.thread)
                 if not Watcher.is_running:
                     Watcher.start()
-                levels = self.levels + 1
-                if home and home.get() is self.wrapper:
-                    call.home, levels = home, self.levels
-                    home.set(self.twin)
-                limit = _limit.lift(self, levels)
+                call.home = home
+                limit = _limit.lift(self, home and home.swap(self.wrapper, self.twin))
                 if call.snapshot and "print" in call.snapshot.names and sys.stdout:
                     sys.stdout = call.stdout = Counting(call)
                 return function(*args, **keywords)
@@ -177,14 +184,50 @@ class Jitted:
             self.close(call)
         if call.outcome is None:
             raise self._timeout()
-        return call.outcome.deliver(call.printed)
+        return self._deliver(call, call.outcome)
+
+    def _deliver(self, call: Call, outcome: Any) -> Any:
+        if not outcome.is_sum:
+            return outcome.deliver(call.printed)
+        return self._walked(call.args, call.keywords, call.end)
+
+    def _walked(self, args: tuple[Any, ...], keywords: dict[str, Any], end: float) -> Any:
+        """The call as a search. It changes nothing, so the interpreter can take it up anew."""
+        options: Any = {**self.settings, "max_depth": self.max_depth}
+        options["timeout"] = max(end - perf_counter(), 0) if end < math.inf else None
+        try:
+            problem = sums.as_problem(self.function, args, keywords)
+            if not problem.is_solution(problem.root):
+                return questions.count(problem, **options)
+        except Timeout:
+            raise self._timeout() from None
+        except InputError:
+            raise
+        except Exception:  # the interpreter will raise it, from the function itself
+            self.history.programs.walks = False
+        return self.call(self.function, args, keywords, _NEVER_COMPILED)
+
+    def _always_walked(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        """Only a walk can show its progress, or be saved."""
+        from tremaux.functions.compiled.programs import Failure, programs_of
+
+        end = perf_counter() + (math.inf if self.timeout is None else self.timeout)
+        with suppress(Failure):
+            if programs_of(self.history).is_sum(World(self.function, args, keywords)):
+                return self._walked(args, keywords, end)
+        if self.settings.get("checkpoint"):
+            raise InputError(
+                f"{self.name}() cannot have a checkpoint, since it is not known to be a plain sum "
+                "of its own calls; write it as a Problem"
+            )
+        return self.call(self.function, args, keywords, self.history)
 
     def close(self, call: Call) -> None:
         """Put back what the call borrowed."""
         call.is_open = False
         self.running.discard(call.thread)
-        if call.home and call.home.get() is self.twin:
-            call.home.set(self.wrapper)
+        if call.home:
+            call.home.swap(self.twin, self.wrapper)
         if call.stdout:
             call.stdout.withdraw()
         calls.discard(call)
@@ -229,7 +272,7 @@ class _Limit:
         self.usual = self.lifted = 0
         self._here = threading.local()
 
-    def lift(self, jitted: Jitted, levels: int) -> int:
+    def lift(self, jitted: Jitted, is_direct: object) -> int:
         present = getrecursionlimit()
         if present != self.lifted:
             self.usual = present
@@ -238,7 +281,7 @@ class _Limit:
         except AttributeError:
             safe = self._here.safe_depth = depth.safe_depth()
         below = depth.height() + _SLACK if jitted.is_depth_exact else self.usual
-        wanted = below + levels * jitted.max_depth
+        wanted = below + (jitted.levels if is_direct else jitted.levels + 1) * jitted.max_depth
         if wanted > safe:
             wanted = safe
         if wanted <= present:

@@ -64,8 +64,8 @@ def command(
 
 
 def _call(function: Any, args: tuple[str, ...], explains: bool, search: Search) -> Problem | None:
-    flags = {"--checkpoint": search.checkpoint, "--cluster": search.cluster}
-    flags |= {"--device": search.device, "--max-memory": search.max_memory}  # type: ignore[dict-item]
+    flags: dict[str, object] = {"--cluster": search.cluster}
+    flags |= {"--device": search.device, "--max-memory": search.max_memory}
     flags["--engine"] = None if search.engine == "auto" else search.engine
     refuse([flag for flag, value in flags.items() if value], "a function", "it is no Problem")
     arguments = bound(function, args)

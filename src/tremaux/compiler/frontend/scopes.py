@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from tremaux.compiler.frontend.inputs import outer_variable
 from tremaux.compiler.lowering.flow import Code
 from tremaux.compiler.refusal import Unsupported
-from tremaux.compiler.types.values import Broken, Known, Seq, Tuple, Value
+from tremaux.compiler.types.values import NONE, Broken, Known, Maybe, Seq, Tuple, Value
 from tremaux.support.origins import PACKAGE
 
+_UNSET = "may be unset"
 _OWN_CODE = tuple(str(Path(PACKAGE, part)) for part in ("compiler", "search", "functions"))
 
 
@@ -41,6 +43,12 @@ class Scope:
         if name in self.names:
             self.code.uses.append(("read", (self.key, name)))
             value = self.code.variables.get((self.key, name))
+            if self._may_be_unset(name):
+                return self._if_set(name, value)
+            if value is None and self.code.is_whole:
+                self.code.inference.memory[self.key, name, _UNSET] = True
+                self.code.inference.changed = True
+                self.code.doubt()
             if value is None:
                 raise Unsupported(f"`{name}` may not be set here; give it a value on every path")
             if isinstance(value, Broken):
@@ -58,11 +66,25 @@ class Scope:
         _name(value)
         if name in self.names:
             self.code.uses.append(("changed", (self.key, name)))
-            self.code.variables[self.key, name] = value
+            held = Tuple((value,)) if self._may_be_unset(name) else value
+            self.code.variables[self.key, name] = held
         elif self.parent and name not in self.globals:
             self.parent.write(name, value)
         else:
             self.code.inputs.set_variable(self.code, self._holder(name), name, value)
+
+    def _may_be_unset(self, name: str) -> bool:
+        """If so, its value is held in a tuple, and None stands for no value."""
+        return (self.key, name, _UNSET) in self.code.inference.memory
+
+    def _if_set(self, name: str, held: Any) -> Value:
+        if held is None or isinstance(held, Broken):
+            reason = held.reason if held else "it is used after its function has returned"
+            raise Unsupported(f"`{name}`: {reason}")
+        if isinstance(held, Maybe):
+            self.code.doubt_if(self.code.negate(held.present))
+            held = held.inner
+        return held.items[0]  # type: ignore[no-any-return]
 
     def _holder(self, name: str) -> Known:
         if name in self.globals and name in self.function.object.__code__.co_freevars:
@@ -75,6 +97,9 @@ class Scope:
 
     def open(self) -> None:
         self.code.uses += [("made", (self.key, name)) for name in self.names]
+        self.code.variables |= {
+            (self.key, name): NONE for name in self.names if self._may_be_unset(name)
+        }
 
     def close(self) -> None:
         for name in self.names:

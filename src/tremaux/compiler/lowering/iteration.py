@@ -200,13 +200,12 @@ def known_length(code: Code, iterable: Value) -> IR | None:
     return None
 
 
-def gather(code: Code, kind: SeqKind, *parts: Value) -> Seq:
+def gather(code: Code, kind: SeqKind, *parts: Value, total: IR | None = None) -> Seq:
     """A new sequence with the items of all `parts`. For a string, those are code points."""
     parts = tuple(present(code, part) for part in parts)
     if code.is_whole and not any(map(_may_run_code, parts)):
         parts = tuple(sequences.as_tuple(code, p) if _is_list(p) else p for p in parts)
     lengths = [known_length(code, part) for part in parts]
-    total = None
     if None not in lengths:
         total = code.size(0)
         for length in lengths:

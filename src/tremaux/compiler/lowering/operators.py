@@ -25,7 +25,7 @@ from tremaux.compiler.lowering.iteration import (
 )
 from tremaux.compiler.refusal import TooWide, Unproved, Unsupported
 from tremaux.compiler.types import cursors, floats, integers, kinds, sequences, wrapping
-from tremaux.compiler.types.inference import BOOL, INT, PYTHON_KINDS, SeqKind
+from tremaux.compiler.types.inference import BOOL, INT, MAX_LENGTH, PYTHON_KINDS, SeqKind
 from tremaux.compiler.types.values import (
     F64,
     I1,
@@ -158,8 +158,20 @@ def binary(code: Code, op: str, a: Value, b: Value, in_place: bool = False) -> V
     if op == "*" and kind and isinstance(b, Int) and b.kinds <= PYTHON_KINDS:
         if isinstance(a, Tuple) and b.constant is not None and len(a.items) * b.lo <= 16:
             return Tuple(a.items * b.lo)
-        return gather(code, kind, code.inline(prelude.sequences.repeated, _stored_items(a), b))
+        items = code.inline(prelude.sequences.repeated, _stored_items(a), b)
+        return gather(code, kind, items, total=_repeated_length(code, a, b))
     raise _refusal(f"`{op}` on", a, b)
+
+
+def _repeated_length(code: Code, items: Value, times: Int) -> IR | None:
+    if not code.is_whole:
+        return None
+    count = length(code, items)
+    assert isinstance(count, Int)
+    total = integers.within(
+        code, integers.binary(code, "*", count, times), code.word.min, MAX_LENGTH
+    )
+    return code.intrinsic("smax", integers.low_bits(code, total, 64), code.size(0))
 
 
 def _overloaded(code: Code, op: str, a: Value, b: Value, in_place: bool) -> Value | None:
@@ -337,7 +349,7 @@ def _compare_objects(code: Code, op: str, a: Value, b: Value) -> IR:
     if left and left == right:
         a, b = (_comparable(code, v) for v in (a, b))
         if op == "==":
-            return truth(code, code.inline(prelude.sequences.equal, a, b))
+            return truth(code, code.inline(prelude.scans.equal, a, b))
         holds = Callee(lambda pair, _: compare(code, op, *pair))
         return truth(code, code.inline(prelude.sequences.ordered, a, b, holds))
     if op == "==" and all(kind or _is_python_number(v) for kind, v in ((left, a), (right, b))):

@@ -5,6 +5,7 @@ the next pass makes that function one of LLVM's, which is handed all the variabl
 and hands back those that it changes. LLVM drops the ones that it does not use.
 """
 
+import ast
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -35,6 +36,7 @@ from tremaux.compiler.types.inference import (
 from tremaux.compiler.types.values import I64, IR, Broken, Callee, Known, Raw, Value
 
 MAX_INLINED = 24  # calls inside each other
+SHORT = 100  # nodes of the syntax tree
 MAX_TRIES = 6  # at one function in one pass
 MAX_COPIES = 64  # of one function, inside one call of it
 _ALWAYS = (TOP, SPENT, CHECKSUM)  # the variables that any call may change
@@ -49,6 +51,8 @@ class Calls:
     def __init__(self, code: Code) -> None:
         self.code, self.depth = code, 0
         self.open: list[tuple[Definition, Scope]] = []
+        self.has_effects = False
+        """Whether a recursive function changes any sequence, or a variable that is not its own."""
         self.yielding: list[Definition] = []
         self.copies: Counter[Definition] = Counter()
         self.subprograms: dict[Definition, Subprogram] = {}
@@ -82,7 +86,7 @@ class Calls:
         is_many = self.copies[node] > MAX_COPIES and not source.is_generator(node)
         if self.depth >= MAX_INLINED or is_many:
             raise self._too_deep()
-        needs_no_trial = self.code.is_kernel or self.code.is_whole
+        needs_no_trial = (self.code.is_kernel or self.code.is_whole) and not self.is_recursive(node)
         if needs_no_trial and is_again and (self.code.is_whole or not source.is_generator(node)):
             self.code.inference.memory["recursive", node] = self.code.inference.changed = True
             self.code.doubt()
@@ -117,6 +121,23 @@ class Calls:
             for subprogram, before in saved.items():
                 subprogram.before = before
 
+    def is_worth_inlining(self, node: Definition) -> bool:
+        """A short function whose calls branch is copied into itself once, which halves them."""
+        is_first = self.code.is_whole and node in self.subprograms and self._count(node) == 1
+        if not is_first or len(parts := list(ast.walk(node))) > SHORT:
+            return False
+        callees = [ast.unparse(part.func) for part in parts if isinstance(part, ast.Call)]
+        calls = sum(name.rpartition(".")[2] == getattr(node, "name", "") for name in callees)
+        return calls > 1 or any(isinstance(part, ast.For | ast.While) for part in parts)
+
+    @contextmanager
+    def deeper(self) -> Iterator[None]:
+        """Count such a copy as the call that it stands for."""
+        code, depth = self.code, self.code[DEPTH]
+        code[DEPTH] = code.b.add(depth, I64(1))
+        yield
+        code[DEPTH] = depth
+
     def _count(self, node: Definition) -> int:
         return sum(node is other for other, _ in self.open)
 
@@ -145,7 +166,11 @@ class Calls:
         if node in self.subprograms:
             return self.subprograms[node]
         with self.code.apart(self.code.place("recursion").key):
-            return self._settled(kind, node, scope, arguments, run)
+            since = len(self.code.uses)
+            subprogram = self._settled(kind, node, scope, arguments, run)
+        changed = (x for way, x in self.code.uses[since:] if way == "changed")
+        self.has_effects |= any(isinstance(x, Slot) or x in subprogram.before for x in changed)
+        return subprogram
 
     def _settled(
         self, kind: Any, node: Definition, scope: Scope, arguments: dict[str, Value], run: Run

@@ -122,6 +122,9 @@ class Body(Expressions):
             return self.inliner.calls.routine(node, self.scope, arguments, self._run)
         is_recursive = self.inliner.calls.is_recursive(node)
         if is_recursive and not source.is_generator(node):
+            if self.inliner.calls.is_worth_inlining(node):
+                with self.inliner.calls.deeper():
+                    return self._run(node, arguments)
             result = self.inliner.calls.out_of_line(node, self.scope, arguments, self._run)
             return finish.convert(result) if finish else result
         if not source.is_generator(node):
@@ -193,8 +196,20 @@ class Body(Expressions):
         self.returned.jump(NONE if self.consumer else value)
 
     def Expr(self, node: ast.Expr) -> None:
-        if not isinstance(node.value, ast.Constant):
-            self.evaluate(node.value)
+        """Its value is dropped, so the arms of a choice need have no common type."""
+
+        def run(part: ast.expr) -> Callable[[], Value]:
+            return lambda: self.evaluate(part) and NONE
+
+        match node.value:
+            case ast.BoolOp(ast.And(), [first, second]):
+                self.branch(first, run(second), lambda: NONE)
+            case ast.IfExp(test, then, otherwise):
+                self.branch(test, run(then), run(otherwise))
+            case ast.Constant():
+                pass
+            case _:
+                self.evaluate(node.value)
 
     def Yield(self, node: ast.Yield) -> Value:
         item = self.evaluate(node.value) if node.value else NONE

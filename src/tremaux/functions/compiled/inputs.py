@@ -5,6 +5,7 @@ pair: whether it has been assigned to, and its value in a tuple, or None if it h
 """
 
 from dataclasses import dataclass
+from types import FunctionType
 from typing import Any
 
 from tremaux.compiler.frontend import classes, data
@@ -74,8 +75,8 @@ class FunctionInputs(Inputs):
         self._assign(code, function.ref.then(Variable.of, name), value)
 
     def attribute(self, code: Any, owner: Known, name: str, built_in: bool) -> Value:
-        if name == "__dict__":
-            raise Unsupported("`__dict__` is not compiled; name each attribute")
+        if name == "__dict__" or type(owner.object) is FunctionType:
+            raise Unsupported(f"`.{name}` of {owner.describe()} is not compiled; use a variable")
         if _is_instance(owner.object) and (box := self._box(code, owner.ref.then(Variable, name))):
             return _unboxed(code, box)
         return super().attribute(code, owner, name, built_in)

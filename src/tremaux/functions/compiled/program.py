@@ -14,8 +14,17 @@ from tremaux.compiler.library.containers.hashing import SHORT
 from tremaux.compiler.lowering import iteration, objects
 from tremaux.compiler.refusal import Doomed, Unproved
 from tremaux.compiler.types import layout
-from tremaux.compiler.types.inference import MaybeType, SeqType, Slot, TupleType, Type, cells_in
-from tremaux.compiler.types.values import I64, Lazy, Maybe, Seq, Tuple, Value, constant
+from tremaux.compiler.types.inference import (
+    BOOL,
+    INT,
+    MaybeType,
+    SeqType,
+    Slot,
+    TupleType,
+    Type,
+    cells_in,
+)
+from tremaux.compiler.types.values import I64, Int, Lazy, Maybe, Seq, Tuple, Value, constant
 from tremaux.compiler.unit import Unit
 from tremaux.functions.compiled import printing, streaming
 from tremaux.functions.compiled.code import FunctionCode
@@ -86,6 +95,10 @@ class Program:
             with code.within(ref):
                 _index_all(code, layout.load(code, type_, inputs.address, at))
         code.b.branch(body)
+        changed = [t for t, _ in inputs.fields.values() if any(map(_is_changed, cells_in(t)))]
+        is_whole_number = isinstance(result, Int) and result.kinds <= INT | BOOL
+        self.is_pure = is_whole_number and len(changed) == 1 and not code.inline.calls.has_effects  # type: ignore[attr-defined]
+        """Whether it does nothing but give an integer. The one change is to the result's list."""
         return code
 
 

@@ -1,23 +1,30 @@
 """The compilations of one function: for wider and wider integers, and for data of other types."""
 
+import math
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
+from tremaux import questions
 from tremaux.compiler.backend.emitter import Doubt
 from tremaux.compiler.frontend.inputs import fingerprint
 from tremaux.compiler.refusal import TooWide, Unsupported
+from tremaux.functions import sums
 from tremaux.functions.compiled.program import Program, signature
 from tremaux.functions.compiled.reading import Outcome
 from tremaux.functions.compiled.running import GeneratorRun, Run
 from tremaux.functions.history import History
 from tremaux.functions.world import World
 from tremaux.kernels import cache
+from tremaux.running.settings import usable_cores
 from tremaux.support.background import without_forks
 
 WIDTHS = (64, 128, 256, 1024)
 MOST = 16  # compilations that are kept
 _FAIR_RACE = 1.0  # seconds
+_LONG = 0.3  # seconds of recursion, after which to see whether a walk would be faster
+_TO_BE_WALKED = -1
 _GAIN = 5  # compiled code is surely so many times as fast as the interpreter
 
 
@@ -33,24 +40,24 @@ def programs_of(history: History) -> "Programs":
 class Programs:
     def __init__(self, history: History) -> None:
         self.history = history
+        self.walks: bool | None = None
         self._known: list[Program] | None = None
         self._compiling = threading.RLock()
 
-    def run(self, world: World, max_depth: int, goes_on: Callable[[], bool]) -> Outcome | None:
-        """None if `goes_on` said to stop. It compiles what is needed, and raises `Failure`."""
+    def run(
+        self, world: World, max_depth: int, goes_on: Callable[[], bool], seconds: float = math.inf
+    ) -> Outcome | None:
+        """None if `goes_on` said to stop, or code ran for `seconds`. It compiles what is needed.
+
+        Raises `Failure`.
+        """
         for bits in WIDTHS:
-            try:
-                with self._compiling:
-                    run = self._bound(world, bits) or self._compiled(world, bits)
-            except TooWide:
-                continue
-            except Exception as error:  # the data may even have changed while it was read
-                raise Failure(error if isinstance(error, Unsupported) else repr(error)) from error
-            self.history.patience = 0
-            status = self._call(run, max_depth, goes_on) if goes_on() else None
-            self.history.has_lost = status is None and run.seconds > _FAIR_RACE
-            if status != Doubt.WIDTH:
-                return None if status is None else self._outcome(run)
+            if run := self.prepared(world, bits):
+                self.history.patience, end = 0, time.perf_counter() + seconds
+                status = self._call(run, max_depth, goes_on, end) if goes_on() else None
+                self.history.has_lost = status is None and run.seconds > _FAIR_RACE
+                if status != Doubt.WIDTH:
+                    return self._outcome(run, status)
         raise Failure(f"an integer needs more than {WIDTHS[-1]:,} bits")
 
     def run_known(self, world: World, max_depth: int, end: float) -> Outcome | None:
@@ -58,15 +65,39 @@ class Programs:
         began, outcome, worked = time.perf_counter(), None, 0.0
         try:
             for run in filter(None, (self._bound(world, bits) for bits in WIDTHS)):
-                status = self._call(run, max_depth, lambda: time.perf_counter() < end)
-                if status != Doubt.WIDTH:
-                    outcome, worked = None if status is None else self._outcome(run), run.seconds
+                if (status := self._call(run, max_depth, lambda: True, end)) != Doubt.WIDTH:
+                    outcome, worked = self._outcome(run, status), run.seconds
                     break
         except Failure:
             self.history.fail(time.perf_counter() - began)
         if (taken := time.perf_counter() - began) > _GAIN * worked:
             self.history.waste(taken - _GAIN * worked)
         return outcome
+
+    def prepared(self, world: World, bits: int) -> Run | None:
+        """None if the data needs wider integers. Raises `Failure`."""
+        try:
+            with self._compiling:
+                return self._bound(world, bits) or self._compiled(world, bits)
+        except TooWide:
+            return None
+        except Exception as error:  # the data may even have changed while it was read
+            raise Failure(error if isinstance(error, Unsupported) else repr(error)) from error
+
+    def is_sum(self, world: World) -> bool:
+        """Whether the call may be run as a walk. Raises `Failure`."""
+        run = next(filter(None, (self.prepared(world, bits) for bits in WIDTHS)), None)
+        return run is not None and run.program.is_pure and sums.is_sum(world.function)
+
+    def suits_a_walk(self, world: World) -> bool:
+        """A walk gains by lanes or by many cores. It is no faster than recursion otherwise."""
+        if self.walks is None:
+            self.walks = False
+            with suppress(Exception):  # the recursion will meet it again
+                problem = sums.as_problem(world.function, world.args, world.keywords)
+                engine = questions.explain(problem).engine
+                self.walks = engine == "vector" or (engine == "native" and usable_cores() >= 4)
+        return self.walks
 
     def _bound(self, world: World, bits: int) -> Run | None:
         if self._known is None:
@@ -98,9 +129,22 @@ class Programs:
         cache.save(_key(world), program)
         return run
 
-    def _call(self, run: Run, max_depth: int, goes_on: Callable[[], bool]) -> int | None:
+    def _call(
+        self, run: Run, max_depth: int, goes_on: Callable[[], bool], end: float
+    ) -> int | None:
+        world, began = run.world, time.perf_counter()
+        may_walk = self.walks is not False and run.program.is_pure and sums.is_sum(world.function)
+        walks_from = began + (_LONG if self.walks is None else 0) if may_walk else math.inf
+        is_handed_over = False
+
+        def is_wanted() -> bool:
+            nonlocal is_handed_over
+            now = time.perf_counter()
+            is_handed_over = now > walks_from and self.suits_a_walk(world)
+            return goes_on() and now < end and not is_handed_over
+
         try:
-            status = run.call(max_depth, goes_on)
+            status = run.call(max_depth, is_wanted)
         except RuntimeError as error:
             raise Failure(f"there is no room for its stack: {error}") from None
         if status not in (0, None, Doubt.WIDTH):
@@ -108,11 +152,13 @@ class Programs:
                 "it compiles, but this call raises an exception on its way, fills a cache that has "
                 "a `maxsize`, or runs out of room"
             )
-        return status
+        return _TO_BE_WALKED if is_handed_over else status
 
-    def _outcome(self, run: Run) -> Outcome:
+    def _outcome(self, run: Run, status: int | None) -> Outcome | None:
+        if status == _TO_BE_WALKED:
+            return Outcome(is_sum=True)
         try:
-            return run.outcome()
+            return run.outcome() if status == 0 else None
         except Unsupported as refusal:
             raise Failure(refusal) from None
 

@@ -42,6 +42,8 @@ class Outcome:
     """All that a call of compiled code did, waiting to be made real."""
 
     result: Any = None
+    is_sum: bool = False
+    """If so, nothing has been done yet: the call is to be run as a walk."""
     effects: list[Callable[[], object]] = field(default_factory=list)
     calls: list[tuple[Any, Any, dict[str, Any]]] = field(default_factory=list)
 

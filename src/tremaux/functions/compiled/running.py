@@ -65,9 +65,11 @@ class Run:
         """0, or a `Doubt`, or None if it was stopped."""
         self.start(max_depth)
         try:
-            while not self._news.acquire(timeout=_POLL):
+            wait = _POLL / 10
+            while not self._news.acquire(timeout=wait):
                 if not goes_on():
                     return None
+                wait = _POLL
             return self.status
         finally:
             self.stop()

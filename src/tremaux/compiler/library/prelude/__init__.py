@@ -13,6 +13,7 @@ from tremaux.compiler.library.prelude import (
     ordered,
     primitives,
     reals,
+    scans,
     sequences,
     strings,
 )
@@ -25,6 +26,7 @@ __all__ = [
     "ordered",
     "primitives",
     "reals",
+    "scans",
     "sequences",
     "strings",
 ]

@@ -58,10 +58,6 @@ def first_difference(a: Any, b: Any) -> int:
     return shared
 
 
-def equal(a: Any, b: Any) -> bool:
-    return len(a) == len(b) and first_difference(a, b) == len(a)
-
-
 def ordered(a: Any, b: Any, holds: Any) -> bool:
     """`holds` is one of `<`, `<=`, `>` and `>=`."""
     i = first_difference(a, b)

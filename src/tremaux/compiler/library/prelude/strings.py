@@ -9,6 +9,7 @@ from tremaux.compiler.library.prelude.primitives import (
     MODULUS,
     text,
 )
+from tremaux.compiler.library.prelude.scans import is_at
 
 
 def codes(string: str) -> Iterator[int]:
@@ -37,7 +38,7 @@ def _joined(separator: str, parts: tuple) -> Iterator[int]:
 def find(string: str, part: str, start: int = 0, /) -> int:
     first = max(start + len(string), 0) if start < 0 else start
     for i in range(first, len(string) - len(_checked(part)) + 1):
-        if string[i : i + len(part)] == part:
+        if is_at(string, part, i):
             return i
     return -1
 
@@ -51,14 +52,15 @@ def text_index(string: str, part: str, start: int = 0, /) -> int:
 def text_count(string: str, part: str) -> int:
     found = at = 0
     while at + len(_checked(part)) <= len(string):
-        matches = string[at : at + len(part)] == part
+        matches = is_at(string, part, at)
         found += matches
         at += max(len(part), 1) if matches else 1
     return found
 
 
-def startswith(string: str, parts: Any, /) -> bool:
-    return any(string[: len(part)] == part for part in _one_or_more(parts))
+def startswith(string: str, parts: Any, start: int = 0, /) -> bool:
+    rest = string[start:] if start else string
+    return any(start <= len(string) and rest[: len(part)] == part for part in _one_or_more(parts))
 
 
 def endswith(string: str, parts: Any, /) -> bool:

@@ -1,0 +1,308 @@
+"""A function that adds up its own calls, rewritten as a `Problem` whose state is its arguments.
+
+This looks only at the form of the code. It means the same only if the function changes nothing,
+which the caller must have proved. The form is: assignments and `if ...: return ...`, and then
+
+    return f(...) + f(...)
+    return sum(f(...) for x in items if ...)
+    total = 0; for x in items: ... total += f(...); return total
+    total = 0; while mask: bit = mask & -mask; mask ^= bit; ... total += f(...); return total
+
+The function may also lie inside another, which ends with `return f(...)`.
+"""
+
+import ast
+import functools
+import hashlib
+import inspect
+import linecache
+import textwrap
+from types import FunctionType
+from typing import Any
+
+from tremaux.compiler.frontend import source
+from tremaux.compiler.refusal import Unsupported
+from tremaux.functions.variables import UNSET, Variable, unwrapped
+from tremaux.problem import Problem, bits
+
+_HOOKS = """
+def _is_leaf(_state):
+    {state} = _state
+{tests}
+    return False
+def _value(_state):
+    {state} = _state
+{values}
+    return 0
+def _choices(_state):
+    {state} = _state
+{assignments}
+{choices}
+def _child(_state, _choice):
+    {state} = _state
+{assignments}
+{child}
+"""
+
+
+class NoSum(Exception):
+    """The function is not of that form."""
+
+
+class Sum(Problem):
+    def __init__(self, root: tuple[Any, ...], *rules: Any) -> None:
+        self.root, (self.is_leaf, self.value, self.choices, self.child) = root, rules
+
+    def start(self) -> Any:
+        return self.root
+
+    def candidates(self, state: Any) -> Any:
+        return self.choices(state)
+
+    def step(self, state: Any, choice: Any) -> Any:
+        return self.child(state, choice)
+
+    def is_solution(self, state: Any) -> Any:
+        return self.is_leaf(state)
+
+    def weight(self, state: Any) -> Any:
+        return self.value(state)
+
+
+def as_problem(function: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> Sum:
+    """`is_sum(function)` must hold."""
+    text = _rewritten(function.__code__, source.definition(function))
+    assert text
+    file = f"<{function.__name__} as a sum, {hashlib.sha256(text.encode()).hexdigest()[:12]}>"
+    linecache.cache[file] = len(text), None, text.splitlines(keepends=True), file
+    names: dict[str, Any] = {}
+    exec(compile(text, file, "exec", dont_inherit=True), function.__globals__, names)
+    given = inspect.signature(function).bind(*args, **keywords)
+    given.apply_defaults()
+    enclosed = [Variable.of(function, name).get() for name in function.__code__.co_freevars]
+    return Sum(*names["_make"](bits, *enclosed, *given.arguments.values()))
+
+
+def is_sum(function: Any) -> bool:
+    if type(function) is not FunctionType:
+        return False
+    try:
+        node = source.definition(function)
+    except Unsupported:  # its file has been edited since it was compiled
+        return False
+    is_outer = _inner(node) is not None
+    means_itself = unwrapped(Variable.of(function, function.__name__).get()) is function
+    has_own_sum = Variable.of(function, "sum").get() is not UNSET
+    return (
+        (is_outer or means_itself)
+        and not has_own_sum
+        and _rewritten(function.__code__, node) is not None
+    )
+
+
+def _inner(node: Any) -> ast.FunctionDef | None:
+    """The function that `node` defines and, with its last statement, calls."""
+    match node:
+        case ast.FunctionDef(body=[*before, ast.Return(ast.Call(ast.Name(name)))]):
+            found = [x for x in before if isinstance(x, ast.FunctionDef) and x.name == name]
+            is_only_name = name not in _assigned(before) and len(found) == 1
+            has_returns = any(
+                isinstance(x, ast.Return) for x in source.own_nodes(ast.Module(before, []))
+            )
+            return found[0] if is_only_name and not has_returns else None
+    return None
+
+
+@functools.lru_cache(maxsize=256)
+def _rewritten(code: Any, node: Any) -> str | None:
+    """The source of `_make`, which takes `bits`, the closure and the arguments."""
+    try:
+        inner = _inner(node)
+        _require(isinstance(node, ast.FunctionDef) and not (inner and inner.decorator_list))
+        _require("sum" not in _assigned(node.body) + _parameters(node))
+        _require(not any(name.startswith("_") and name != "_" for name in _names([node])))
+        form = _Form(inner or node)
+        root = form.arguments(node.body[-1].value) if inner else form.state
+        lines = [*map(ast.unparse, node.body[:-1] if inner else ()), form.hooks()]
+        lines.append(f"return ({root}), _is_leaf, _value, _choices, _child")
+        parameters = ", ".join(["_bits", *code.co_freevars, *_parameters(node)])
+        return f"def _make({parameters}):\n{_indented(lines)}\n"
+    except NoSum:
+        return None
+
+
+class _Form:
+    def __init__(self, node: ast.FunctionDef) -> None:
+        self.node, self.parameters = node, _parameters(node)
+        self.state = ", ".join(self.parameters) + ","
+        body = node.body[1:] if ast.get_docstring(node) is not None else node.body
+        unfit = ast.NamedExpr | ast.Lambda | ast.FunctionDef | ast.Try | ast.Yield | ast.YieldFrom
+        _require(body and not any(isinstance(x, unfit) for x in _nodes(body)))
+        _require(node.name not in (*self.parameters, *_assigned(body)))
+        has_loop = len(body) > 1 and isinstance(body[-2], ast.For | ast.While)
+        self.opening, self.ending = body[: -1 - has_loop], body[-1 - has_loop :]
+        _require(node.name not in _names(self.opening))
+
+    def hooks(self) -> str:
+        tests, values, assignments = [], [], []
+        for statement in self.opening:
+            values.append(ast.unparse(statement))
+            match statement:
+                case ast.If(test, [ast.Return(ast.expr())], []):
+                    tests.append(f"if {ast.unparse(test)}: return True")
+                case ast.Assign(targets) if not any(map(_is_indirect, targets)):
+                    tests.append(values[-1])
+                    assignments.append(values[-1])
+                case _:
+                    raise NoSum
+        choices, child = self._branches()
+        parts = {"tests": tests, "values": values, "assignments": assignments}
+        parts |= {"choices": choices, "child": child}
+        return _HOOKS.format(state=self.state, **{k: _indented(v) for k, v in parts.items()})
+
+    def arguments(self, call: ast.expr) -> str:
+        """Those of a call of the function, with its defaults, as a tuple."""
+        match call:
+            case ast.Call(ast.Name(name), args, []) if name == self.node.name:
+                defaults = self.node.args.defaults
+                missing = len(self.parameters) - len(args)
+                _require(0 <= missing <= len(defaults) and name not in _names(args))
+                left = defaults[len(defaults) - missing :]
+                _require(all(isinstance(x, ast.Constant) for x in left))
+                _require(not any(isinstance(x, ast.Starred) for x in args))
+                return ", ".join(f"({ast.unparse(x)})" for x in (*args, *left)) + ","
+        raise NoSum
+
+    def _branches(self) -> tuple[list[str], list[str]]:
+        """The bodies of `candidates` and of `step`."""
+        match self.ending:
+            case [ast.Return(ast.Call(ast.Name("sum"), [ast.GeneratorExp(call, [loop])], []))]:
+                body: list[ast.stmt] = [
+                    ast.AugAssign(ast.Name("_total", ast.Store()), ast.Add(), call)
+                ]
+                for test in reversed(loop.ifs):
+                    body = [ast.If(test, body, [])]
+                _require("sum" not in self.parameters)
+                return self._of_loop("_total", loop.target, ast.unparse(loop.iter), body)
+            case [ast.Return(ast.BinOp() as terms)]:
+                calls = list(map(self.arguments, _terms(terms)))
+                cases = [f"if _choice == {i}: return {call}" for i, call in enumerate(calls[:-1])]
+                return [f"return range({len(calls)})"], [*cases, f"return {calls[-1]}"]
+            case [ast.For(target, items, body, []), ast.Return(ast.Name(total))]:
+                _require(self._starts_at_zero(total) and total not in _names([items, target]))
+                return self._of_loop(total, target, ast.unparse(items), body)
+            case [ast.While(ast.Name(mask), body, []), ast.Return(ast.Name(total))]:
+                _require(self._starts_at_zero(total))
+                return self._of_bits(total, mask, body)
+        raise NoSum
+
+    def _starts_at_zero(self, total: str) -> bool:
+        pairs = [pair for x in self.opening if isinstance(x, ast.Assign) for pair in _pairs(x)]
+        zeros = [value for name, value in pairs if name == total and value == "0"]
+        return len(zeros) == 1 == _names(self.opening).count(total)
+
+    def _of_bits(self, total: str, mask: str, body: list[ast.stmt]) -> tuple[list[str], list[str]]:
+        first, *others = map(ast.unparse, body)
+        bit = first.partition(" ")[0]
+        clearings = [f"{mask} ^= {bit}", f"{mask} -= {bit}", f"{mask} &= {mask} - 1"]
+        _require(first in (f"{bit} = {mask} & -{mask}", f"{bit} = -{mask} & {mask}"))
+        rest = [x for x, line in zip(body[1:], others, strict=True) if line not in clearings]
+        _require(len(rest) == len(others) - 1 and mask not in _names(rest) and mask != bit)
+        _require(
+            bit not in _assigned(rest)
+            and not any(isinstance(x, ast.Continue) for x in _nodes(rest))
+        )
+        lowest = ast.parse(f"{bit} = 1 << _at").body
+        choices, child = self._of_loop(
+            total, ast.Name("_at", ast.Store()), f"_bits({mask})", lowest + rest
+        )
+        is_unfiltered = all(isinstance(x, ast.Assign) for x in rest[:-1]) and isinstance(
+            rest[-1], ast.AugAssign
+        )
+        return [f"return _bits({mask})"] if is_unfiltered else choices, child
+
+    def _of_loop(
+        self, total: str, target: ast.expr, items: str, body: list[ast.stmt]
+    ) -> tuple[list[str], list[str]]:
+        """A turn must depend on no other, so that `step` can run it alone."""
+        loops = ast.For | ast.While | ast.Return
+        _require(not any(isinstance(x, loops) for x in _nodes(body)) and not _is_indirect(target))
+        names, outer = _names(body), {*self.parameters, *_assigned(self.opening)}
+        _require(names.count(total) == 1 == names.count(self.node.name))
+        _require(self.node.name not in items and outer.isdisjoint(set(_assigned(body)) - {total}))
+        _require(_are_set_first(body, set(_assigned(body)) - {total} - set(_names([target]))))
+        _require(set(_names([target])).isdisjoint(set(_assigned(body))))
+        found = [x for x in _nodes(body) if isinstance(x, ast.AugAssign)]
+        _require([(ast.unparse(x.target), type(x.op)) for x in found] == [(total, ast.Add)])
+        added, choice = ast.unparse(found[0]), ast.unparse(target)
+        text = "\n".join(ast.unparse(x) for x in body)
+        child = text.replace(added, f"return {self.arguments(found[0].value)}")
+        _require(text.count(added) == 1)
+        return (
+            [f"for {choice} in {items}:", _indented([text.replace(added, f"yield {choice}")])],
+            [f"for {choice} in (_choice,):", _indented([child]), "raise AssertionError"],
+        )
+
+
+def _are_set_first(body: list[ast.stmt], unset: set[str]) -> bool:
+    """Whether each of those names is assigned to before it is read, on every path."""
+    unset = set(unset)
+    for statement in body:
+        if isinstance(statement, ast.If):
+            arms = statement.body, statement.orelse
+            if unset & {*_names([statement.test])} or not all(
+                _are_set_first(x, unset) for x in arms
+            ):
+                return False
+        elif isinstance(statement, ast.Assign) and not any(map(_is_indirect, statement.targets)):
+            if unset & {*_names([statement.value])}:
+                return False
+            unset -= {*_names(statement.targets)}
+        elif unset & {*_names([statement])} or isinstance(
+            statement, ast.Assign | ast.Expr | ast.Delete
+        ):
+            return False
+    return True
+
+
+def _parameters(node: ast.FunctionDef) -> list[str]:
+    spec = node.args
+    _require(not (spec.vararg or spec.kwarg or spec.kwonlyargs))
+    return [parameter.arg for parameter in (*spec.posonlyargs, *spec.args)]
+
+
+def _terms(node: ast.expr) -> list[ast.expr]:
+    is_sum = isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add)
+    return [*_terms(node.left), *_terms(node.right)] if is_sum else [node]  # type: ignore[attr-defined]
+
+
+def _pairs(assignment: ast.Assign) -> list[tuple[str, str]]:
+    match assignment:
+        case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)) if len(targets) == len(values):
+            return list(zip(map(ast.unparse, targets), map(ast.unparse, values), strict=True))
+    return [(ast.unparse(target), ast.unparse(assignment.value)) for target in assignment.targets]
+
+
+def _is_indirect(target: ast.expr) -> bool:
+    return any(isinstance(x, ast.Subscript | ast.Attribute | ast.Starred) for x in ast.walk(target))
+
+
+def _nodes(parts: Any) -> list[ast.AST]:
+    return [node for part in parts for node in ast.walk(part)]
+
+
+def _names(parts: Any) -> list[str]:
+    return [node.id for node in _nodes(parts) if isinstance(node, ast.Name)]
+
+
+def _assigned(parts: Any) -> list[str]:
+    return [x.id for x in _nodes(parts) if isinstance(x, ast.Name) and isinstance(x.ctx, ast.Store)]
+
+
+def _indented(lines: list[str]) -> str:
+    return textwrap.indent("\n".join(lines), "    ")
+
+
+def _require(condition: object) -> None:
+    if not condition:
+        raise NoSum
