@@ -216,6 +216,9 @@ for i in range(900):
         table[key] = i
 return total + len(seen | {(0, 0)}) + sum(i * v for i, v in enumerate(table.values()))
 ---
+keys = {(Item(i % 9), "a" if i % 4 else None, list(Suit)[i % 2], math.inf) for i in range(a * 9)}
+return len(keys) + ((Item(b), None, Suit.CLUBS, math.inf) in keys)
+---
 queue, total = collections.deque([a]), 0
 for i in range(1500):
     queue.append(i) if i % 7 else queue.appendleft(b)

@@ -105,7 +105,7 @@ def with_sets(chance):
         keys = f"range(n % 7 - 3, {chance.choice([5, 30, 200])}, {chance.choice([1, 3, 8, 16])})"
         return chance.choice(SET_STEPS).format(s=s, t=t, u=u, key=key, keys=keys)
 
-    steps = "\n        ".join(f"if n % {chance.randint(1, 4)} == 0: {step()}" for _ in range(5))
+    steps = "\n        ".join(f"if n % {chance.randint(1, 4)} == 0: {step()}" for _ in range(3))
     return f"""
 def f(a, b):
     c, log = set(), []

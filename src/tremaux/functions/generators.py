@@ -126,7 +126,7 @@ class Watch:
             content = part if type(part) is list else _content(part)
             if len(content) != len(before) or not all(map(is_, content, before)):
                 return False
-        return self.snapshot.is_intact
+        return not self.snapshot.watched or self.snapshot.is_intact
 
     @contextmanager
     def as_before(self) -> Iterator[None]:

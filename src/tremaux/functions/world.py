@@ -71,7 +71,7 @@ class Snapshot(World):
         self._tables: dict[int, Table | None] = {}
         self._saved: dict[tuple[int, str], Any] = {}
         self._namespaces: list[Any] = []
-        self._watched: dict[tuple[int, str], tuple[Any, str, Any]] = {}
+        self.watched: dict[tuple[int, str], tuple[Any, str, Any]] = {}
         self.names: set[str] = set()
         self.live, self.variables = live, list[Variable]()
         self._may_change = False
@@ -94,9 +94,7 @@ class Snapshot(World):
     @property
     def is_intact(self) -> bool:
         """Classes and modules are not copied, so their attributes must still be what they were."""
-        return not self._watched or all(
-            vars(owner).get(name, UNSET) is v for owner, name, v in self._watched.values()
-        )
+        return all(vars(owner).get(name, UNSET) is v for owner, name, v in self.watched.values())
 
     def own(self, value: Any) -> Any:
         return self._copy(value, 0)
@@ -214,7 +212,7 @@ class Snapshot(World):
                 held = vars(owner)
                 special = (n for n in held if n[:2] == "__") if isinstance(owner, type) else ()
                 for name in (*(self.names & held.keys()), *special):
-                    if (id(owner), name) not in self._watched:
+                    if (id(owner), name) not in self.watched:
                         self._watch(owner, name, held[name])
 
     def _watch(self, owner: Any, name: str, value: Any) -> None:
@@ -224,7 +222,7 @@ class Snapshot(World):
         if is_code or name in self.names:
             self._copy(inner, 0)
         if not (is_code and hasattr(inner, "__wrapped__")):  # `jit` swaps its wrapper for a twin
-            self._watched[id(owner), name] = owner, name, value
+            self.watched[id(owner), name] = owner, name, value
 
 
 def _emptied(value: Any) -> Any:

@@ -134,6 +134,7 @@ FUNCTIONS: dict[Any, Emit] = {
     prelude.primitives.keeps_order: lambda code, keys: constant(keys.cell.is_marked("tabled")),
     prelude.primitives.made_either_way: tables.made_either_way,
     prelude.primitives.is_same: tables.is_same,
+    prelude.primitives.as_tuple: tables.as_tuple,
     prelude.primitives.has_room: sequences.has_room,
     prelude.primitives.refill: _statement(sequences.refill),
     prelude.primitives.whole_part: builtins.whole_part,

@@ -118,6 +118,11 @@ def defaultdict_(code: Code, factory: Value) -> Value:
     return Tuple((*lists, factory), containers.DefaultDict)
 
 
+def as_tuple(code: Code, value: Value) -> Value:
+    is_plain = isinstance(value, Tuple) and records.compares_fields(value.cls)
+    return Tuple(fields_of(code, value)) if isinstance(value, Tuple) and is_plain else value
+
+
 def show_order(code: Code, keys: Seq) -> None:
     if code.is_whole:
         keys.cell.mark("ordered")

@@ -71,8 +71,12 @@ class Calls:
         key = node, kinds, CHECKSUM in code.variables, code.may_change_state, code.counts_turns
         key += (code.inside_cache,)  # type: ignore[assignment]
         if key not in self.routines:
-            with code.apart(key):
-                self.routines[key] = self._settled(Routine, node, scope, arguments, run)
+            depth, self.depth = self.depth, 0  # it is not inside its caller
+            try:
+                with code.apart(key):
+                    self.routines[key] = self._settled(Routine, node, scope, arguments, run)
+            finally:
+                self.depth = depth
         return self.routines[key].call(scope, arguments)
 
     def is_recursive(self, node: Definition) -> bool:

@@ -162,8 +162,8 @@ def assign(code: Code, owner: Value, index: Value, value: Value) -> None:
 
 
 def _may_resize(code: Code, items: Seq) -> bool:
-    """A list whose length is fixed is faster, so a slice alone does not make it variable."""
-    return items.type.has_header and not code.runs_on_lanes
+    """A list whose length is fixed is faster, so in a hook a slice alone does not vary it."""
+    return code.is_whole or (items.type.has_header and not code.runs_on_lanes)
 
 
 def delete(code: Code, owner: Value, index: Value) -> None:

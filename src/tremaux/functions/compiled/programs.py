@@ -12,7 +12,7 @@ from tremaux.compiler.frontend.inputs import fingerprint
 from tremaux.compiler.refusal import TooWide, Unsupported
 from tremaux.functions import sums
 from tremaux.functions.compiled.program import Program, signature
-from tremaux.functions.compiled.reading import Outcome
+from tremaux.functions.compiled.reading import Outcome, without_collections
 from tremaux.functions.compiled.running import GeneratorRun, Run
 from tremaux.functions.history import History
 from tremaux.functions.world import World
@@ -114,7 +114,7 @@ class Programs:
     def _compiled(self, world: World, bits: int) -> Run:
         """A global number is built in at first. If that code does not fit again, it is passed."""
         known = self._known or []
-        with without_forks():
+        with without_forks(), without_collections():
             program = Program(world, bits, all(other.bits != bits for other in known))
         try:
             run = _run_of(program, world)

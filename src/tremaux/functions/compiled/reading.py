@@ -101,7 +101,7 @@ def require_readable(type_: Type | None, is_wanted: bool = False) -> None:
 
 @contextmanager
 def without_collections() -> Iterator[None]:
-    """The collector would scan the new objects again and again, and none is garbage."""
+    """The collector would scan the new objects again and again, for little garbage."""
     was_on = gc.isenabled()
     gc.disable()
     try:
@@ -145,10 +145,10 @@ class Reader:
                 return [next(held) if flag else None for flag in flags]
             case SeqType("str"):
                 octets, base = self.memory.bytes, self.memory.address
-                return [
-                    str(octets[at - base : at - base + 8 * n], "utf-32-le", "surrogatepass")[::2]
-                    for at, n in zip(*columns, strict=True)
-                ]
+                spans = zip(*columns, strict=True)
+                wide = b"".join([octets[at - base : at - base + 8 * n] for at, n in spans])
+                text = wide.decode("utf-32-le", "surrogatepass")[::2]
+                return [text[a:b] for a, b in pairwise(accumulate(columns[1], initial=0))]
             case SeqType("tuple"):
                 return list(map(tuple, self._runs(type_, columns)))
             case TupleType((identity, *_), cls) if records.has_identity(cls):

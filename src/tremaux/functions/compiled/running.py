@@ -162,7 +162,8 @@ class GeneratorRun(Run):
         columns: Any = [
             words[first * stride + i : self._taken * stride : stride] for i in range(stride)
         ]
-        return list(Reader(self.writer).values(type_, columns, self._taken - first))
+        with without_collections():
+            return list(Reader(self.writer).values(type_, columns, self._taken - first))
 
     def outcome(self) -> Outcome:
         return Outcome(Batches(self))

@@ -91,8 +91,10 @@ class Writer:
                 words = data.flat_words(items[0], type_, self.word)
                 return [array("q", array("Q", [word]).tobytes()) for word in words]
             case SeqType("str") if classes == {str}:
-                points = array("I", "".join(items).encode("utf-32-le", "surrogatepass"))
-                return self._runs(items, array("q", points), 1)
+                texts = list(dict.fromkeys(items))
+                points = array("I", "".join(texts).encode("utf-32-le", "surrogatepass"))
+                starts = dict(zip(texts, self._runs(texts, array("q", points), 1)[0], strict=True))
+                return [list(map(starts.__getitem__, items)), list(map(len, items))]
             case SeqType("tuple") if classes == {tuple}:
                 return self._sequences(items, type_)
             case SeqType("list") if classes == {list}:

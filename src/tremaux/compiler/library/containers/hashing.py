@@ -11,10 +11,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from tremaux.compiler.library.prelude.primitives import (
+    as_tuple,
     has_room,
     is_always_empty,
     is_whole,
     keeps_order,
+    present,
     refill,
     require_key,
     routine,
@@ -42,8 +44,8 @@ def digest(key: Any) -> int:
 def _absorbed(value: int, key: Any) -> int:
     if key is None:
         return _mix(value, _STRIDE)
-    if isinstance(key, enum.Enum):
-        key = key.name
+    key = present(key)
+    key = key.name if isinstance(key, enum.Enum) else as_tuple(key)
     if isinstance(key, tuple):
         for item in key:
             value = _absorbed(value, item)

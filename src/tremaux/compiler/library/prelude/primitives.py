@@ -1,6 +1,7 @@
 """What the compiler has its own code for. These definitions say what each one means."""
 
 # mypy: allow-any-generics, no-warn-return-any
+import dataclasses
 import math
 from collections.abc import Iterable
 from typing import Any
@@ -163,3 +164,10 @@ def made_either_way(quickly: Any, in_order: Any) -> Any:
 
 def is_same(a: list, b: list) -> bool:
     return a is b
+
+
+def as_tuple(value: Any) -> Any:
+    """The fields of a dataclass; anything else as it is."""
+    if not dataclasses.is_dataclass(value):
+        return value
+    return tuple(getattr(value, field.name) for field in dataclasses.fields(value))
