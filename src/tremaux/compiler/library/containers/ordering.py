@@ -38,7 +38,7 @@ def hash_of(key: Any) -> int:
     if not isinstance(key, int):
         raise NotImplementedError
     if 0 <= key < _MODULUS:
-        return int(key)
+        return int(key) & _WORD
     value = key % _MODULUS if key > 0 else -(-key % _MODULUS)
     return (-2 if value == -1 else value) & _WORD
 
