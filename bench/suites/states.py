@@ -17,10 +17,13 @@ def peak_since(before):
 
 
 def by_graphillion(n, _):
-    from graphillion import GraphSet, tutorial
+    from graphillion import GraphSet
+
+    points = range(1, n * n + 1)
+    edges = [(p, q) for p in points for q in (p + 1 if p % n else 0, p + n) if q in points]
 
     def count():
-        GraphSet.set_universe(tutorial.grid(n - 1, n - 1))
+        GraphSet.set_universe(edges)
         return GraphSet.paths(1, n * n).len()
 
     return count

@@ -15,6 +15,7 @@ from tremaux.functions import explain, jit
 from tremaux.problem import Problem, Solution, bits
 from tremaux.questions import (
     best,
+    cheapest,
     count,
     estimate,
     first,
@@ -49,6 +50,7 @@ __all__ = [
     "TremauxError",
     "best",
     "bits",
+    "cheapest",
     "count",
     "estimate",
     "explain",

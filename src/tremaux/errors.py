@@ -81,13 +81,16 @@ class DepthError(TremauxError, RecursionError):
         return cls(
             f"the search went deeper than max_depth={max_depth:,}. The tree may have no end: "
             "can a sequence of choices return to an earlier state (a cycle)? Keep the visited "
-            "states out of `candidates`, or ask `shortest`, which allows cycles. If the tree "
-            "really is this deep, raise max_depth."
+            "states out of `candidates`, or ask `shortest` or `cheapest`, which allow cycles. If "
+            "the tree really is this deep, raise max_depth."
         )
 
 
 class Timeout(TremauxError, TimeoutError):
     """The time ran out. `partial` is the answer for the part that was searched."""
+
+    lower_bound: Any = None
+    """For `best` and `cheapest`: no solution costs less than this, if that much is known."""
 
     def __init__(self, message: str, partial: Any = None) -> None:
         super().__init__(message)

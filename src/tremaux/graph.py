@@ -13,7 +13,10 @@ are the nodes and edges that are reached.
 """
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from heapq import heappop, heappush
+from itertools import count
+from math import inf
 from typing import Generic, TypeVar
 
 Node = TypeVar("Node", bound=Hashable)
@@ -52,6 +55,49 @@ def shortest_path(
             while path[-1] is not start:
                 path.append(parents[path[-1]])
             return path[::-1]
+    return None
+
+
+def cheapest_path(
+    start: Node,
+    neighbors: Callable[[Node], Iterable[tuple[Node, float]] | Mapping[Node, float]],
+    is_goal: Callable[[Node], bool],
+    heuristic: Callable[[Node], float] | None = None,
+) -> list[Node] | None:
+    """The nodes of a cheapest way from `start` to a goal, both included, or None. O(E log E).
+
+    `neighbors` gives pairs of a node and the cost of the edge to it, or a dict of those. A cost
+    that is negative or NaN is a `ValueError`. `heuristic` is at most the cost from a node to a
+    goal.
+
+    >>> roads = {"a": {"b": 1, "c": 5}, "b": {"c": 1}, "c": {}}
+    >>> cheapest_path("a", roads.get, lambda town: town == "c")
+    ['a', 'b', 'c']
+    """
+    costs: dict[Node, float] = {start: 0}
+    parents: dict[Node, Node] = {}
+    queue: list[tuple[float, int, float, Node]] = [(0, 0, 0, start)]
+    newest_first = count(0, -1)  # which also keeps nodes from being compared
+    while queue:
+        *_, cost, node = heappop(queue)
+        if cost > costs[node]:
+            continue
+        if is_goal(node):
+            path = [node]
+            while path[-1] in parents:
+                path.append(parents[path[-1]])
+            return path[::-1]
+        edges = neighbors(node)
+        for other, step in edges.items() if isinstance(edges, Mapping) else edges:
+            if not step >= 0:
+                raise ValueError(
+                    f"the edge from {node!r} to {other!r} costs {step!r}, not 0 or more"
+                )
+            if (total := cost + step) < costs.get(other, inf):
+                costs[other], parents[other] = total, node
+                if (guess := heuristic(other) if heuristic else 0) != guess:
+                    raise ValueError(f"the heuristic of {other!r} is nan")
+                heappush(queue, (total + guess, next(newest_first), total, other))
     return None
 
 

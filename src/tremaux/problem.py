@@ -92,6 +92,16 @@ class Problem:
         return self.draw(solution.state)
 
 
+class Wrapper(Problem):
+    """One of Tremaux's own problems that calls a user's, and so is no more trusted than that."""
+
+    inner: Any
+
+
+def unwrapped(problem: Problem) -> Problem:
+    return problem.inner if isinstance(problem, Wrapper) else problem
+
+
 _PURPOSES = {
     "candidates": "the choices that can be made at `state`",
     "is_solution": "True if `state` is a solution",

@@ -171,6 +171,22 @@ def shortest(problem: Problem, **options: Unpack[Options]) -> Solution | None:
     return found
 
 
+def cheapest(
+    problem: Problem, method: str = "auto", upper_bound: Any = None, **options: Unpack[Options]
+) -> Solution | None:
+    """A solution with the least sum of `step_cost`, or None. Cycles are allowed.
+
+    `method` is "astar", "idastar", "beam" or "auto". With `upper_bound`, only solutions that cost
+    at most that count. A `Timeout` carries the best so far, and the `lower_bound` that has been
+    proved. A* takes O(n log n) time and O(n) memory, for n states whose estimates are below the
+    answer.
+    """
+    from tremaux.search.cheapest import asking
+
+    hooks = Hooks(problem, options.get("max_depth"))
+    return asking.cheapest(hooks, method, checked_upper_bound(upper_bound), options)
+
+
 def layers(problem: Problem, **options: Unpack[Options]) -> list[int]:
     """How many distinct states lie at each distance from the root. O(states)."""
     return list(_explored(problem, "layers", options).answer() or [])

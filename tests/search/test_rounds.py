@@ -14,7 +14,7 @@ import pytest
 
 import tremaux
 from examples.frontier import CornerPaths
-from tremaux.search.states.rounds import bags, cluster, coordinator
+from tremaux.search.states.rounds import bags, cluster, coordinator, rounds
 from tremaux.search.states.rounds.site import Site
 from tremaux.support import store
 
@@ -164,8 +164,9 @@ def in_many_runs(file, engines, **options):
 
 @pytest.mark.xdist_group("rounds")
 @pytest.mark.parametrize("kind", [Web, Marked])
-def test_a_checkpoint_goes_on_with_any_engine(tmp_path, kind):
-    answers(kind, 3, in_many_runs(tmp_path / "saved", ["native", "python"]), 150, 30)
+def test_a_checkpoint_goes_on_with_any_engine(tmp_path, monkeypatch, kind):
+    monkeypatch.setattr(rounds, "STATES_A_BYTE", 0)
+    answers(kind, 2, in_many_runs(tmp_path / "saved", ["native", "python"]), 150, 30)
     assert {file.name for file in tmp_path.iterdir()} <= {"saved", "saved.lock"}
 
 

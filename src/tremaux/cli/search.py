@@ -49,6 +49,7 @@ class Search:
     device: str | None = None
     trace: bool = False
     upper_bound: Any = None
+    method: str | None = None
 
     @property
     def timeout(self) -> float | None:
@@ -156,6 +157,8 @@ class Search:
         try:
             self.show_one(allowed(finder()), view, with_cost=True)
         except Timeout as timeout:
+            if timeout.lower_bound is not None:
+                note(f"no solution costs less than {timeout.lower_bound}")
             if allowed(timeout.partial) is not None:
                 note("the best so far, which may not be the best of all:")
                 self.show_one(timeout.partial, view, with_cost=True)
@@ -197,6 +200,10 @@ class Search:
     def _best(self, problem: Problem, view: View) -> None:
         best = partial(questions.best, problem, self.merge, upper_bound=self.upper_bound)
         self.answer_best(lambda: best(**self.options), view)
+
+    def _cheapest(self, problem: Problem, view: View) -> None:
+        cheapest = partial(questions.cheapest, problem, self.method or "auto", self.upper_bound)
+        self.answer_best(lambda: cheapest(**self.options), view)
 
     def _shortest(self, problem: Problem, view: View) -> None:
         self.show_one(questions.shortest(problem, **self.options), view)

@@ -46,7 +46,7 @@ class Checkpoint:
     def load(self) -> list[Entry[Any, Any]] | None:
         """What is left to do, or None for a new run. A file that does not fit is refused."""
         content = self.store.load()
-        if content is None:
+        if content is None or self.total.comes_after(content.get("total")):
             self.total.begin(None)
             return None
         try:

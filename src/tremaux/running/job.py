@@ -2,6 +2,7 @@
 
 import reprlib
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, cast
 
@@ -62,8 +63,8 @@ class Job(ABC, Generic[Task, Result]):
         """More tasks, which had to wait until all earlier ones were done."""
         return []
 
-    def status(self) -> dict[str, Any]:
-        """What it can tell of its progress besides nodes, as fields of `Progress`."""
+    def status(self, tasks: Iterable[Task]) -> dict[str, Any]:
+        """More fields for `Progress`. `tasks` are those that are left."""
         return {}
 
     def split(self, task: Task) -> list[Task]:

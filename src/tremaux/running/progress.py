@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from typing import Any
 
@@ -25,11 +25,15 @@ class Meter(ExitStack):
         self.began = self._reported = time.monotonic()
         self._recent: list[tuple[float, int]] = []
         self._needs_size = bool(settings.progress or settings.checkpoint)
+        self.tasks: Callable[[], Iterable[Any]] = tuple
         self._bar: Callable[[Progress], object] | None = None
 
     @property
     def seconds(self) -> float:
         return time.monotonic() - self.began
+
+    def status(self) -> dict[str, Any]:
+        return self.job.status(self.tasks())
 
     def _estimate(self) -> None:
         self.total = self.job.size()
@@ -39,10 +43,10 @@ class Meter(ExitStack):
         self._recent = [*self._recent[-50:], (time.monotonic(), self.nodes)]
         (then, nodes_then), (now, _) = self._recent[0], self._recent[-1]
         if self.total is None or self.nodes == nodes_then:
-            return Progress(self.nodes, self.seconds, self.total, **self.job.status())
+            return Progress(self.nodes, self.seconds, self.total, **self.status())
         total = max(self.total, self.nodes * 1.01)
         left = (total - self.nodes) * (now - then) / (self.nodes - nodes_then)
-        return Progress(self.nodes, self.seconds, total, left, **self.job.status())
+        return Progress(self.nodes, self.seconds, total, left, **self.status())
 
     def tick(self) -> None:
         if self._needs_size and self.seconds > QUIET_SECONDS / 2:
@@ -54,7 +58,7 @@ class Meter(ExitStack):
 
     def finish(self) -> None:
         if callable(self.wanted):
-            self._report(Progress(self.nodes, self.seconds, self.nodes, 0.0, **self.job.status()))
+            self._report(Progress(self.nodes, self.seconds, self.nodes, 0.0, **self.status()))
 
     def _report(self, progress: Progress) -> None:
         if callable(self.wanted):

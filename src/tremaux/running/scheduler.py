@@ -36,6 +36,7 @@ def complete(
         else:
             _complete_saving(run, kept, settings.checkpoint)
         run.meter.finish()
+        kept.nodes = run.meter.nodes
     return kept.value
 
 
@@ -118,6 +119,10 @@ class _Run(ExitStack, Generic[Task, Result]):
 
     def begin(self, entries: list[Entry[Task, Result]] | None) -> None:
         self.agenda = Agenda.of(self.job, entries or [Entry(task) for task in self.job.tasks()])
+        self.meter.tasks = self._tasks
+
+    def _tasks(self) -> Iterator[Task]:
+        return (entry.task for entry in self.agenda if entry.outcome is None)
 
     def goes_on(self) -> bool:
         if not self.agenda:
@@ -125,7 +130,11 @@ class _Run(ExitStack, Generic[Task, Result]):
         return bool(self.agenda)
 
     def step(self) -> Iterator[Result]:
-        self._deadline.check()
+        try:
+            self._deadline.check()
+        except Timeout as timeout:
+            timeout.lower_bound = self.meter.status().get("lower_bound")
+            raise
         return self.advance()
 
     def advance(self) -> Iterator[Result]:

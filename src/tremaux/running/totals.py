@@ -14,6 +14,8 @@ class Total(Generic[Result]):
     ) -> None:
         self.job, self._is_enough = job, is_enough
         self.value = job.empty()
+        self.nodes = 0
+        """Once the run is over, how much work it took."""
         self.identity: dict[str, Any] = {}
         """What a checkpoint must agree on, besides the job."""
 
@@ -22,6 +24,10 @@ class Total(Generic[Result]):
 
     def is_enough(self) -> bool:
         return self._is_enough(self.value)
+
+    def comes_after(self, saved: Any) -> bool:
+        """Whether this run is a later stage of the saved one, and so takes its file over."""
+        return False
 
     def begin(self, saved: Any | None) -> None:
         """Start afresh, or from what `save` returned."""

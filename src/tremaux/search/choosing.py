@@ -14,6 +14,7 @@ from tremaux.search.surroundings import copy_times
 Compiled = TypeVar("Compiled")
 
 ENGINES = ("auto", "python", "native", "vector")
+METHODS = ("auto", "astar", "idastar", "beam")
 WIDTHS = {"vector": (32, 64), "native": (64, 128, 256, 512, 1024)}
 PATIENCE = 0.08  # seconds on one engine, after which it is worth compiling another
 LIGHT = 0.005  # seconds of copying a problem's tables, which any search can afford
@@ -55,12 +56,12 @@ class Notice:
 
     def is_due(self, seconds: float) -> bool:
         """For a search that has been interpreted for so long."""
-        is_news = not self.hooks.is_trusted and type(self.hooks.problem) not in self._told
+        is_news = not self.hooks.is_trusted and self.hooks.kind not in self._told
         return seconds > NOTICEABLE and is_news and _is_watched()
 
     def give(self, seconds: float, reason: object) -> None:
         if self.is_due(seconds):
-            self._told.add(type(self.hooks.problem))
+            self._told.add(self.hooks.kind)
             note = f"{self.hooks.name} is not compiled, and so runs slowly: {reason}."
             print(f"tremaux: {note}", file=sys.stderr, flush=True)
 

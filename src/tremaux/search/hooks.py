@@ -15,7 +15,18 @@ from typing import Any
 from tremaux.compiler.frontend import source
 from tremaux.compiler.refusal import Unsupported
 from tremaux.errors import Breach, DepthError, InputError, ProblemError
-from tremaux.problem import GRAPH_HOOKS, HOOKS, Choice, Path, Problem, State, defines, require
+from tremaux.problem import (
+    GRAPH_HOOKS,
+    HOOKS,
+    Choice,
+    Path,
+    Problem,
+    State,
+    Wrapper,
+    defines,
+    require,
+    unwrapped,
+)
 from tremaux.search.roots import Roots
 from tremaux.support.inspection import are_alike, compares_by_value, copied, is_hashable
 from tremaux.support.origins import file_of, is_own
@@ -37,7 +48,8 @@ class Hooks:
         self, problem: Problem, max_depth: int | None = None, sorts_sets: bool = False
     ) -> None:
         require(problem, "candidates")
-        self.problem, self.name = problem, type(problem).__name__
+        self.problem, self.kind = problem, type(unwrapped(problem))
+        self.name = self.kind.__name__
         self.defined = frozenset(hook for hook in HOOKS | GRAPH_HOOKS if defines(problem, hook))
         self.check_signatures(HOOKS)
         self.sorts_sets = sorts_sets
@@ -51,7 +63,7 @@ class Hooks:
         if not isinstance(max_depth, int) or max_depth < 0:
             raise InputError(f"max_depth must be a whole number, 0 or more, not {max_depth!r}")
         self.max_depth = max_depth
-        is_built_in = is_own(file_of(type(problem)) or "")
+        is_built_in = is_own(file_of(self.kind) or "")
         self.is_trusted = is_built_in and not self.defined & vars(problem).keys()
         """Whether these are Tremaux's own hooks, which may be replayed with no proof or check."""
         self.only_step_writes = self.is_trusted
@@ -62,6 +74,8 @@ class Hooks:
         """Whether they are running on the first root, with no proof yet."""
         self.is_claimed = False
         """Whether the user has claimed that they may be replayed, as by asking for workers."""
+        self.keys_hold_resources = True
+        """Whether states with one `merge_key` are kept apart by their `resources`."""
         self.roots = Roots(problem)
         self._check_root(root := self.roots.first)
         fields = root if isinstance(root, tuple) else [root]
@@ -168,7 +182,7 @@ class Hooks:
 
     def check_bounds(self, bounds: Mapping[int, Any], path: Path, cost: Any) -> None:
         """`bounds` are those of some states on the way to a solution, each under its depth."""
-        for depth, bound in bounds.items():
+        for depth, bound in () if isinstance(self.problem, Wrapper) else bounds.items():
             is_float = isinstance(bound, float) or isinstance(cost, float)
             is_close = is_float and math.isclose(bound, cost, abs_tol=1e-12)
             if depth < len(path) and bound > cost and not is_close:

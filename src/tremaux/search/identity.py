@@ -35,7 +35,7 @@ from typing import Any, Union, cast, get_args, get_origin
 from tremaux.compiler.frontend import source
 from tremaux.compiler.refusal import Unsupported
 from tremaux.errors import InputError
-from tremaux.problem import Choice, Problem
+from tremaux.problem import GRAPH_HOOKS, Choice, Problem, Wrapper
 from tremaux.support.origins import file_of, is_generated, is_own, is_users
 
 _IGNORED_FIELDS = {"annotation", "returns", "type_comment", "type_params", "kind", "ctx"}
@@ -45,6 +45,8 @@ _BY_NAME = {"getattr", "vars", "attrgetter", "methodcaller", "__dict__", "__geta
 
 def identity(problem: Problem, hooks: Sequence[str]) -> dict[str, str]:
     """Raises `InputError` if the source of the user's code cannot be read."""
+    if isinstance(problem, Wrapper):
+        problem, hooks = problem.inner, [*hooks, *GRAPH_HOOKS]
     return _ExactSpeller(type(problem)).identity(problem, hooks)
 
 

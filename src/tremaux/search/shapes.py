@@ -41,13 +41,13 @@ def read(octets: Octets, shape: Shape) -> Any:
     """The value whose bytes `octets` gives next."""
     match shape:
         case ["constant", kind, number]:
-            return _as_kind(kind, number)
+            return as_kind(kind, number)
         case ["signed" | "unsigned" as form, kind, bits]:
             number = _number(octets, bits)
-            return _as_kind(kind, number >> 1 ^ -(number & 1) if form == "signed" else number)
+            return as_kind(kind, number >> 1 ^ -(number & 1) if form == "signed" else number)
         case ["float", kind]:
             (real,) = struct.unpack(">d", _number(octets, 64).to_bytes(8, "little"))
-            return int(real) if kind == "int" and real % 1 == 0 else _as_kind(kind, real)
+            return int(real) if kind == "int" and real % 1 == 0 else as_kind(kind, real)
         case ["maybe", inner]:
             return read(octets, inner) if _number(octets, 64) else None
         case ["member", cls]:
@@ -74,7 +74,7 @@ def _all(octets: Octets, shapes: list[Shape], is_run: bool) -> list[Any]:
         number %= 1 << width
         if header & packing.SIGNED and number >> width - 1:
             number += -(1 << width) if form == "signed" else 2**64 - (1 << width)
-        items.append(_as_kind(kind, number))
+        items.append(as_kind(kind, number))
     return items
 
 
@@ -86,10 +86,24 @@ def _number(octets: Octets, bits: int) -> int:
     return int.from_bytes([first, *islice(octets, size - 1)], "little") >> size
 
 
-def _as_kind(kind: str, number: float) -> Any:
+def as_kind(kind: str, number: float) -> Any:
     if kind in ("int", "float"):
         return number
     return bool(number) if kind == "bool" else _numpy().dtype(kind.split(".")[-1]).type(number)
+
+
+def scaled(number: int) -> tuple[int, float]:
+    """An integer as about a word times a power of two. The compiler inlines this."""
+    scale = 1.0
+    while not -(2**63) <= number <= 2**63 - 1:
+        number, scale = number >> 32, scale * 2.0**32
+    return number, scale
+
+
+def approximately(number: float) -> float:
+    """The float that a kernel of any width makes of a number."""
+    top, scale = (number, 1.0) if isinstance(number, float) else scaled(number)
+    return top * scale
 
 
 def record(cls: Any, names: list[str], values: list[Any]) -> Any:

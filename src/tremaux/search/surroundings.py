@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from tremaux.problem import GRAPH_HOOKS, HOOKS, Problem, defines
+from tremaux.problem import GRAPH_HOOKS, HOOKS, Problem, defines, unwrapped
 from tremaux.support import inspection, keeping
 from tremaux.support.origins import belongs_to_user, is_users
 
@@ -74,7 +74,15 @@ def surroundings(problem: Problem, settles: bool = False) -> Iterator[Named]:
     Some of them exist only once a hook has asked: a `cached_property`, or a module that the hook
     imports. With `settles` they are made now, so that a later change to them can be seen.
     """
-    return _Reach(problem, settles).everything()
+    return _Reach(unwrapped(problem), settles).everything()
+
+
+def classes_named(problem: Problem) -> list[type]:
+    """The user's classes that the hooks can reach."""
+    reach = _Reach(problem, settles=False)
+    for _ in reach.everything():
+        pass
+    return [owner for owner in reach.owners if isinstance(owner, type)]
 
 
 def copy_times(problem: Problem) -> Iterator[tuple[float, float]]:

@@ -25,12 +25,15 @@ class Memory:
                 f"the system refused the search {words >> 17:,} MiB more of address space. Raise "
                 "`ulimit -v`, or lower max_memory"
             ) from None
-        if hint is not None:
-            with suppress(OSError):
-                pages.madvise(hint)
-        self.bytes = memoryview(pages)
+        self._pages, self.bytes = pages, memoryview(pages)
+        self.advise(hint)
         self.words = self.bytes.cast("q")
         self.address = ctypes.addressof(ctypes.c_char.from_buffer(self.bytes))
+
+    def advise(self, hint: int | None) -> None:
+        if hint is not None:
+            with suppress(OSError):
+                self._pages.madvise(hint)
 
 
 def default_limit() -> int:

@@ -42,7 +42,10 @@ class OptionsView(View):
 
 @click.command()
 @click.argument("path", metavar="FILE", type=FILE)
-@search_flags(shortest="for the fewest options, ask --best of a file without costs")
+@search_flags(
+    cheapest="the cheapest cover is --best",
+    shortest="for the fewest options, ask --best of a file without costs",
+)
 def command(path: Path, search: Search) -> None:
     """Solve an exact cover problem in Knuth's DLX format.
 

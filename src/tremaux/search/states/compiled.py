@@ -18,6 +18,7 @@ from tremaux.search import encoding, replay
 from tremaux.search.hooks import Hooks
 from tremaux.search.states import cells, expanding, table
 from tremaux.search.states.graph import StateGraph, Steps, Trail, key_hooks
+from tremaux.search.states.numbers import CompiledCosts, Numbers
 from tremaux.search.states.workspace import TableMemory, Workspace, part, part_at
 from tremaux.search.tree.compiled import listing
 from tremaux.search.tree.compiled.folds import callee
@@ -45,6 +46,17 @@ class Rules(NamedTuple):
     weight: Any
     improves: Any
     prunes: Any
+    has_heuristic: bool
+    has_resources: bool
+    step_cost: Any
+    heuristic: Any
+    resources: Any
+    plus: Any
+    approximately: Any
+    """A cost as a float: see `shapes.approximately`."""
+    totals: Numbers
+    amounts: Numbers
+    reals: Numbers
 
 
 class GraphKernel(Kernel):
@@ -60,6 +72,11 @@ class GraphKernel(Kernel):
     @property
     def key_type(self) -> Type | None:
         return self.unit.slot("key").type if self.keeps_states else self.unit.state_type
+
+    @property
+    def total_words(self) -> int:
+        """The size of a cost."""
+        return layout.words(self.unit.slot("total").type, self.unit.word)
 
     @property
     def keeps_trails(self) -> bool:
@@ -120,6 +137,7 @@ class GraphKernel(Kernel):
                 callee(hooks.weight),
                 test(lambda state: best.improves(code, best.measure(hooks, state))),
                 test(lambda state: best.prunes(hooks, state)),
+                *CompiledCosts(hooks).rules(),
             ),
             Rules,
         )

@@ -1,16 +1,15 @@
 """Get a graph's kernel: one that this process has, or a new one, and wider if it must be."""
 
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from functools import partial
 from typing import Any
 
 from tremaux.compiler.refusal import Unsupported
 from tremaux.errors import InputError, MemoryLimit
 from tremaux.running.stepwise import Step
-from tremaux.search.choosing import ENGINES, Notice, insist, narrowest
+from tremaux.search.choosing import ENGINES, PATIENCE, CopyTime, Notice, insist, narrowest
 from tremaux.search.hooks import Hooks
-from tremaux.search.states.graph import Steps
 from tremaux.search.tree.engine import Doubted
 from tremaux.support import memory
 from tremaux.support.background import awaited, without_forks
@@ -31,19 +30,22 @@ class Kernels:
             )
         self.hooks, self.engine = hooks, engine
         self.refusal: Unsupported | None = None
-        self._compiler_bytes = 0
+        self._compiler_bytes, self._copy_time = 0, CopyTime(hooks)
 
     def why_not(self, search: Any) -> Unsupported | None:
         """Why the hooks do not compile for that search, if they do not."""
         return None if self.get(search, 0) else self.refusal or Unsupported("the compiler failed")
 
-    def watched(self, steps: Steps, max_memory: int) -> Steps:
+    def watched(self, steps: Any, max_memory: int) -> Generator[Step, None, Any]:
         """For a search that must fit in memory. That is judged by what the process has taken."""
         before, notice = memory.in_use() - self._compiler_bytes, Notice(self.hooks)
         began = looked = time.perf_counter()
         states = 0
-        for explored in steps:
-            states += explored
+        while True:
+            try:
+                states += (explored := next(steps))
+            except StopIteration as done:
+                return done.value
             if time.perf_counter() - looked > WATCH_EVERY:
                 if memory.in_use() - self._compiler_bytes - before > max_memory:
                     raise MemoryLimit.at(max_memory, states)
@@ -52,12 +54,30 @@ class Kernels:
                     notice.give(looked - began, self.refusal)
             yield explored
 
+    def is_worth_interpreting(self, search: Any) -> bool:
+        """Whether the search should start in Python, in the hope of needing no compiler."""
+        if self.engine != "auto":
+            return False
+        return not (self._copy_time.allows_reuse and self.get(search, 0, may_compile=False))
+
+    def for_a_while(self, interpreted: Iterator[Step]) -> Generator[Step, None, bool]:
+        """Returns whether it ended. A compiled search starts afresh, so this work may be lost."""
+        began = time.perf_counter()
+        for step in interpreted:
+            yield step
+            spent = time.perf_counter() - began
+            if spent > 2 * PATIENCE and not self._copy_time.exceeds(spent):
+                return False
+        return True
+
     def widening(
-        self, search: Any, run: Callable[[Any, Any], Generator[Step, None, None]]
+        self,
+        search: Any,
+        run: Callable[[Any, Any], Generator[Step, None, None]],
+        least_bits: int = 0,
     ) -> Generator[Step, None, bool]:
         """`run(kernel, binding)` on ever wider kernels. Returns False if Python must answer."""
-        least_bits = 0
-        while self.engine != "python" and (found := (yield from self._awaited(search, least_bits))):
+        while self.engine != "python" and (found := (yield from self.awaited(search, least_bits))):
             try:
                 yield from run(*found)
                 return True
@@ -67,7 +87,7 @@ class Kernels:
             least_bits = found[0].bits + 1
         return False
 
-    def _awaited(self, search: Any, least_bits: int) -> Generator[Step, None, Bound | None]:
+    def awaited(self, search: Any, least_bits: int) -> Generator[Step, None, Bound | None]:
         """In the background, so that a timeout need not wait for it."""
         before = memory.in_use()
         compiling = awaited(partial(self.get, search, least_bits))

@@ -27,12 +27,13 @@ class Work(Structure):
 
     stage, staged  the address of the rows, and how many of them are in use
     scratch        the address of their keys, which reach to `staged_end` and may to `scratch_end`
+    terms          the address of whatever else the question shares with Python
     explored       how many states this call has explored
     """
 
     _fields_ = (
         *numbers("verb fuel explored stage staged scratch staged_end scratch_end"),
-        *numbers("depth max_depth source has_news spare"),
+        *numbers("depth max_depth source has_news has_recurred spare terms"),
         *numbers(
             "leaving delivered is_sorted own is_direct is_ordered may_turn batch cursor cursor_end"
         ),

@@ -63,8 +63,8 @@ class StateGraph(ABC):
 
 def key_hooks(hooks: Hooks) -> list[str]:
     """Those whose results make a state's key. With none, a state is its own key."""
-    names = ["merge_key", "resources"] if "merge_key" in hooks.defined else []
-    return [name for name in names if name in hooks.defined]
+    names = ["merge_key", *["resources"] * hooks.keys_hold_resources]
+    return [name for name in names if {name, "merge_key"} <= hooks.defined]
 
 
 def key_function(hooks: Hooks) -> Callable[[State], Any]:

@@ -158,15 +158,18 @@ class Finder(NamedTuple):
                     return entry, False
                 alike &= alike - 1
             if free := word(matches(slot, -1, 0)):
-                table = self.table
-                entry = table.end
-                store(slot + 4 * lowest(free), 4, tag | entry >> self.grain)
-                store(table.heap + entry, 8, 0)
-                key_end = put_part(self.keys + entry, key, length)
-                table.end = table.rehashed = _next_entry(table, key_end)
-                table.states += 1
-                return entry, True
+                store(slot + 4 * lowest(free), 4, tag | self.table.end >> self.grain)
+                return append(self.table, key, length), True
             slot = _onward(self.table, slot)
+
+
+def append(table: Table, key: int, length: int) -> Any:
+    """A new entry. If an earlier one has the same key, a lookup finds that."""
+    entry = table.end
+    store(table.heap + entry, 8, 0)
+    table.end = _next_entry(table, put_part(table.heap + entry + table.payload, key, length))
+    table.rehashed, table.states = table.end, table.states + 1
+    return entry
 
 
 def finder(table: Table) -> Finder:

@@ -22,7 +22,7 @@ from tremaux.support.memory import Memory
 
 SCRATCH_WORDS = 2**24
 HUGE_PAGES = getattr(mmap, "MADV_HUGEPAGE", None)
-WORTH_HUGE_PAGES = 2**26  # bytes that a table may take
+WORTH_HUGE_PAGES = 2**21  # bytes
 FEWEST_SLOT_BITS = 10
 CALL_SECONDS, MOST_FUEL = 0.004, 2**19
 Fields = TypeVar("Fields", bound=ctypes.Structure)
@@ -43,9 +43,8 @@ class TableMemory:
 
     def __init__(self, quota: int, payload: int) -> None:
         self.quota = quota
-        self._hint = HUGE_PAGES if quota >= WORTH_HUGE_PAGES else None
         words = quota // 8 + memory.scaled(SCRATCH_WORDS)
-        self.heap, *self._notes = (Memory(words, hint) for hint in (self._hint, None, None))
+        self.heap, *self._notes = (Memory(words) for _ in range(3))
         self._slots = Memory(0)
         self.fields = _alone(table.Table)
         self.fields.heap, self.fields.payload = self.heap.address, payload
@@ -77,6 +76,9 @@ class TableMemory:
             return False
         fields.most_bytes = max(fields.most_bytes, 5 * needed // 2, 2**20)
         fields.most_bytes = min(fields.most_bytes, allowed)
+        if needed > WORTH_HUGE_PAGES and self.quota > 32 * WORTH_HUGE_PAGES:
+            for held in (self.heap, *self._notes):
+                held.advise(HUGE_PAGES)
         offsets = max((1 << (fields.most_bytes >> fields.grain).bit_length()) - 1, fields.offsets)
         if (bits, offsets) != (fields.slot_bits, fields.offsets):
             fields.offsets = offsets
@@ -89,7 +91,10 @@ class TableMemory:
         if words <= len(self._slots.words):
             ctypes.memset(fields.slots, 0, 4 * (2**fields.slot_bits + table.SPARE_SLOTS))
         else:
-            self._slots, fields.most_slot_bits = Memory(words, self._hint), bits
+            self._slots, fields.most_slot_bits = (
+                Memory(words, HUGE_PAGES if bits > 19 else None),
+                bits,
+            )
         fields.slots, fields.slot_bits = self._slots.address, bits
         fields.most_states, fields.rehashed = 3 << bits - 2, first_hashed
 
@@ -131,6 +136,7 @@ class Workspace:
         for name, held in self.piles.items():
             setattr(work, name, _pile(held))
         work.stage = self._stage.address + expanding.REHASH_ROWS * table.ROW
+        work.terms = self.output.address
         work.spare, work.scratch = self.scratch.address, self.scratch.address + 8
         work.scratch_end, work.staged_end = (
             work.scratch + len(self.scratch.bytes) // 2,

@@ -175,6 +175,14 @@ class CautiousWalk(Walk[Result]):
     def wants_processes(self) -> bool:
         return False
 
+    @property
+    def can_replay(self) -> bool:
+        return self.is_cut
+
+    def incumbent_cost(self) -> Any:
+        own, cut = getattr(self.recursion.fold, "incumbent", None), super().incumbent_cost()
+        return own.cost if own and cut is None else cut
+
     def size(self) -> float | None:
         """It takes trial calls, so it waits for the proof."""
         while self.plan is Plan.HOPEFUL and not self.is_cut:

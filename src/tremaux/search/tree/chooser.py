@@ -136,7 +136,7 @@ class Chooser:
         self._records: dict[Engine, _Record] = defaultdict(_Record)
         self._lock = threading.RLock()
         self._compiler: Background | None = None
-        self._seen = _experience.setdefault(type(hooks.problem), _Experience())
+        self._seen = _experience.setdefault(hooks.kind, _Experience())
         self._ordered = ordered
         if choice == "native" or (ordered and not fold.suits_ordered_lanes):
             self.refusals["vector"] = Unsupported("SIMD lanes cannot keep the order of this search")

@@ -7,14 +7,15 @@ go, and raise `Breach`. For any other hooks, see `cautious`.
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
-from itertools import repeat
+from itertools import islice, repeat
 from typing import Any, Generic
 
 from tremaux.errors import Breach, MemoryLimit, ProblemError
 from tremaux.problem import Path, Problem, Solution, require
 from tremaux.running.job import Job, Result, Slice
-from tremaux.search import replay
+from tremaux.search import gap, replay
 from tremaux.search.hooks import Hooks
 from tremaux.search.identity import format_1_identities, identity
 from tremaux.search.surroundings import Watch, surroundings
@@ -22,12 +23,13 @@ from tremaux.search.tasks import Subtrees
 from tremaux.search.tree import saving, witness
 from tremaux.search.tree.chooser import Chooser, refusal_of
 from tremaux.search.tree.engine import Doubted, Engine, Outcome, Task
-from tremaux.search.tree.folds import Fold
+from tremaux.search.tree.folds import Best, Fold
 from tremaux.search.tree.sizing import tree_size
 from tremaux.support.plain import from_json, to_json
 
 LONG_BUDGET = 0.1  # seconds; a longer slice, as on a cluster, is made of several
 DEEP = 5_000  # levels that another process would spend its whole slice replaying
+MOST_LOOKED_AT = 64  # tasks, for a lower bound
 STINT = 0.002  # seconds that Python runs after a doubt, or between turns of the compiler
 
 
@@ -141,6 +143,29 @@ class Walk(Job[Task, Result], Generic[Result]):
     def format_1_identities(self) -> list[dict[str, Any]]:
         known = format_1_identities(self.hooks.problem, self._hooks_used)
         return [{"question": self.fold.question, **self.fold.settings, **each} for each in known]
+
+    lower_bound: Any = None
+    """For `best`: the least cost that has not been ruled out."""
+
+    @property
+    def can_replay(self) -> bool:
+        return True
+
+    def status(self, tasks: Iterable[Task]) -> dict[str, Any]:
+        if not isinstance(self.fold, Best):
+            return {}
+        best, left = self.incumbent_cost(), list(islice(tasks, MOST_LOOKED_AT + 1))
+        if "bound" in self.hooks.defined and self.can_replay and len(left) <= MOST_LOOKED_AT:
+            with suppress(Exception):  # the search itself may cut off the node that raised
+                least = gap.least_bound(self.hooks, left) if left else best
+                known = [cost for cost in (least, self.lower_bound) if cost is not None]
+                self.lower_bound = max(known, default=None)
+        is_closed = best is not None and self.lower_bound is not None and best < self.lower_bound
+        return {"best": best, "lower_bound": best if is_closed else self.lower_bound}
+
+    def incumbent_cost(self) -> Any:
+        incumbent = getattr(self.fold, "incumbent", None)
+        return incumbent and incumbent.cost
 
     def remember(self, example: Any) -> None:
         self._witness.add(example)

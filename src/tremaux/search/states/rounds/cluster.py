@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import tblib.pickling_support
@@ -22,7 +22,7 @@ import tblib.pickling_support
 from tremaux.errors import InputError
 from tremaux.running.shipping import packed, unpacked
 from tremaux.search.states.rounds.coordinator import Plan, SiteLost
-from tremaux.search.states.rounds.site import Layout, Parcel, Report, Site
+from tremaux.search.states.rounds.site import Layout, Parcel, Report, Site, Terms
 from tremaux.support import memory
 from tremaux.support.background import POLL
 from tremaux.support.extras import need
@@ -46,6 +46,8 @@ class Cluster:
             raise InputError(f"the problem cannot be sent to a cluster: {error}") from None
         self._parcel, self._threads = parcel, dict[str, int]()
         self.capacities: list[tuple[int, int]] = []
+        self._held: list[Any] = []
+        """The bags that each worker has. One that has been restarted has none."""
         self._futures: list[Any] = []
         self._copy: tuple[int, list[str]] | None = None
         """The number of the last copy, and the workers that made it."""
@@ -60,17 +62,19 @@ class Cluster:
             yield 0
         self._threads = dict(sorted(threads.items()))
         orders = [(address, "join", self._parcel, list(self._threads)) for address in self._threads]
-        self.capacities = yield from self._results(orders)
+        self.capacities, self._held = map(
+            list, zip(*(yield from self._results(orders)), strict=True)
+        )
 
     def begin(self, layout: Layout) -> Plan[bool]:
-        origins: dict[str, list[str]] = {address: [] for address in self._threads}
         number, makers = self._copy or (0, [])
-        for maker, neighbour in zip(makers, makers[1:] + makers[:1], strict=True):
-            holder = next((each for each in (maker, neighbour) if each in origins), None)
-            if holder is None:
-                origins, self._copy = {address: [] for address in origins}, None
-                break
-            origins[holder].append(maker)
+        origins: dict[str, list[str]] = {address: [] for address in self._threads}
+        for maker in makers:
+            pairs = zip(self._threads, self._held, strict=True)
+            if holders := [address for address, held in pairs if ("copy", number, maker) in held]:
+                origins[maker if maker in holders else holders[0]].append(maker)
+        if sum(map(len, origins.values())) < len(makers):
+            origins, self._copy = {address: [] for address in origins}, None
         self._keep_at = 0.0 if self._copy else time.monotonic() + KEEP_EVERY
         orders = [(address, "begin", layout, number, own) for address, own in origins.items()]
         yield from self._results(orders)
@@ -85,9 +89,9 @@ class Cluster:
         orders = [(to, "move", SLICE_SECONDS, parcels * (k == self._turn)) for k, to in each]
         return all((yield from self._results(orders)))
 
-    def work(self, threads: int, depth: int, sample_mask: int) -> Plan[list[Report]]:
+    def work(self, threads: int, depth: int, terms: Terms) -> Plan[list[Report]]:
         orders = [
-            (address, "work", SLICE_SECONDS, thread, depth, sample_mask)
+            (address, "work", SLICE_SECONDS, thread, depth, terms)
             for address, (own, _) in zip(self._threads, self.capacities, strict=True)
             for thread in range(min(own, -(-threads // len(self._threads))))
         ]
@@ -181,12 +185,12 @@ class _Post:
         self._pool: Any = None
         worker.handlers["tremaux_pieces"] = _receive
 
-    def join(self, _: bytes, addresses: list[str]) -> tuple[int, int]:
+    def join(self, _: bytes, addresses: list[str]) -> tuple[tuple[int, int], Any]:
         with self.busy:  # an order from before a loss may still be running
             self.busy.wait_for(lambda: self.orders == 1)
         self.addresses, self._unsent = addresses, []
         self.site.number, self.site.sites = addresses.index(self.worker.address), len(addresses)
-        return self.site.capacity()
+        return self.site.capacity(), self.site.bags.names()
 
     def begin(self, layout: Layout, copy: int, origins: list[str]) -> None:
         bags = self.site.bags
@@ -200,7 +204,7 @@ class _Post:
         for old in names:
             if old[0] == "copy" and old[1] not in (copy, needed):
                 site.bags.drop(old)
-        for depth, piece in site.contents():
+        for depth, piece in chain([(0, b"")], site.contents()):  # even an empty copy is one
             site.bags.add(name, depth, piece)
             if site.sites > 1:
                 self._send((site.number + 1) % site.sites, name, depth, piece)

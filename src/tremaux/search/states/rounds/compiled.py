@@ -15,7 +15,7 @@ from tremaux.search.states.expanding import DONE, FULL, GROW, PAUSED
 from tremaux.search.states.rounds.kernel import CELL_BYTES
 from tremaux.search.states.rounds.rule import Rule
 from tremaux.search.states.rounds.shortest import WAY_BYTES, Unordered
-from tremaux.search.states.rounds.site import SMALLEST_CHUNK, Post, Report
+from tremaux.search.states.rounds.site import SMALLEST_CHUNK, Post, Report, Terms
 from tremaux.search.states.table import FIRST_ENTRY
 from tremaux.search.states.workspace import SCRATCH_WORDS, TableMemory, Workspace, part, part_at
 from tremaux.support import memory
@@ -69,15 +69,26 @@ class CompiledHand:
         self.work.kept.size = 1
         key, state = classes.to_json(kernel.shapes)
         self.form = {"key": key, "state": state if kernel.keeps_states else None}
+        if rule.keeps_notes:
+            self.form["numbers"] = [
+                kernel.bits,
+                *(type(kernel.unit.slot(n).type).__name__ for n in ("total", "amount")),
+            ]
         self._outbox = Outbox(1, SMALLEST_CHUNK)
         self._dumped = Outbox(1, SMALLEST_CHUNK)
         self._input, self._no_table = Memory(2**15), ShardTable(0, 0)
 
     def new_table(self, quota: int, is_ordered: bool) -> ShardTable:
         has_cells = self.kernel.keeps_states or (self.rule.root_note and not is_ordered)
-        table = ShardTable(quota, CELL_BYTES * bool(has_cells) + WAY_BYTES * is_ordered)
+        table = ShardTable(
+            quota, CELL_BYTES * bool(has_cells) + (WAY_BYTES if is_ordered else self.rule.payload)
+        )
         table.is_ordered = is_ordered
         return table
+
+    def prepare(self, terms: Terms) -> None:
+        self.work.sample_mask = terms[0]
+        self.rule.prepare(self.space, terms[1])
 
     def aim(self, post: Post, depth: int, shards: int, chunk: int) -> None:
         outbox = self._outbox
@@ -127,10 +138,13 @@ class CompiledHand:
         self._read(self._no_table, piece, is_direct=False)
 
     def absorb(self, table: ShardTable, piece: bytes, are_seen: bool) -> bytes:
+        has_recurred = self.work.has_recurred
         rest, fields = self._read(table, piece, is_direct=True), table.fields
         if are_seen:
             fields.node = fields.layer_end = table.kept_end = fields.end
-            fields.notes.size = 1
+            self.work.has_recurred = has_recurred
+            if not self.rule.keeps_notes:
+                fields.notes.size = 1
         return rest
 
     def turn(self, table: ShardTable) -> None:
@@ -138,21 +152,19 @@ class CompiledHand:
         while self._run(table, expanding.TURN, self._outbox, False) == PAUSED:
             pass
 
-    def explore(
-        self, table: ShardTable, report: Report, own: int, is_alone: bool, sample_mask: int
-    ) -> bool:
+    def explore(self, table: ShardTable, report: Report, own: int, is_alone: bool) -> bool:
         work, sizes, digests = self.work, report.findings.sizes, report.digests
-        work.depth, work.sample_mask = report.findings.depth + len(sizes) - 1, sample_mask
+        work.depth = report.findings.depth + len(sizes) - 1
         work.layer_size = work.layer_digest = work.layers.size = work.samples.size = 0
-        # With labels, a solution must end the search with its round, which only Python can see to.
-        work.may_turn = is_alone and (table.is_ordered or not self.rule.can_be_ordered)
+        work.may_turn = is_alone and (table.is_ordered or self.rule.may_run_on)
         work.own, is_direct = own, own >= 0 and not table.has_overflowed
         status = self._run(table, expanding.SEARCH, self._outbox, is_direct)
         first, digest, *later = [*self.space.pile("layers"), work.layer_size, work.layer_digest]
         sizes[-1], digests[-1] = sizes[-1] + first, digests[-1] + digest
         sizes += later[::2]
         digests += later[1::2]
-        report.samples += self.space.pile("samples")
+        if not self.rule.keeps_notes:
+            report.samples += self.space.pile("samples")
         self.rule.collect(self.hooks, self.space, table, report.findings)
         return status == DONE
 

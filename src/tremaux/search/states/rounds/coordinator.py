@@ -23,6 +23,7 @@ from tremaux.search.states.rounds.site import (
     Parcel,
     Report,
     Site,
+    Terms,
 )
 
 T = TypeVar("T")
@@ -51,7 +52,7 @@ class Sites(Protocol):
     def move(self, parcels: list[Parcel]) -> Plan[bool]:
         """As `Site.move`, on each. One of them gets the parcels."""
 
-    def work(self, threads: int, depth: int, sample_mask: int) -> Plan[list[Report]]:
+    def work(self, threads: int, depth: int, terms: Terms) -> Plan[list[Report]]:
         """As `Site.work`, on at most so many threads of each."""
 
     def kept(self) -> Plan[bool]:
@@ -94,13 +95,13 @@ class Here:
         yield 0
         return is_over
 
-    def work(self, threads: int, depth: int, sample_mask: int) -> Plan[list[Report]]:
+    def work(self, threads: int, depth: int, terms: Terms) -> Plan[list[Report]]:
         reports: list[Report] = []
         errors: list[Exception] = []
 
         def work(thread: int, budget: float) -> None:
             try:
-                reports.append(self.site.work(budget, thread, depth, sample_mask))
+                reports.append(self.site.work(budget, thread, depth, terms))
             except Exception as error:
                 errors.append(error)
 
@@ -133,9 +134,10 @@ class Coordinator:
         )
         self.depth, self.findings = 0, Findings()
         self.in_memory = self.on_disk = 0
+        self._is_watched = rule.forgets and not rule.keeps_notes
         self.limit: int | None = None
         """A count may stop once it reaches this."""
-        self.is_under_way = False
+        self.is_under_way = self.is_wasteful = False
         self._serials = count()
         self._kept = 0, Findings()
 
@@ -186,7 +188,8 @@ class Coordinator:
         findings, seconds = self.findings, 0.0
         while True:
             began, depth, layout = time.perf_counter(), self.depth, self.layout
-            reports = yield from self.sites.work(layout.shards, depth, self._recurrence.mask)
+            terms = self._recurrence.mask, self.rule.terms(findings)
+            reports = yield from self.sites.work(layout.shards, depth, terms)
             seconds += time.perf_counter() - began
             explored = self._add(reports)
             if self.depth > self.max_depth and findings.size_at(self.depth):
@@ -196,7 +199,9 @@ class Coordinator:
             elif all(report.is_done for report in reports):
                 self._recurrence.end_layer()
                 self.depth += 1
-                if findings.label or findings.trail or not findings.size_at(self.depth - 1):
+                if self.rule.end_round(findings, self.depth) or not findings.size_at(
+                    self.depth - 1
+                ):
                     return
                 if (yield from self.sites.kept()):
                     self._kept = copy.deepcopy((self.depth, findings))
@@ -216,7 +221,7 @@ class Coordinator:
             self.findings.add(report.findings)
             explored += sum(report.findings.sizes)
             self.depth = max(self.depth, report.findings.depth + len(report.digests) - 1)
-            if self.rule.forgets:
+            if self._is_watched:
                 recurrence.add(report.samples)
                 recurrence.add_layers(report.findings.sizes, report.digests)
         if self.rule.forgets:
@@ -225,9 +230,10 @@ class Coordinator:
         self._in_tables = int(per_site * sum(report.in_tables for report in reports))
         self.in_memory = self._in_tables + int(per_site * sum(r.in_memory for r in reports))
         self.on_disk = int(per_site * sum(report.on_disk for report in reports))
-        if not self.must_finish and self.rule.forgets:
+        if self._is_watched and explored and not self.is_wasteful:
             is_spelt_twice = len(self.findings.spellings) > len(self.findings.counts)
-            if is_spelt_twice or (explored and recurrence.is_wasteful):
+            self.is_wasteful = is_spelt_twice or recurrence.is_wasteful
+            if self.is_wasteful and not self.must_finish:
                 raise Recurring
         return explored
 

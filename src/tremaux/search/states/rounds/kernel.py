@@ -46,6 +46,7 @@ from tremaux.search.states.table import (
 
 BATCH = 256  # rows that are staged at a time
 CELL_BYTES = 4
+AMPLE = 2048  # samples, after which half as many will do
 SECOND_STAGE = (
     MOST_STAGED + 25
 ) * ROW  # how far it lies behind the first, in other sets of the cache
@@ -60,6 +61,8 @@ class Steps(NamedTuple):
     """Take a row into its entry, which may be new. That entry is in the next layer."""
     forgets: bool
     has_notes: bool
+    keeps_notes: bool = False
+    """See `Rule`. Then `meet` is given old entries too, and an entry with no cell is skipped."""
 
 
 def breadth_first(graph: Graph, steps: Steps) -> int:
@@ -82,7 +85,7 @@ def breadth_first(graph: Graph, steps: Steps) -> int:
             if _explore(graph, steps):
                 return TOO_DEEP
         elif work.verb == TURN or _may_go_on(graph):
-            _turn(table, steps.forgets)
+            _turn(table, steps)
             if work.verb == TURN:
                 return DONE
             tables.push(work.layers, work.layer_size)
@@ -124,15 +127,18 @@ def _explore(graph: Graph, steps: Steps) -> Any:
     table, work = graph.table, graph.work
     while table.node < table.layer_end and work.staged < BATCH and work.fuel > 0:
         entry = table.node
-        state = graph.hooks.load(state_bytes(graph, entry, table.old_notes)[0])
-        if steps.explore(graph, entry, state):
-            return True
+        if not steps.keeps_notes or cell_of(table, entry):
+            state = graph.hooks.load(state_bytes(graph, entry, table.old_notes)[0])
+            if steps.explore(graph, entry, state):
+                return True
         key, length = key_of(table, entry)
-        if steps.forgets:
+        if not steps.keeps_notes and steps.forgets:
             digest = tables.digest_of(key, length)
             work.layer_digest += digest
             if not digest >> 32 & work.sample_mask:
                 tables.push(work.samples, digest)
+                if not work.samples.size & AMPLE - 1:
+                    work.sample_mask = 2 * work.sample_mask + 1
         table.node, work.fuel = key + length - table.heap, work.fuel - 1
         work.explored, work.layer_size = work.explored + 1, work.layer_size + 1
         if work.has_news:
@@ -166,9 +172,11 @@ def _dump(graph: Graph, steps: Steps) -> None:
         row.note = row.state = row.key
         row.note_size = row.state_size = 0
         notes = table.old_notes if entry < table.layer_end else table.notes
-        if steps.has_notes and entry >= table.node:
+        if steps.keeps_notes and not cell_of(table, entry):
+            work.staged -= 1
+        elif steps.keeps_notes or (steps.has_notes and entry >= table.node):
             row.note, row.note_size = cells.note_of(notes, cell_of(table, entry))
-        if graph.hooks.keeps_states and entry >= table.node:
+        if graph.hooks.keeps_states and entry >= table.node and cell_of(table, entry):
             row.state, row.state_size = state_bytes(graph, entry, notes)
         work.cursor = row.key + row.length - table.heap
     work.fuel -= BATCH >> 2
@@ -186,7 +194,9 @@ def _deliver(graph: Graph, steps: Steps) -> int:
         if not graph.has_room():
             return GROW
         for row, entry, is_new in graph.look_up():
-            if entry >= graph.table.layer_end:
+            if steps.keeps_notes:
+                work.has_recurred |= entry < graph.table.layer_end
+            if steps.keeps_notes or entry >= graph.table.layer_end:
                 steps.meet(graph, row, entry, is_new)
     return 0
 
@@ -232,10 +242,13 @@ def _post(graph: Graph, steps: Steps) -> bool:
     return True
 
 
-def _turn(table: Table, forgets: bool) -> None:
+def _turn(table: Table, steps: Steps) -> None:
     new, old = table.notes, table.old_notes
-    new.address, old.address, new.size, old.size = old.address, new.address, 1, new.size
-    if forgets:
+    if steps.keeps_notes and not steps.forgets:
+        old.address = new.address
+    else:
+        new.address, old.address, new.size, old.size = old.address, new.address, 1, new.size
+    if steps.forgets:
         size = table.end - table.layer_end
         tables.copy(table.heap + FIRST_ENTRY, table.heap + table.layer_end, size)
         table.node, table.end = FIRST_ENTRY, FIRST_ENTRY + size

@@ -5,21 +5,25 @@ A record is a line of JSON: a state and its note; or for a state that has been s
 
 import dataclasses
 import enum
+import hashlib
 import json
-import numbers
-import zlib
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from fractions import Fraction
 from functools import partial
 from itertools import islice
 from typing import Any
 
+from tremaux.compiler.frontend import records
+from tremaux.compiler.frontend.classes import written
 from tremaux.errors import InputError, ProblemError
 from tremaux.search import shapes
 from tremaux.search.hooks import Hooks
 from tremaux.search.states.graph import key_function
 from tremaux.search.states.rounds.rule import Rule
-from tremaux.search.states.rounds.site import Post, Report
+from tremaux.search.states.rounds.site import Post, Report, Terms
 from tremaux.search.surroundings import Watch, surroundings
 from tremaux.support import plain
 
@@ -58,6 +62,9 @@ class PythonHand:
     def new_table(self, quota: int, is_ordered: bool) -> DictTable:
         return DictTable(quota)
 
+    def prepare(self, terms: Terms) -> None:
+        self._sample_mask = terms[0]
+
     def aim(self, post: Post, depth: int, shards: int, chunk: int) -> None:
         self._post, self._shards, self._chunk = partial(post, depth), shards, chunk
         self._outbox.clear()
@@ -68,7 +75,7 @@ class PythonHand:
             self._post(shard, bytes(piece))
 
     def _send(self, key: Any, line: bytes) -> None:
-        shard = hash((stable_hash(key), 0)) % self._shards
+        shard = stable_hash(key) % self._shards
         self._outbox[shard] += line
         if len(self._outbox[shard]) > self._chunk:
             self._post(shard, bytes(self._outbox.pop(shard)))
@@ -93,14 +100,13 @@ class PythonHand:
     def turn(self, table: DictTable) -> None:
         table.layer, table.next = table.next, {}
 
-    def explore(
-        self, table: DictTable, report: Report, own: int, is_alone: bool, sample_mask: int
-    ) -> bool:
+    def explore(self, table: DictTable, report: Report, own: int, is_alone: bool) -> bool:
         rule = self.rule
         for _ in range(min(AT_A_TIME, len(table.layer))):
             key, (state, note) = table.layer.popitem()
             if rule.forgets:
-                report.digests[0] += hash((stable_hash(key), 1))
+                report.digests[0] += (digest := stable_hash(key))
+                report.samples += [] if digest >> 32 & self._sample_mask else [digest]
             else:
                 table.seen.add(key)
             report.findings.sizes[0] += 1
@@ -143,13 +149,17 @@ class PythonHand:
             return {"class": self.classes.name(kind), "value": self._to_json(value.value)}
         if (fields := _fields(value)) is not None:
             return {"class": self.classes.name(kind), "fields": self._to_json(tuple(fields))}
-        stable_hash(value)  # which refuses any other object
+        _spelt(value)  # which refuses any other object
+        if kind.__module__ == "numpy":
+            return {"numpy": value.dtype.name, "value": plain.to_json(value.item())}
         return plain.to_json(value)
 
     def _from_json(self, data: Any) -> Any:
         match data:
             case list():
                 return tuple([self._from_json(item) for item in data])
+            case {"numpy": dtype, "value": value}:
+                return shapes.as_kind(dtype, plain.from_json(value))
             case {"members": members}:
                 return frozenset(self._from_json(members))
             case {"class": name, "value": value}:
@@ -168,10 +178,8 @@ def _pieces(layer: int, lines: Iterator[bytes]) -> Iterator[tuple[int, bytes]]:
 
 def _fields(value: Any) -> list[Any] | None:
     """Those of a named tuple or a dataclass that is equal to another just if they are."""
-    from tremaux.compiler.frontend import classes, records
-
     kind = type(value)
-    if classes.written(kind, "__eq__") or not getattr(value, "__dict__", {}).keys() <= {
+    if written(kind, "__eq__") or not getattr(value, "__dict__", {}).keys() <= {
         *(records.fields(kind) or ())
     }:
         return None
@@ -182,17 +190,27 @@ def _fields(value: Any) -> list[Any] | None:
 
 
 def stable_hash(value: Any) -> int:
-    """The same for equal values, in any process. Python's own is not, for a string or None."""
-    if type(value) in (int, bool) or isinstance(value, numbers.Number):
-        return hash(value)
-    if type(value) in (str, bytes) or isinstance(value, enum.StrEnum):
-        return zlib.crc32(value if isinstance(value, bytes) else value.encode(errors="replace"))
-    if value is None or isinstance(value, enum.Enum):
-        return 0 if value is None else stable_hash(value.value)
-    if type(value) is frozenset:
-        return hash(frozenset(map(stable_hash, value)))
-    if (fields := value if type(value) is tuple else _fields(value)) is not None:
-        return hash(tuple(map(stable_hash, fields)))
+    """The same for equal values, in any process. Python's own is not, and often collides."""
+    digest = hashlib.blake2b(_spelt(value).encode(errors="surrogatepass"), digest_size=8)
+    return int.from_bytes(digest.digest(), "little")
+
+
+def _spelt(value: Any) -> str:
+    kind = type(value)
+    if kind is int or kind is bool:
+        return hex(value)
+    if kind.__module__ == "numpy" and value.dtype.kind in "iuf":
+        return _spelt(value.item())
+    if kind in (float, Fraction, Decimal):
+        return hex(int(value)) if math.isfinite(value) and value % 1 == 0 else repr(float(value))
+    if value is None or kind is str or kind is bytes:
+        return repr(value)
+    if isinstance(value, enum.Enum):
+        return _spelt(value.value)
+    if kind is frozenset:
+        return f"{{{','.join(sorted(map(_spelt, value)))}}}"
+    if (fields := value if kind is tuple else _fields(value)) is not None:
+        return f"({','.join(map(_spelt, fields))})"
     raise InputError(
         f"a state that holds a {type(value).__name__} cannot go to a disk, a checkpoint or a "
         "cluster. Use numbers, strings, tuples, frozensets, enums and frozen dataclasses"

@@ -14,7 +14,7 @@ class Recurrence:
         self.mask = 0
         self._visits: dict[int, int] = {}
         self._layer = self._earlier = (0, 0)
-        self._depth = self._earlier_depth = 0
+        self._depth = self._earlier_depth = self._returns = 0
 
     def add(self, samples: list[int]) -> None:
         for digest in samples:
@@ -45,9 +45,13 @@ class Recurrence:
         self._compare([(size, (digest + 2**63) % 2**64 - 2**63)] if size else [])
 
     def _compare(self, layers: list[tuple[int, int]]) -> None:
-        """Brent's test: a layer that equals an earlier one will come again for ever."""
-        if self._earlier in layers:
+        """Brent's test: a layer that equals an earlier one will come again for ever.
+
+        Only hashes are compared, so it waits until the layer has come back several times.
+        """
+        self._returns += layers.count(self._earlier)
+        if self._returns > 2:
             raise CycleError.at("a state")
         self._depth += len(layers)
         if layers and self._depth > 2 * self._earlier_depth:
-            self._earlier, self._earlier_depth = layers[-1], self._depth
+            self._earlier, self._earlier_depth, self._returns = layers[-1], self._depth, 0

@@ -6,6 +6,7 @@ import copy
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from tremaux.running import Settings
@@ -16,10 +17,12 @@ from tremaux.search.states.compiling import Kernels
 from tremaux.search.states.rounds.coordinator import Coordinator, Here, Plan, Sites
 from tremaux.search.states.rounds.rule import Findings, Rule
 from tremaux.search.states.rounds.site import SEEN, Hand, Parcel, Site
+from tremaux.search.surroundings import classes_named
 from tremaux.search.tree.engine import Doubted
 from tremaux.support import inspection, memory, store
 
 DEPTH_BYTES = 8
+STATES_A_BYTE = 20  # that a kernel explores in the time that it takes to convert a saved byte
 
 
 @dataclass
@@ -36,6 +39,7 @@ class Recipe:
 
     def __call__(self, threads: int, default_limit: int) -> Site:
         hooks = Hooks(self.problem, self.max_depth)
+        hooks.keys_hold_resources = not self.rule.keeps_notes
         found = Kernels(hooks, "auto").get(self.rule.kernel, self.bits) if self.bits else None
         hands = _hands(self.rule, hooks, found, threads, _classes_of(hooks))
         if hands[0].form != self.form:  # one of the two had a kernel for other data in its cache
@@ -45,8 +49,8 @@ class Recipe:
 
 def _classes_of(hooks: Hooks) -> shapes.Classes:
     classes = shapes.Classes()
-    for part in inspection.parts(hooks.roots.first):
-        classes.name(type(part))
+    for cls in [*classes_named(hooks.problem), *map(type, inspection.parts(hooks.roots.first))]:
+        classes.name(cls)
     return classes
 
 
@@ -67,22 +71,32 @@ class Rounds:
         self.rule, self.hooks, self.settings = rule, hooks, settings
         self._max_memory, scratch = options.get("max_memory"), options.get("scratch")
         self._scratch = None if scratch is None else os.fspath(scratch)
-        self._classes = _classes_of(hooks)
         self.saved: Any = None
         """What the checkpoint holds, besides the states."""
         self.coordinator: Coordinator | None = None
+
+    @cached_property
+    def _classes(self) -> shapes.Classes:
+        """Only Python reads states back, and only from a checkpoint or its own records."""
+        return _classes_of(self.hooks)
 
     def run(self, found: Any, must_finish: bool, limit: int | None) -> Plan[None]:
         """`found` is a kernel with its inputs, or None for the Python engine."""
         rule, hooks, settings = self.rule, self.hooks, self.settings
         threads = 1 if settings.client else settings.worker_count
-        hands = _hands(rule, hooks, found, threads, self._classes)
-        self._hand, self._form = hands[0], hands[0].form
+        hands = _hands(
+            rule,
+            hooks,
+            found,
+            threads,
+            shapes.Classes() if found and not self.saved else self._classes,
+        )
+        self._hand, self._form, self._bits = hands[0], hands[0].form, found[0].bits if found else 0
         sites: Sites
         if settings.client:
             from tremaux.search.states.rounds.cluster import Cluster
 
-            engine = found[0].bits if found else 0, self._hand.form
+            engine = self._bits, self._form
             limits = self._max_memory, self._scratch
             recipe = Recipe(rule, hooks.problem, hooks.max_depth, *engine, *limits)
             sites = Cluster(recipe, settings.client)
@@ -109,12 +123,20 @@ class Rounds:
         return self.rule.answer(self.hooks, findings, depth)
 
     def _resumed(self) -> tuple[int, Findings]:
-        saved = copy.deepcopy(self.saved)
-        return (saved["depth"], Findings.from_json(saved)) if saved else (0, Findings())
+        saved, kind = self.saved, self.rule.findings
+        return (saved["depth"], kind.from_json(saved["found"])) if saved else (0, kind())
 
     def _start(self) -> tuple[int, Findings, Iterable[Parcel]]:
+        if self.saved and self.saved["form"] != self._form and not self._is_worth_converting():
+            self.saved = None
         root = self._hand.record(None, self.hooks.root(), self.rule.root_note)
         return *self._resumed(), self._saved_parcels() if self.saved else [(0, root)]
+
+    def _is_worth_converting(self) -> bool:
+        """That is done in Python, so starting again is often quicker. A beam must start again."""
+        assert self.settings.checkpoint
+        size, states = os.path.getsize(self.settings.checkpoint), self.saved["found"]["states"]
+        return not self.rule.keeps_notes and (not self._bits or states > STATES_A_BYTE * size)
 
     def _saved_parcels(self) -> Iterator[Parcel]:
         assert self.settings.checkpoint
@@ -143,7 +165,12 @@ class Rounds:
     def to_json(self) -> Any:
         if (coordinator := self.coordinator) is None:
             return self.saved
-        return {"depth": coordinator.depth, **coordinator.findings.to_json(), "form": self._form}
+        return {
+            "depth": coordinator.depth,
+            "found": coordinator.findings.to_json(),
+            "form": self._form,
+            "bits": self._bits,
+        }
 
     def attachment(self) -> Iterator[bytes]:
         """The states. Once all have been read, they are what the checkpoint holds."""

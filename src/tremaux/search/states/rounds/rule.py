@@ -27,8 +27,8 @@ class Findings:
     label: list[int] | None = None
     """The first of the nearest solutions: see `shortest`."""
     trail: list[int] | None = None
-    spellings: set[tuple[Any, str]] = field(default_factory=set)
-    """Each cost with its `repr`, which shows whether both 2 and 2.0 were met."""
+    spellings: set[tuple[Any, Any]] = field(default_factory=set)
+    """Each cost with its classes, which shows whether both 2 and 2.0 were met."""
     states: int = 0
     """The sum of all the sizes that were added, even those that are forgotten."""
 
@@ -50,14 +50,16 @@ class Findings:
         self.label = min(filter(None, (self.label, more.label)), default=None)
         self.trail = self.trail or more.trail
 
-    def to_json(self) -> Any:
-        sizes = {"first": self.depth, "sizes": self.sizes, "states": self.states}
-        return {**sizes, "counts": to_json(self.counts), "label": self.label}
+    def to_json(self) -> dict[str, Any]:
+        kept = {name: value for name, value in vars(self).items() if name not in _UNSAVED}
+        return {name: value if name == "sizes" else to_json(value) for name, value in kept.items()}
 
     @classmethod
-    def from_json(cls, saved: Any) -> Findings:
-        counts = from_json(saved["counts"])
-        return cls(saved["first"], saved["sizes"], counts, saved["label"], states=saved["states"])
+    def from_json(cls, saved: dict[str, Any]) -> Findings:
+        return cls(**{name: from_json(value) for name, value in saved.items()})
+
+
+_UNSAVED = "trail", "spellings"
 
 
 class Rule(ABC):
@@ -76,12 +78,19 @@ class Rule(ABC):
     """If this is empty, the states have no notes."""
     can_be_ordered: ClassVar[bool] = False
     """Whether it has a quicker way for a single shard, in which states stay in the order found."""
+    may_run_on: ClassVar[bool] = True
+    """Whether a lone shard may go on to the next layer without a word to the coordinator."""
+    keeps_notes: ClassVar[bool] = False
+    """Whether a key may have several notes, which are needed for as long as it is."""
+    payload: ClassVar[int] = 0
+    """The bytes that it needs in each entry, after the cell."""
+    findings: ClassVar[type[Findings]] = Findings
 
-    @abstractmethod
     def explore(
         self, hooks: Hooks, state: State, note: Any, findings: Findings
     ) -> Iterator[tuple[State, Any]]:
         """The children of `state` with their notes."""
+        raise NotImplementedError
 
     def merged(self, old: tuple[State, Any], new: tuple[State, Any]) -> tuple[State, Any]:
         """Two states with one key, and their notes, as one."""
@@ -92,6 +101,17 @@ class Rule(ABC):
 
     def words_of(self, note: Any) -> Sequence[int]:
         return note  # type: ignore[no-any-return]
+
+    def end_round(self, findings: Any, depth: int) -> bool:
+        """Returns whether the search is over."""
+        return bool(findings.label or findings.trail)
+
+    def terms(self, findings: Any) -> Any:
+        """What every shard must know for this round."""
+        return None
+
+    def prepare(self, space: Workspace, terms: Any) -> None:  # noqa: B027 (optional)
+        """Tell that to the kernel."""
 
     def collect(  # noqa: B027 (optional)
         self, hooks: Hooks, space: Workspace, table: TableMemory, findings: Findings

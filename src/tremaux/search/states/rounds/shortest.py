@@ -9,10 +9,9 @@ siblings need. The least label wins. In each word of a label, a 1 marks the end 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from ctypes import c_int64
 from typing import TYPE_CHECKING, Any
 
-from tremaux.compiler.library.raw import at, highest, load, lowest, store, word
+from tremaux.compiler.library.raw import highest, load, lowest, store, word
 from tremaux.problem import Choice, Solution, State
 from tremaux.search import replay
 from tremaux.search.hooks import Hooks
@@ -28,7 +27,7 @@ if TYPE_CHECKING:
 
 EMPTY = 1 << 62
 WAY_BYTES = 5  # at the end of an entry's payload: its parent, and the index of the choice
-MOST_CHOICES = 256
+LATE = 255  # stands for this index and all later ones
 
 
 def in_python(graph: PythonGraph) -> Steps:
@@ -82,9 +81,6 @@ def _explore(graph: Graph, entry: int, state: State) -> bool:
         row.parent, row.index, row.note = entry, index, row.key
         if not work.is_ordered:
             _label(graph, row, choices)
-        elif index >= MOST_CHOICES:
-            work.has_news = -1
-            break
         if graph.hooks.is_solution(child):
             if work.is_ordered:
                 work.has_news, work.source = entry, index
@@ -94,16 +90,23 @@ def _explore(graph: Graph, entry: int, state: State) -> bool:
 
 
 def _label(graph: Graph, row: Row, choices: int) -> None:
-    table, work, bits = graph.table, graph.work, bits_for(choices)
+    table, row.note = graph.table, graph.work.staged_end
     note, size = cells.note_of(table.old_notes, kernel.cell_of(table, row.parent))
-    row.note, last = work.staged_end, word(load(note + 8 * size - 8, 8))
-    if row.note + 8 * size + 16 > work.scratch_end:
+    graph.work.staged_end = put_label(graph, row.note, note, note + 8 * size, row.index, choices)
+    row.note_size = graph.work.staged_end - row.note >> 3
+
+
+def put_label(graph: Graph, target: int, start: int, end: int, index: int, choices: int) -> Any:
+    """Write the label from `start` to `end`, with an index more. Returns where that ends."""
+    last, bits = word(load(end - 8, 8)), bits_for(choices)
+    if target + end - start + 16 > graph.work.scratch_end:
         raise MemoryError
-    copy(row.note, note, 8 * size)
+    copy(target, start, end - start)
+    target += end - start
     if lowest(last) < bits:
-        size, last = size + 1, word(EMPTY)
-    store(row.note + 8 * size - 8, 8, appended(last, row.index, bits))
-    row.note_size, work.staged_end = size, row.note + 8 * size
+        target, last = target + 8, word(EMPTY)
+    store(target - 8, 8, appended(last, index, bits))
+    return target
 
 
 def _meet(graph: Graph, row: Row, entry: int, is_new: bool) -> None:
@@ -112,18 +115,22 @@ def _meet(graph: Graph, row: Row, entry: int, is_new: bool) -> None:
         if is_new:
             way = table.heap + entry + table.payload - WAY_BYTES
             store(way, 4, row.parent)
-            store(way + 4, 1, row.index)
+            store(way + 4, 1, row.index if row.index < LATE else LATE)
             if graph.hooks.keeps_states:
                 kernel.keep(graph, row, entry, 0)
-    elif is_new or _is_less(row, cells.note_of(table.notes, kernel.cell_of(table, entry))):
-        kernel.keep(graph, row, entry, row.note_size)
+    else:
+        note, size = cells.note_of(table.notes, kernel.cell_of(table, entry))
+        if is_new or is_less((row.note, row.note + 8 * row.note_size), (note, note + 8 * size)):
+            kernel.keep(graph, row, entry, row.note_size)
 
 
-def _is_less(row: Row, other: tuple[int, int]) -> Any:
-    ours, theirs = at(row.note, c_int64), at(other[0], c_int64)
-    for index in range(row.note_size if row.note_size < other[1] else other[1]):
-        if ours[index] != theirs[index]:
-            return ours[index] < theirs[index]
+def is_less(ours: tuple[int, int], theirs: tuple[int, int]) -> Any:
+    """Each label is given by where it starts and ends."""
+    (a, a_end), (b, b_end) = ours, theirs
+    while a < a_end and b < b_end:
+        if load(a, 8) != load(b, 8):
+            return load(a, 8) < load(b, 8)
+        a, b = a + 8, b + 8
     return False
 
 
@@ -133,7 +140,7 @@ class Unordered(Exception):
 
 class Shortest(rule.Rule):
     question, kernel = "shortest", staticmethod(_kernel)
-    uses, root_note, can_be_ordered = ("is_solution",), (EMPTY,), True
+    uses, root_note, can_be_ordered, may_run_on = ("is_solution",), (EMPTY,), True, False
 
     def explore(
         self, hooks: Hooks, state: State, note: Any, findings: rule.Findings
@@ -153,23 +160,35 @@ class Shortest(rule.Rule):
     ) -> None:
         for label, _ in space.cells("found", with_states=False):
             findings.label = min(findings.label or label, label)
-        if (entry := space.work.has_news) < 0:
-            raise Unordered
-        if entry:
-            trail = [space.work.source]
+        if entry := space.work.has_news:
+            steps = [(space.work.source, 0)]
             while entry != FIRST_ENTRY:
                 way = table.payload(entry, table.fields.payload - WAY_BYTES, WAY_BYTES)
-                index, entry = divmod(way, 2**32)
-                trail.append(index)
-            findings.trail = trail[::-1]
+                steps.append((way >> 32, entry))
+                entry = way % 2**32
+            findings.trail = [index for index, _ in reversed(steps)]
+            if LATE in findings.trail[:-1]:
+                _find_late_choices(
+                    hooks, space, findings.trail, [table.key(e) for _, e in steps[:0:-1]]
+                )
 
     def answer(self, hooks: Hooks, findings: rule.Findings, depth: int) -> Solution | None:
         if findings.label:
-            return replay.solution_at(hooks, _trail(hooks, findings.label, len(findings.sizes)))
+            return replay.solution_at(hooks, trail_of(hooks, findings.label, len(findings.sizes)))
         return replay.solution_at(hooks, findings.trail) if findings.trail else None
 
 
-def _trail(hooks: Hooks, label: Sequence[int], length: int) -> list[int]:
+def _find_late_choices(hooks: Hooks, space: Workspace, trail: list[int], keys: list[bytes]) -> None:
+    state = hooks.root()
+    for depth, key in enumerate(keys):
+        if trail[depth] == LATE:
+            late = (pair for pair in rule.children(hooks, state) if pair[0] >= LATE)
+            trail[depth] = next(i for i, child, _ in late if space.stage(child)[0] == key)
+        state = hooks.step(state, hooks.candidates(state)[trail[depth]])
+    space.work.staged = 0
+
+
+def trail_of(hooks: Hooks, label: Sequence[int], length: int) -> list[int]:
     state, trail, words = hooks.root(), [], iter(label)
     last, end = next(words), lowest(EMPTY)
     for _ in range(length):

@@ -26,6 +26,8 @@ Post = Callable[[int, int, bytes], None]
 """Takes a depth, a shard, and a piece for it."""
 Parcel = tuple[int, bytes]
 """A depth, and a piece of any shards' states at that depth."""
+Terms = tuple[int, Any]
+"""`Recurrence.mask`, and the rule's own terms for a round."""
 
 TABLE_SHARE, BAG_SHARE, OUTBOX_SHARE = 0.6, 0.15, 0.15  # of a machine's memory limit
 SMALLEST_CHUNK, LARGEST_CHUNK = 2**9, 2**18
@@ -51,7 +53,7 @@ class Report:
     digests: list[int] = field(default_factory=list)
     """A sum of the hashes of the states that `findings.sizes` counts."""
     samples: list[int] = field(default_factory=list)
-    """The hashes of those among them that `sample_mask` picks."""
+    """The hashes of those among them that the mask in `Terms` picks."""
     is_done: bool = False
     is_crowded: bool = False
     """Whether a shard does not fit in memory."""
@@ -69,6 +71,9 @@ class Hand(Protocol):
     def new_table(self, quota: int, is_ordered: bool) -> Any:
         """It has a `size` in bytes, and can `clear`."""
 
+    def prepare(self, terms: Terms) -> None:
+        """Before a slice."""
+
     def aim(self, post: Post, depth: int, shards: int, chunk: int) -> None:
         """Say where the states go that it sends from now on, in pieces of `chunk` bytes."""
 
@@ -84,9 +89,7 @@ class Hand(Protocol):
     def turn(self, table: Any) -> None:
         """Make the next layer the one to explore."""
 
-    def explore(
-        self, table: Any, report: Report, own: int, is_alone: bool, sample_mask: int
-    ) -> bool:
+    def explore(self, table: Any, report: Report, own: int, is_alone: bool) -> bool:
         """Work for a moment, and say whether the layer is done.
 
         While it has room, the table may take the children that belong to shard `own` at once. If it
@@ -183,17 +186,18 @@ class Site:
             if takes:
                 self.bags.drop(name)
 
-    def work(self, budget: float, thread: int, depth: int, sample_mask: int) -> Report:
+    def work(self, budget: float, thread: int, depth: int, terms: Terms) -> Report:
         """Explore states at `depth` for about `budget` seconds."""
-        report, deadline = Report(Findings(depth, [0]), [0]), time.perf_counter() + budget
+        report, deadline = Report(self.rule.findings(depth, [0]), [0]), time.perf_counter() + budget
         with self._lock:
             if self.depth != depth:
                 self._begin_round(depth)
         hand = self._aimed(thread, depth + 1)
+        hand.prepare(terms)
         while not self._is_crowded and not report.is_done:
             if shard := self._claim(hand, thread):
                 with shard.lock:
-                    self._work_on(shard, hand, report, deadline, sample_mask)
+                    self._work_on(shard, hand, report, deadline)
             else:
                 hand.flush()
                 self._absorb_early(hand, list(self._shards.values()))
@@ -240,9 +244,7 @@ class Site:
         read = self._taken if layout.is_resident else self.bags.copies
         return Shard(number, self.depth - 1, table, read((layout.serial, SEEN), number))
 
-    def _work_on(
-        self, shard: Shard, hand: Hand, report: Report, deadline: float, mask: int
-    ) -> None:
+    def _work_on(self, shard: Shard, hand: Hand, report: Report, deadline: float) -> None:
         layout, is_done = self.layout, False
         while not (is_done or self._is_crowded):
             if shard.depth < self.depth:
@@ -252,7 +254,7 @@ class Site:
             else:
                 is_alone = layout.is_resident and layout.shards == 1 and not self._waits()
                 own = shard.number if layout.is_resident else -1
-                is_done = hand.explore(shard.table, report, own, is_alone, mask)
+                is_done = hand.explore(shard.table, report, own, is_alone)
                 shard.depth = report.findings.depth + len(report.digests) - 1
             self._absorb_early(hand, [shard] if self._has_one_each else list(self._shards.values()))
             self.bags.relieve()

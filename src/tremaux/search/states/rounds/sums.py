@@ -115,6 +115,10 @@ class Count(rule.Rule):
         return findings.counts.get(None, 0)
 
 
+def _classes(cost: Any) -> Any:
+    return (type(cost), *map(_classes, cost)) if isinstance(cost, tuple) else type(cost)
+
+
 class Tally(Count):
     question, kernel = "tally", staticmethod(_tally)
     uses = (*Count.uses, "cost")
@@ -123,7 +127,7 @@ class Tally(Count):
         with hooks.lock:
             cost, weight = hooks.statistic(hooks.problem.cost(state)), hooks.weight(state)
         findings.counts[cost] = findings.counts.get(cost, 0) + paths * weight
-        findings.spellings.add((cost, repr(cost)))
+        findings.spellings.add((cost, _classes(cost)))
 
     def collect(
         self, hooks: Hooks, space: Workspace, table: TableMemory, findings: rule.Findings

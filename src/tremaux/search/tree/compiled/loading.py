@@ -6,6 +6,7 @@ from typing import Any
 
 from tremaux.compiler.frontend.inputs import Binding, fingerprint
 from tremaux.kernels import cache
+from tremaux.problem import unwrapped
 from tremaux.search.hooks import Hooks
 from tremaux.search.tree.compiled.kernel import CompiledEngine, Kernel
 from tremaux.search.tree.folds import Fold
@@ -16,7 +17,7 @@ _kernels: deque[tuple[Any, type, Kernel]] = deque(maxlen=256)
 
 def _key(purpose: Hashable, hooks: Hooks) -> Any:
     """Names the kernels that are worth trying. Their guards decide."""
-    name, code = type(hooks.problem).__qualname__, fingerprint(hooks.problem.candidates)
+    name, code = type(hooks.problem).__qualname__, fingerprint(unwrapped(hooks.problem).candidates)
     settings = hooks.extend_solutions, hooks.sorts_sets, hooks.is_trusted
     return purpose, name, code, sorted(hooks.defined), settings
 

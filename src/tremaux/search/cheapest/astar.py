@@ -1,0 +1,165 @@
+"""A*: always expand the state of least estimate. Without a heuristic it is Dijkstra's algorithm.
+
+A *node* is one way to a state. A cheaper way makes a new node, even if the old one has been
+expanded, so the heuristic need not be consistent. Among equal estimates the newest nodes go first,
+a few at a time, so that the compiled search can overlap their cache misses.
+"""
+
+import heapq
+import reprlib
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+from tremaux.errors import DepthError, MemoryLimit, ProblemError
+from tremaux.problem import State
+from tremaux.search import replay
+from tremaux.search.cheapest import astar_kernel, marks
+from tremaux.search.cheapest.astar_kernel import AT_A_TIME
+from tremaux.search.cheapest.costs import Bounds, Child, Mark
+from tremaux.search.states import expanding
+from tremaux.search.states.graph import Steps
+
+
+class AStar(ABC):
+    """It can be run in stages. Between them, `bounds` may learn of a solution from elsewhere."""
+
+    def __init__(self, bounds: Bounds) -> None:
+        self.bounds, self.costs, self.hooks = bounds, bounds.costs, bounds.costs.hooks
+        self.is_over = False
+        self.expanded = self.generated = self.added = 0
+        """How many nodes it has expanded, how many children it has looked up, and how many kept."""
+        self._next_check = 1024
+
+    @abstractmethod
+    def run(self, budget: float) -> Steps:
+        """Go on until it `is_over`, or has generated so many children."""
+
+    def check_depth(self, trail: Any, keys: int) -> None:
+        """Now and then. `trail()` leads to the newest node."""
+        if self.expanded >= self._next_check:
+            self._next_check = 2 * self.expanded
+            if len(newest := trail()) > self.hooks.max_depth:
+                raise DepthError.at(self.hooks.max_depth)
+            if len(newest) > keys + 1 and not self.costs.has_resources:
+                state = reprlib.repr(replay.state_at(self.hooks, newest))
+                raise ProblemError(
+                    f"in {self.hooks.name}, a cycle on the way to {state} has a negative cost, so "
+                    "no path is the cheapest."
+                )
+
+
+@dataclass(slots=True, eq=False)
+class Node:
+    state: State
+    mark: Mark
+    parent: "Node | None"
+    index: int
+    is_open: bool = True
+
+    def trail(self) -> list[int]:
+        node, trail = self, []
+        while node.parent:
+            trail.append(node.index)
+            node = node.parent
+        return trail[::-1]
+
+
+class PythonAStar(AStar):
+    def __init__(self, bounds: Bounds) -> None:
+        super().__init__(bounds)
+        self._queue: list[tuple[Any, int, Node]] = []
+        self._useful: dict[Any, list[Node]] = {}
+        """For each key, the nodes that no other dominates."""
+        self._batch = [Node(self.hooks.root(), Mark(0, ()), None, 0)]
+
+    def run(self, budget: float) -> Steps:
+        bounds = self.bounds
+        while self.generated < budget:
+            batch, self._batch = self._batch or self._cheapest_few(), []
+            if not batch:
+                self.is_over = True
+                return
+            children = []
+            for node in batch:
+                for child in self.costs.children(node.state, node.mark.cost):
+                    if child.is_solution and not bounds.is_hopeless(child.cost):
+                        bounds.offer([*node.trail(), child.index])
+                    if child.estimate is not None and not bounds.is_hopeless(child.estimate):
+                        children.append((node, child))
+            for parent, child in children:
+                self._add(parent, child)
+            self.expanded, self.generated = (
+                self.expanded + len(batch),
+                self.generated + len(children),
+            )
+            self.check_depth(batch[0].trail, len(self._useful))
+            yield len(batch)
+
+    def _cheapest_few(self) -> list[Node]:
+        queue, batch, least = self._queue, list[Node](), None
+        while queue and len(batch) < AT_A_TIME and (not batch or queue[0][0] == least):
+            if self.bounds.is_hopeless(queue[0][0]):
+                break
+            least, _, node = heapq.heappop(queue)
+            if node.is_open:
+                node.is_open = False
+                batch.append(node)
+        if batch:
+            self.bounds.raise_to(least)
+        return batch
+
+    def _add(self, parent: Node, child: Child) -> None:
+        mark, rivals = (
+            self.costs.mark(child),
+            self._useful.setdefault(self.costs.key(child.state), []),
+        )
+        if any(rival.mark.dominates(mark) for rival in rivals):
+            return
+        for rival in [rival for rival in rivals if mark.dominates(rival.mark)]:
+            rival.is_open = False
+            rivals.remove(rival)
+        rivals.append(node := Node(child.state, mark, parent, child.index))
+        self.added += 1
+        heapq.heappush(self._queue, (child.estimate, -self.added, node))
+
+
+class CompiledAStar(AStar):
+    """Raises `Doubted`, and `MemoryLimit`."""
+
+    def __init__(self, bounds: Bounds, kernel: Any, binding: Any, max_memory: int) -> None:
+        from tremaux.search.states.workspace import TableMemory, Workspace
+
+        super().__init__(bounds)
+        self.kernel, self.max_memory = kernel, min(max_memory, 8 * astar_kernel.MOST_WORDS)
+        self.table = TableMemory(self.max_memory, astar_kernel.PAYLOAD)
+        self.space = Workspace(kernel, binding, self.hooks.max_depth, self.max_memory // 8 + 2**22)
+        self.terms = marks.Terms.from_buffer(self.space.output.bytes)
+        self.space.stage(self.hooks.root())
+
+    def run(self, budget: float) -> Steps:
+        work, terms, bounds = self.space.work, self.terms, self.bounds
+        terms.budget = int(min(budget, 2**62))
+        marks.set_limit(terms, marks.limit_of(bounds, self.kernel))
+        while not self.is_over and (terms.generated < terms.budget or work.staged):
+            status = self.space.call(self.table, expanding.SEARCH)
+            piles = work.kept.size + work.sources.size + work.frames.size
+            is_full = status == expanding.GROW and not self.table.make_room(work)
+            if work.has_news:
+                work.has_news = 0
+                bounds.offer([*self._trail(terms.best_parent), terms.best_index])
+            if is_full or self.table.size + 8 * piles > self.max_memory:
+                raise MemoryLimit.at(self.max_memory, self.table.fields.states)
+            self.is_over = status == expanding.DONE
+            self.expanded, self.generated, self.added = terms.expanded, terms.generated, terms.added
+            if work.frames.size and not work.staged:
+                bounds.raise_to(marks.number_at(self.space.piles["frames"].words, 2, self.kernel))
+            self.check_depth(lambda: self._trail(work.source), self.table.fields.states)
+            yield work.explored
+
+    def _trail(self, node: int) -> list[int]:
+        halves, trail = self.space.piles["kept"].bytes.cast("i"), []
+        while node > astar_kernel.ROOT:
+            trail.append(halves[2 * node + 1] >> 1)
+            node = halves[2 * node]
+        return trail[::-1]

@@ -1,0 +1,236 @@
+"""IDA*: walk the tree again and again, each time as far as a higher threshold on the estimate.
+
+A pass is the walk that answers `best`, so it has lanes, cores, checkpoints and clusters. The first
+pass that finds a solution finds the first of the cheapest, whatever the thresholds were. So they
+can be chosen by how fast the tree grows.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from tremaux.errors import DepthError, MemoryLimit, Timeout, partial_as
+from tremaux.problem import Choice, Solution, State, Wrapper, defines
+from tremaux.running import Total
+from tremaux.search.cheapest.costs import Bounds, Costs
+from tremaux.search.options import Options, settings_of
+from tremaux.search.tree import asking
+from tremaux.search.tree.folds import Best
+from tremaux.search.tree.walk import Walk
+from tremaux.support import store
+from tremaux.support.deadline import Deadline
+from tremaux.support.plain import from_json, to_json
+
+PROBED_NODES, ENOUGH = 20_000, 100  # to find states beyond a threshold, and how many are wanted
+LEAST_GROWTH, MOST_GROWTH = 2, 16  # from one pass to the next
+ASTAR_SHARE = 512  # nodes of a pass for each child that A* may then generate
+
+
+class OddCost(Exception):
+    """A state, and perhaps a choice. The heuristic or the step's cost is either wrong, or so low
+    that a path might go round and round under any threshold."""
+
+
+class Onward(Wrapper):
+    """The problem with the cost so far in its state. It never steps straight back.
+
+    A state is the user's, its cost, the user's state before it, and whether that step went back.
+    """
+
+    def __init__(self, inner: Any) -> None:
+        self.inner, self.extend_solutions = inner, inner.extend_solutions  # type: ignore[misc]
+        self.has_step_cost = defines(inner, "step_cost")
+        self.has_heuristic = defines(inner, "heuristic")
+
+    def start(self) -> State:
+        root = self.inner.start()
+        return root, 0, root, False
+
+    def candidates(self, state: State, /) -> Any:
+        return self.inner.candidates(state[0])
+
+    def step(self, state: State, choice: Choice, /) -> State:
+        here, cost, before, _ = state
+        child = self.inner.step(here, choice)
+        if child == before or self.inner.reject(child):
+            return child, cost, here, True
+        step_cost = self.step_cost_of(here, choice)
+        if not step_cost > 0:
+            raise OddCost(here, choice)
+        return child, cost + step_cost, here, False
+
+    def step_cost_of(self, state: State, choice: Choice) -> Any:
+        return _plain(self.inner.step_cost(state, choice)) if self.has_step_cost else 1
+
+    def reject(self, state: State, /) -> Any:
+        return state[3]
+
+    def is_solution(self, state: State, /) -> Any:
+        return self.inner.is_solution(state[0])
+
+    def cost(self, state: State, /) -> Any:
+        return state[1]
+
+    def bound(self, state: State, /) -> Any:
+        if not self.has_heuristic:
+            return state[1]
+        estimate = state[1] + _plain(self.inner.heuristic(state[0]))
+        if estimate != estimate:
+            raise OddCost(state[0])
+        return estimate
+
+
+class Acyclic(Onward):
+    """For steps that may cost nothing. It keeps the whole path, and never comes back to it."""
+
+    def start(self) -> State:
+        root = self.inner.start()
+        return root, 0, (root,), False
+
+    def step(self, state: State, choice: Choice, /) -> State:
+        here, cost, path, _ = state
+        child = self.inner.step(here, choice)
+        if child in path or self.inner.reject(child):
+            return child, cost, path, True
+        step_cost = self.step_cost_of(here, choice)
+        if not (step_cost >= 0 or (self.has_heuristic and step_cost - step_cost == 0)):
+            raise OddCost(here, choice)
+        return child, cost + step_cost, (*path, child), False
+
+
+def _plain(number: Any) -> Any:
+    """A NumPy integer would make the sum one too, which could overflow."""
+    if isinstance(number, (int, float)):
+        return number
+    return int(number) if number % 1 == 0 else float(number)
+
+
+@dataclass
+class Thresholds:
+    """Its fields are what a checkpoint keeps."""
+
+    threshold: Any
+    step: Any = 0
+    nodes: int = 0
+    """Those of the pass before."""
+    stalls: int = 0
+    is_acyclic: bool = False
+    serial: int = 0
+
+    def rise(self, nodes: int, beyond: list[Any]) -> None:
+        """After a pass of so many nodes found nothing. `beyond` are estimates that it cut."""
+        if nodes < LEAST_GROWTH * self.nodes:
+            self.step *= 2
+        elif nodes > MOST_GROWTH * self.nodes:
+            self.step = self.step // 2 if isinstance(self.step, int) else self.step / 2
+        self.stalls = self.stalls + 1 if not beyond and nodes <= 1.01 * self.nodes else 0
+        least = min(beyond, default=self.threshold + max(self.step, 1) * 8**self.stalls)
+        self.step, self.nodes = max(self.step, least - self.threshold), nodes
+        self.threshold = math.inf if self.stalls > 4 else max(self.threshold + self.step, least)
+
+
+def cheapest(
+    bounds: Bounds, options: Options, deadline: Deadline, by_astar: Callable[[float], Any]
+) -> Solution | None:
+    """`by_astar(budget)` is a search that may be over, and then has the answer in its `bounds`."""
+    plan = _saved_plan(options) or Thresholds(bounds.lower if bounds.lower > -math.inf else 0)
+    with partial_as(lambda _: bounds.solution):
+        while True:
+            ceiling = bounds.solution.cost if bounds.solution else bounds.upper
+            plan.threshold = min(plan.threshold, ceiling)
+            try:
+                trail, nodes = _pass(bounds, plan, options, deadline)
+            except OddCost as odd:
+                (bounds.costs.of_step if odd.args[1:] else bounds.costs.heuristic)(*odd.args)
+                plan.is_acyclic, plan.serial = True, plan.serial + 1
+                continue
+            except DepthError:
+                return by_astar(math.inf).bounds.solution  # type: ignore[no-any-return]
+            if trail is not None:
+                return bounds.costs.solution_at(trail)
+            bounds.raise_to(plan.threshold)
+            beyond = None if plan.threshold >= ceiling else _beyond(bounds.costs, plan.threshold)
+            if beyond is None:
+                return bounds.solution
+            if nodes > ASTAR_SHARE * PROBED_NODES and not bounds.solution:
+                with suppress(MemoryLimit):
+                    if (search := by_astar(nodes / ASTAR_SHARE)).is_over and not search.best:
+                        return None
+            plan.rise(nodes, beyond)
+            plan.serial += 1
+
+
+def _pass(
+    bounds: Bounds, plan: Thresholds, options: Options, deadline: Deadline
+) -> tuple[Sequence[int] | None, int]:
+    """The trail of the first of the cheapest solutions within the threshold, and the work done."""
+    hooks = bounds.costs.hooks
+    problem = (Acyclic if plan.is_acyclic else Onward)(hooks.problem)
+    fold = Best(None if plan.threshold == math.inf else plan.threshold)
+    walk = asking.walk_of(problem, fold, {**deadline.within(options), "max_depth": hooks.max_depth})
+    walk.lower_bound, totals = bounds.lower, list[_Saved]()
+
+    def total_of(walk: Walk[Any]) -> _Saved:
+        totals.append(_Saved(walk, plan, bounds.upper))
+        return totals[-1]
+
+    try:
+        found = asking.answer(walk, settings_of(options), deadline, total_of)
+    except Timeout as timeout:
+        if timeout.partial:
+            bounds.offer(timeout.partial.trail)
+        bounds.raise_to(min(timeout.lower_bound, plan.threshold))
+        timeout.lower_bound = bounds.lower
+        raise
+    return found and found.trail, totals[-1].nodes
+
+
+def _beyond(costs: Costs, threshold: Any) -> list[Any] | None:
+    """The estimates of some states that a pass has cut. None if it is sure that there are none."""
+    path, found = {(root := costs.hooks.root()): None}, list[Any]()
+    stack = [costs.children(root, 0)]
+    for tried in range(PROBED_NODES):
+        if len(found) >= ENOUGH or (found and tried > 10 * ENOUGH):
+            break
+        if (child := next(stack[-1], None)) is None:
+            del stack[-1]
+            path.popitem()
+            if not stack:
+                return found or None
+        elif child.state not in path:
+            estimates = [child.estimate, child.cost if child.is_solution else None]
+            found += [
+                each for each in estimates if each is not None and threshold < each < math.inf
+            ]
+            if child.estimate is not None and child.estimate <= threshold:
+                path[child.state] = None
+                stack.append(costs.children(child.state, child.cost))
+    return found
+
+
+def _saved_plan(options: Options) -> Thresholds | None:
+    """Whether the file is really this search's is checked by the first pass."""
+    with suppress(OSError, KeyError, TypeError):
+        saved = store.read(Path(options["checkpoint"] or ""))[2]["total"]["thresholds"]
+        return Thresholds(**from_json(saved))
+    return None
+
+
+class _Saved(Total[Any]):
+    """Each pass takes the checkpoint over from the one before."""
+
+    def __init__(self, walk: Walk[Any], plan: Thresholds, upper: Any) -> None:
+        super().__init__(walk)
+        self.plan = plan
+        self.identity = {"question": "cheapest by idastar", "upper bound": repr(upper)}
+
+    def comes_after(self, saved: Any) -> bool:
+        with suppress(KeyError, TypeError):
+            return bool(from_json(saved["thresholds"])["serial"] < self.plan.serial)
+        return False
+
+    def save(self) -> Any:
+        return {**super().save(), "thresholds": to_json(asdict(self.plan))}
