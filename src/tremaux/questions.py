@@ -199,18 +199,24 @@ def explain(
 
     It compiles the hooks that the question uses. If that fails, it has called no hook but `start`.
     """
+    from tremaux.search.cheapest.asking import why_not
     from tremaux.search.states.exploring import QUESTIONS as GRAPH_QUESTIONS
     from tremaux.search.states.exploring import Exploration
 
     max_depth = options.get("max_depth")
-    if question not in (known := [*FOLDS | GRAPH_QUESTIONS]):
+    if question not in (known := [*FOLDS | GRAPH_QUESTIONS, "cheapest"]):
         raise InputError(f"question must be one of {', '.join(known)}, not {question!r}")
     if question in FOLDS and not merge:
         return explanation(problem, question, max_depth)
-    if question not in GRAPH_QUESTIONS:
+    if question not in (*GRAPH_QUESTIONS, "cheapest"):
         raise InputError(f"{question} takes no merge")
     require(problem, *["cost"] * (question in ("tally", "best")))
-    if refusal := Exploration(Hooks(problem, max_depth), question, {}, None).refusal():
+    hooks, is_weighted = Hooks(problem, max_depth), question == "cheapest"
+    if (
+        refusal := why_not(hooks)
+        if is_weighted
+        else Exploration(hooks, question, {}, None).refusal()
+    ):
         return Explanation("python", f"Not compiled: {refusal}.")
     return Explanation("native", "")
 

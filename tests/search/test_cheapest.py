@@ -102,9 +102,9 @@ def test_a_wide_beam_is_the_same_in_python_on_cores_and_on_disk():
     assert found.cost == tremaux.cheapest(tour, "astar", engine="native").cost
     for options in ({"workers": 3}, {"max_memory": 100_000}):
         assert tremaux.cheapest(tour, "beam", engine="native", **options) == found
-    assert tremaux.cheapest(tour, engine="native", max_memory=100_000).cost == found.cost
+    assert tremaux.cheapest(tour, engine="native", max_memory=30_000).cost == found.cost
     with pytest.raises(tremaux.MemoryLimit):
-        tremaux.cheapest(tour, "astar", engine="native", max_memory=100_000)
+        tremaux.cheapest(tour, "astar", engine="native", max_memory=30_000)
 
 
 def test_a_maze_agrees_with_the_graph_module():
@@ -187,5 +187,6 @@ def test_best_tells_its_gap_and_advises_cheapest():
 def test_the_command(run):
     maze = "run", "examples/maze.py", "['1191', '0101', '1111']", "--cheapest"
     assert run(*maze, "--method", "beam").lines[-1] == "cost 5"
+    assert "native engine" in run(*maze, "--explain").out
     assert run(*maze, "--upper-bound", 4).status == 1
     assert "--method goes with --cheapest" in run(*maze[:3], "--method", "beam").err

@@ -12,7 +12,7 @@ from tremaux.cli import alarm
 from tremaux.cli.output import Output
 from tremaux.cli.search import Search
 from tremaux.running.settings import MAX_WORKERS
-from tremaux.search.choosing import ENGINES, METHODS
+from tremaux.search.choosing import ENGINES
 from tremaux.support.deadline import Deadline
 
 Command = Callable[..., None]
@@ -78,7 +78,6 @@ _SWITCHES = {
     "best": "Print the solution of least cost.",
     "profile": "Count the nodes and solutions at each depth.",
     "estimate": "Estimate the nodes, solutions and seconds of a count.",
-    "cheapest": "Print the solution with the least sum of step costs.",
     "shortest": "Print the solution with the fewest choices.",
 }
 _SEARCH_FLAGS = [
@@ -89,7 +88,6 @@ _SEARCH_FLAGS = [
     click.option(
         "--upper-bound", callback=_cost, metavar="COST", help="Only solutions of at most this cost."
     ),
-    click.option("--method", type=click.Choice(METHODS), help="For --cheapest. Default: auto."),
     workers_flag,
     click.option("--engine", type=click.Choice(ENGINES), default="auto", help="Default: auto."),
     click.option("--merge", is_flag=True, help="Explore equal states once."),
@@ -105,7 +103,7 @@ _SEARCH_FLAGS = [
 ]
 _SEARCH_FIELDS = (
     *("limit", "sample", "workers", "engine", "merge", "seed", "max_depth"),
-    *("max_memory", "scratch", "checkpoint", "cluster", "device", "trace", "upper_bound", "method"),
+    *("max_memory", "scratch", "checkpoint", "cluster", "device", "trace", "upper_bound"),
 )
 
 
@@ -135,7 +133,8 @@ def search_flags(**refused: str) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def with_search(output: Output, timeout: float | None, **flags: Any) -> None:
-            asked = [name for name in _SWITCHES if flags.pop(name)]
+            # `run` alone has --cheapest, since no built-in problem gives its steps a cost.
+            asked = [name for name in (*_SWITCHES, "cheapest") if flags.pop(name, False)]
             fields = {name: flags.pop(name) for name in _SEARCH_FIELDS}
             if (question := _question(asked, fields)) in refused:
                 raise click.UsageError(f"--{question} does not apply: {refused[question]}")
@@ -165,8 +164,6 @@ def _question(asked: list[str], fields: dict[str, Any]) -> str | None:
     question = one_question(asked)
     if fields["upper_bound"] is not None and question not in ("best", "cheapest"):
         raise click.UsageError("--upper-bound goes with --best or --cheapest")
-    if fields["method"] and question != "cheapest":
-        raise click.UsageError("--method goes with --cheapest")
     if fields["limit"] is None:
         return question
     if question not in (None, "all", "count"):

@@ -74,7 +74,7 @@ def command(
     question = one_question(asked)
     if (misses or hits or sunk) and (solve or generate is not None):
         raise click.UsageError(f"--{question} takes no shots")
-    if search.max_memory and not (search.merge or search.question in ("shortest", "cheapest")):
+    if search.max_memory and not (search.merge or search.question == "shortest"):
         raise click.UsageError("--max-memory goes with --merge or --shortest")
     if solve and size:
         raise click.UsageError("--solve takes the size from each puzzle")

@@ -13,6 +13,7 @@ from tremaux.cli.status import running_user_code
 from tremaux.cli.sweep import Sweep, sweep_flag
 from tremaux.problem import Problem
 from tremaux.questions import explain
+from tremaux.search.choosing import METHODS
 
 
 @click.command(context_settings={"ignore_unknown_options": True})  # so that -3 is an argument
@@ -22,6 +23,10 @@ from tremaux.questions import explain
     "--explain", "explains", is_flag=True, help="Say which engine runs the question, and why."
 )
 @click.option("--layers", is_flag=True, help="Count the distinct states at each distance.")
+@click.option(
+    "--cheapest", is_flag=True, help="Print the solution with the least sum of step costs."
+)
+@click.option("--method", type=click.Choice(METHODS), help="For --cheapest. Default: auto.")
 @sweep_flag
 @search_flags()
 def command(
@@ -29,6 +34,7 @@ def command(
     args: tuple[str, ...],
     explains: bool,
     layers: bool,
+    method: str | None,
     sweep: Sweep | None,
     search: Search,
 ) -> None:
@@ -40,6 +46,9 @@ def command(
     """
     if layers:
         search.question = one_question([*filter(None, [search.question]), "layers"])
+    if method and search.question != "cheapest":
+        raise click.UsageError("--method goes with --cheapest")
+    search.method = method
     if explains and search.output.picture:
         raise click.UsageError("--explain has no picture")
     protect([split(target)[0]], search.output.file)

@@ -23,7 +23,7 @@ from tremaux.search.cheapest.costs import Bounds, Costs
 from tremaux.search.choosing import METHODS
 from tremaux.search.hooks import Hooks
 from tremaux.search.options import Options, settings_of
-from tremaux.search.states.compiling import Bound
+from tremaux.search.states.compiling import Bound, Kernels
 from tremaux.search.states.exploring import GraphJob
 from tremaux.search.states.graph import require_keys
 from tremaux.search.states.rounds.coordinator import Plan
@@ -71,6 +71,11 @@ def cheapest(hooks: Hooks, method: str, upper: Any, options: Options) -> Solutio
         if search.is_over:
             return search.bounds.solution
         return idastar.cheapest(search.bounds, options, deadline, by_astar)
+
+
+def why_not(hooks: Hooks) -> Exception | None:
+    """Why the hooks do not compile, if they do not."""
+    return Kernels(costs_of(hooks).hooks, "auto").why_not(astar_kernel.kernel)
 
 
 def costs_of(hooks: Hooks) -> Costs:

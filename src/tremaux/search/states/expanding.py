@@ -13,7 +13,6 @@ DONE, PAUSED, GROW, FULL, TOO_DEEP, CYCLE = range(10, 16)
 """Why a kernel has returned."""
 ENCODE_STATE, ENCODE_KEY, SEARCH, REVISIT, READ, DUMP, TURN = range(7)
 """What a kernel can be asked to do. Each does the first three, and some of the others."""
-MOST_STAGED = 2**20
 REHASH_ROWS = 32
 PILES = ("frames", "edges", "sources", "kept", "closed", "found", "trail", "layers", "samples")
 
@@ -32,7 +31,7 @@ class Work(Structure):
     """
 
     _fields_ = (
-        *numbers("verb fuel explored stage staged scratch staged_end scratch_end"),
+        *numbers("verb fuel explored stage staged most_staged scratch staged_end scratch_end"),
         *numbers("depth max_depth source has_news has_recurred spare terms"),
         *numbers(
             "leaving delivered is_sorted own is_direct is_ordered may_turn batch cursor cursor_end"
@@ -55,7 +54,7 @@ class Graph(NamedTuple):
         self.work.staged, self.work.staged_end = 0, self.work.scratch
 
     def new_row(self) -> Any:
-        if self.work.staged >= MOST_STAGED:
+        if self.work.staged >= self.work.most_staged:
             raise MemoryError
         self.work.staged += 1
         return self.row(self.work.staged - 1)

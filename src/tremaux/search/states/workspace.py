@@ -20,7 +20,7 @@ from tremaux.search.tree.engine import Doubted
 from tremaux.support import memory
 from tremaux.support.memory import Memory
 
-SCRATCH_WORDS = 2**24
+SCRATCH_WORDS, MOST_STAGED = 2**24, 2**20
 HUGE_PAGES = getattr(mmap, "MADV_HUGEPAGE", None)
 WORTH_HUGE_PAGES = 2**21  # bytes
 FEWEST_SLOT_BITS = 10
@@ -128,7 +128,8 @@ class Workspace:
     def __init__(self, kernel: Any, binding: Binding, max_depth: int, room: int) -> None:
         self.kernel, self.binding, self._fuel = kernel, binding, 2_000
         self.scratch, self._arena = Memory(memory.scaled(SCRATCH_WORDS)), Arena()
-        self._stage = Memory((2 * expanding.MOST_STAGED + 64) * table.ROW // 8)
+        rows = memory.scaled(MOST_STAGED)
+        self._stage = Memory((2 * rows + 64) * table.ROW // 8)
         self.output, self._registers = Memory(1024), Memory(len(Register))
         self.piles = {name: Memory(room) for name in expanding.PILES}
         self.work = work = _alone(expanding.Work)
@@ -136,6 +137,7 @@ class Workspace:
         for name, held in self.piles.items():
             setattr(work, name, _pile(held))
         work.stage = self._stage.address + expanding.REHASH_ROWS * table.ROW
+        work.most_staged = rows
         work.terms = self.output.address
         work.spare, work.scratch = self.scratch.address, self.scratch.address + 8
         work.scratch_end, work.staged_end = (

@@ -26,7 +26,6 @@ from tremaux.search.states.expanding import (
     DUMP,
     FULL,
     GROW,
-    MOST_STAGED,
     PAUSED,
     READ,
     TOO_DEEP,
@@ -47,9 +46,6 @@ from tremaux.search.states.table import (
 BATCH = 256  # rows that are staged at a time
 CELL_BYTES = 4
 AMPLE = 2048  # samples, after which half as many will do
-SECOND_STAGE = (
-    MOST_STAGED + 25
-) * ROW  # how far it lies behind the first, in other sets of the cache
 
 
 class Steps(NamedTuple):
@@ -201,12 +197,17 @@ def _deliver(graph: Graph, steps: Steps) -> int:
     return 0
 
 
+def _second_stage(graph: Graph) -> Any:
+    """Behind the first, and a little farther, so that it falls in other sets of the cache."""
+    return graph.work.stage + (graph.work.most_staged + 25) * ROW
+
+
 def _sort_out(graph: Graph, steps: Steps) -> None:
     """Move the rows of other shards to a second stage. Which those are cannot be foreseen, so it
     takes no branch on it."""
     work = graph.work
     own, shards = work.own if work.is_direct else word(-1), work.shards
-    staying, leaving, count = work.stage, work.stage + SECOND_STAGE, word(0)
+    staying, leaving, count = work.stage, _second_stage(graph), word(0)
     for address in range(work.stage, work.stage + work.staged * ROW, ROW):
         row = at(address, Row)
         shard = (tables.digest_of(row.key, row.length) >> 8 & 2**24 - 1) * shards >> 24
@@ -226,7 +227,7 @@ def _post(graph: Graph, steps: Steps) -> bool:
     work = graph.work
     filled, chunk, outbox = at(work.filled, c_int64), work.chunk, work.outbox
     for index in range(work.delivered, work.leaving):
-        row = at(work.stage + SECOND_STAGE + index * ROW, Row)
+        row = at(_second_stage(graph) + index * ROW, Row)
         shard, size = row.slot, row.length + (8 * row.note_size if steps.has_notes else 0)
         size += row.state_size if graph.hooks.keeps_states else 0
         if filled[shard] + size + 24 > chunk:
