@@ -7,6 +7,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from tremaux.support import memory
+
 BASELINES = Path(__file__).parent / "baselines"
 BUILD = Path(__file__).parents[1] / "build"
 TREMAUX = [sys.executable, "-m", "tremaux"]
@@ -52,6 +54,17 @@ def timed(function, repeats=1):
         result = function()
         times.append(time.perf_counter() - began)
     return min(times), result
+
+
+def measured_in(function):
+    """The seconds, the result, and the most bytes that the call added to this process."""
+    with open("/proc/self/clear_refs", "w") as file:
+        file.write("5")  # forget the peak so far
+    before = memory.in_use()
+    seconds, result = timed(function)
+    with open("/proc/self/status") as file:
+        peak = next(int(line.split()[1]) * 1024 for line in file if line.startswith("VmHWM"))
+    return seconds, result, peak - before
 
 
 def process(*command, repeats=1, **options):

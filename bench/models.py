@@ -18,7 +18,7 @@ class Bins(Problem):
 
     def __init__(self, count, seed):
         chance = random.Random(seed)
-        self.sizes, self.room = sorted(chance.randint(20, 70) for _ in range(count))[::-1], 150
+        self.sizes, self.room = sorted(chance.randint(23, 45) for _ in range(count))[::-1], 100
 
     def start(self):
         """A mask of the items that are left, the room in the open bin, and their total size."""

@@ -8,7 +8,7 @@ from collections import deque
 
 import tremaux
 from bench import lopsided, problems
-from bench.harness import Row, process, ratio, timed
+from bench.harness import Row, measured_in, process, ratio, timed
 from examples.sliding import Sliding
 from examples.tilings import Dominoes
 from tremaux.support import memory
@@ -137,16 +137,12 @@ def measure(name, side):
     if side == "theirs":
         before = memory.in_use()
         seconds, (answer, peak) = timed(lambda: theirs(problem))
+        added = peak - before
     else:
         ours(problem, engine="native")
         seconds, answer = timed(lambda: ours(problem), 3)
-        before = peak = memory.in_use()
-        with open("/proc/self/clear_refs", "w") as file:
-            file.write("5")  # forget the peak so far
-        ours(problem)
-        with open("/proc/self/status") as file:
-            peak = next(int(line.split()[1]) * 1024 for line in file if line.startswith("VmHWM"))
-    print(json.dumps([answer, seconds, peak - before]))
+        added = measured_in(lambda: ours(problem))[2]
+    print(json.dumps([answer, seconds, added]))
 
 
 def run():

@@ -5,15 +5,8 @@ import logging
 import sys
 
 import tremaux
-from bench.harness import Row, process, ratio, timed
+from bench.harness import Row, measured_in, process, ratio, timed
 from examples.frontier import CornerPaths
-from tremaux.support import memory
-
-
-def peak_since(before):
-    with open("/proc/self/status") as file:
-        peak = next(int(line.split()[1]) * 1024 for line in file if line.startswith("VmHWM"))
-    return peak - before
 
 
 def by_graphillion(n, _):
@@ -39,12 +32,9 @@ def measure(side, n, options):
     reports = []
     options = {**json.loads(options), "progress": reports.append}
     count = (by_tremaux if side == "ours" else by_graphillion)(int(n), options)
-    with open("/proc/self/clear_refs", "w") as file:
-        file.write("5")  # forget the peak so far
-    before = memory.in_use()
-    seconds, answer = timed(count)
+    seconds, answer, added = measured_in(count)
     held = max((report.memory or 0 for report in reports), default=0)
-    print(json.dumps([answer, seconds, peak_since(before), held, reports and reports[-1].states]))
+    print(json.dumps([answer, seconds, added, held, reports and reports[-1].states]))
 
 
 def measured(side, n, **options):

@@ -43,7 +43,6 @@ class OptionsView(View):
 @click.command()
 @click.argument("path", metavar="FILE", type=FILE)
 @search_flags(
-    cheapest="the cheapest cover is --best",
     shortest="for the fewest options, ask --best of a file without costs",
 )
 def command(path: Path, search: Search) -> None:

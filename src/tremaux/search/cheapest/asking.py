@@ -158,7 +158,8 @@ class Search(GraphJob):
                 self.is_over = astar.is_over
                 return
             share = BEAM_SHARE * stage / (4 if passes.recurs else 1)
-            while (allowed := share - passes.work) > 2 * passes.last_work:
+            least_work = beam.ROUND_WORK * len(astar.newest_trail())
+            while (allowed := share - passes.work) > 2 * max(passes.last_work, least_work):
                 run = partial(self._pass, (yield from self._beam_kernel(found)))
                 yield from passes.next_pass(bounds, run, 2 * allowed)
                 if passes.is_over:

@@ -35,11 +35,15 @@ class AStar(ABC):
     def run(self, budget: float) -> Steps:
         """Go on until it `is_over`, or has generated so many children."""
 
-    def check_depth(self, trail: Any, keys: int) -> None:
-        """Now and then. `trail()` leads to the newest node."""
+    @abstractmethod
+    def newest_trail(self) -> list[int]:
+        """That of the node that was expanded last."""
+
+    def check_depth(self, keys: int) -> None:
+        """Now and then."""
         if self.expanded >= self._next_check:
             self._next_check = 2 * self.expanded
-            if len(newest := trail()) > self.hooks.max_depth:
+            if len(newest := self.newest_trail()) > self.hooks.max_depth:
                 raise DepthError.at(self.hooks.max_depth)
             if len(newest) > keys + 1 and not self.costs.has_resources:
                 state = reprlib.repr(replay.state_at(self.hooks, newest))
@@ -71,7 +75,8 @@ class PythonAStar(AStar):
         self._queue: list[tuple[Any, int, Node]] = []
         self._useful: dict[Any, list[Node]] = {}
         """For each key, the nodes that no other dominates."""
-        self._batch = [Node(self.hooks.root(), Mark(0, ()), None, 0)]
+        self._newest = Node(self.hooks.root(), Mark(0, ()), None, 0)
+        self._batch = [self._newest]
 
     def run(self, budget: float) -> Steps:
         bounds = self.bounds
@@ -93,8 +98,12 @@ class PythonAStar(AStar):
                 self.expanded + len(batch),
                 self.generated + len(children),
             )
-            self.check_depth(batch[0].trail, len(self._useful))
+            self._newest = batch[-1]
+            self.check_depth(len(self._useful))
             yield len(batch)
+
+    def newest_trail(self) -> list[int]:
+        return self._newest.trail()
 
     def _cheapest_few(self) -> list[Node]:
         queue, batch, least = self._queue, list[Node](), None
@@ -154,8 +163,11 @@ class CompiledAStar(AStar):
             self.expanded, self.generated, self.added = terms.expanded, terms.generated, terms.added
             if work.frames.size and not work.staged:
                 bounds.raise_to(marks.number_at(self.space.piles["frames"].words, 2, self.kernel))
-            self.check_depth(lambda: self._trail(work.source), self.table.fields.states)
+            self.check_depth(self.table.fields.states)
             yield work.explored
+
+    def newest_trail(self) -> list[int]:
+        return self._trail(self.space.work.source)
 
     def _trail(self, node: int) -> list[int]:
         halves, trail = self.space.piles["kept"].bytes.cast("i"), []

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Generator, Iterator
 from functools import partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from tremaux.compiler.refusal import Unsupported
 from tremaux.errors import InputError, MemoryLimit
@@ -18,6 +19,8 @@ WATCH_EVERY = 0.02
 
 Bound = tuple[Any, Any]
 """A kernel with the inputs of one problem."""
+_compiled: WeakKeyDictionary[type, set[Any]] = WeakKeyDictionary()
+"""The searches that this process has compiled for each class of problems."""
 
 
 class Kernels:
@@ -30,6 +33,8 @@ class Kernels:
             )
         self.hooks, self.engine = hooks, engine
         self.refusal: Unsupported | None = None
+        self._bound: dict[Any, Bound] = {}
+        self._is_known = False
         self._compiler_bytes, self._copy_time = 0, CopyTime(hooks)
 
     def why_not(self, search: Any) -> Unsupported | None:
@@ -56,9 +61,9 @@ class Kernels:
 
     def is_worth_interpreting(self, search: Any) -> bool:
         """Whether the search should start in Python, in the hope of needing no compiler."""
-        if self.engine != "auto":
-            return False
-        return not (self._copy_time.allows_reuse and self.get(search, 0, may_compile=False))
+        self._is_known = _compiled.get(self.hooks.kind, set()) >= {search}
+        is_light = self._is_known and self._copy_time.allows_reuse
+        return self.engine == "auto" and not (is_light and self.get(search, 0, may_compile=False))
 
     def for_a_while(self, interpreted: Iterator[Step]) -> Generator[Step, None, bool]:
         """Returns whether it ended. A compiled search starts afresh, so this work may be lost."""
@@ -66,7 +71,7 @@ class Kernels:
         for step in interpreted:
             yield step
             spent = time.perf_counter() - began
-            if spent > 2 * PATIENCE and not self._copy_time.exceeds(spent):
+            if (self._is_known or spent > 2 * PATIENCE) and not self._copy_time.exceeds(spent):
                 return False
         return True
 
@@ -89,6 +94,8 @@ class Kernels:
 
     def awaited(self, search: Any, least_bits: int) -> Generator[Step, None, Bound | None]:
         """In the background, so that a timeout need not wait for it."""
+        if (known := self._bound.get(search)) and known[0].bits >= least_bits:
+            return known
         before = memory.in_use()
         compiling = awaited(partial(self.get, search, least_bits))
         try:
@@ -124,5 +131,8 @@ class Kernels:
             if self.engine == "native":
                 raise
             return None
-        hooks.only_step_writes |= bool(found)  # a hashable state cannot be written to
+        if found:
+            hooks.only_step_writes = True  # a hashable state cannot be written to
+            self._bound[search] = found
+            _compiled.setdefault(hooks.kind, set()).add(search)
         return found

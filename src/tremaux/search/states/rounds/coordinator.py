@@ -105,7 +105,7 @@ class Here:
             except Exception as error:
                 errors.append(error)
 
-        yield [partial(work, thread) for thread in range(min(threads, len(self.site.hands)))]
+        yield [partial(work, thread) for thread in range(min(threads, self.site.threads))]
         if errors:
             raise errors.pop()
         return reports

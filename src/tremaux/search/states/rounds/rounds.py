@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import copy
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from tremaux.running import Settings
@@ -41,10 +41,12 @@ class Recipe:
         hooks = Hooks(self.problem, self.max_depth)
         hooks.keys_hold_resources = not self.rule.keeps_notes
         found = Kernels(hooks, "auto").get(self.rule.kernel, self.bits) if self.bits else None
-        hands = _hands(self.rule, hooks, found, threads, _classes_of(hooks))
-        if hands[0].form != self.form:  # one of the two had a kernel for other data in its cache
+        new_hand = _maker(self.rule, hooks, found, _classes_of(hooks))
+        limit = self.max_memory or default_limit
+        site = Site(self.rule, new_hand, threads if found else 1, limit, self.scratch)
+        if site.hands[0].form != self.form:  # one of the two had a kernel for other data at hand
             raise Doubted(too_narrow=True)
-        return Site(self.rule, hands, self.max_memory or default_limit, self.scratch)
+        return site
 
 
 def _classes_of(hooks: Hooks) -> shapes.Classes:
@@ -54,14 +56,14 @@ def _classes_of(hooks: Hooks) -> shapes.Classes:
     return classes
 
 
-def _hands(rule: Rule, hooks: Hooks, found: Any, threads: int, classes: Any) -> list[Hand]:
+def _maker(rule: Rule, hooks: Hooks, found: Any, classes: Any) -> Callable[[], Hand]:
     if found is None:
         from tremaux.search.states.rounds.python import PythonHand
 
-        return [PythonHand(rule, hooks, classes)]
+        return partial(PythonHand, rule, hooks, classes)
     from tremaux.search.states.rounds.compiled import CompiledHand
 
-    return [CompiledHand(rule, hooks, found[0], found[1], classes) for _ in range(threads)]
+    return partial(CompiledHand, rule, hooks, found[0], found[1], classes)
 
 
 class Rounds:
@@ -83,15 +85,12 @@ class Rounds:
     def run(self, found: Any, must_finish: bool, limit: int | None) -> Plan[None]:
         """`found` is a kernel with its inputs, or None for the Python engine."""
         rule, hooks, settings = self.rule, self.hooks, self.settings
-        threads = 1 if settings.client else settings.worker_count
-        hands = _hands(
-            rule,
-            hooks,
-            found,
-            threads,
-            shapes.Classes() if found and not self.saved else self._classes,
-        )
-        self._hand, self._form, self._bits = hands[0], hands[0].form, found[0].bits if found else 0
+        classes = shapes.Classes() if found and not self.saved else self._classes
+        threads, limit_here = settings.worker_count, self._max_memory or memory.default_limit()
+        new_hand = _maker(rule, hooks, found, classes)
+        site = Site(rule, new_hand, threads if found else 1, limit_here, self._scratch)
+        self._hand, self._bits = site.hands[0], found[0].bits if found else 0
+        self._form = self._hand.form
         sites: Sites
         if settings.client:
             from tremaux.search.states.rounds.cluster import Cluster
@@ -101,9 +100,7 @@ class Rounds:
             recipe = Recipe(rule, hooks.problem, hooks.max_depth, *engine, *limits)
             sites = Cluster(recipe, settings.client)
         else:
-            sites = Here(
-                Site(rule, hands, self._max_memory or memory.default_limit(), self._scratch)
-            )
+            sites = Here(site)
         self.coordinator = coordinator = Coordinator(rule, sites, hooks.max_depth, must_finish)
         coordinator.limit = limit
         stays_here = not (settings.client or settings.checkpoint)

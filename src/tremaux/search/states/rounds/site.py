@@ -10,7 +10,7 @@ a checkpoint, and to survive the loss of a machine.
 """
 
 import time
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -124,8 +124,11 @@ class Shard:
 class Site:
     """`send(site, bag, shard, piece)` carries a piece to another site."""
 
-    def __init__(self, rule: Rule, hands: list[Hand], limit: int, folder: str | None) -> None:
-        self.rule, self.hands, self.limit = rule, hands, limit
+    def __init__(
+        self, rule: Rule, new_hand: Callable[[], Hand], threads: int, limit: int, folder: str | None
+    ) -> None:
+        self.rule, self.threads, self.limit = rule, threads, limit
+        self.hands = defaultdict[int, Hand](new_hand)
         self.bags = Bags(int(BAG_SHARE * limit), folder)
         self.number, self.sites = 0, 1
         self.send: Callable[[int, Any, int, bytes], None] = lambda *_: None
@@ -133,13 +136,13 @@ class Site:
         self._shards: dict[int, Shard] = {}
         self._spare_tables: list[Any] = []
         self._waiting: deque[int] = deque()
-        self._aims: list[Any] = [None] * len(hands)
+        self._aims: dict[int, Any] = {}
         self._moving: Iterator[Parcel] = iter(())
         self._is_crowded, self._lock = False, Lock()
 
     def capacity(self) -> tuple[int, int]:
         """Its threads, and the bytes that its tables may take."""
-        return len(self.hands), int(TABLE_SHARE * self.limit)
+        return self.threads, int(TABLE_SHARE * self.limit)
 
     def rearrange(self, layout: Layout, parcels: Iterator[Parcel] | None = None) -> None:
         """Get ready to `move` to a new layout: all its states, or else just `parcels`."""
@@ -149,7 +152,7 @@ class Site:
             parcels = self._contents(self.layout, self._shards, takes=True)
         else:
             self._drop(lambda name: name[0] <= old)
-        self._moving, self._aims = parcels, [None] * len(self.hands)
+        self._moving, self._aims = parcels, {}
         self.layout, self.depth, self._is_crowded = layout, -1, False
         self._shards, self._spare_tables = {}, []
 
@@ -213,7 +216,7 @@ class Site:
     @property
     def _has_one_each(self) -> bool:
         """Whether each thread has a shard of its own, which then stays in the cache of one core."""
-        return self.layout.shards <= len(self.hands) * self.sites
+        return self.layout.shards <= self.threads * self.sites
 
     def _begin_round(self, depth: int) -> None:
         self.depth, serial = depth, self.layout.serial
@@ -315,10 +318,10 @@ class Site:
 
     def _aimed(self, thread: int, depth: int) -> Hand:
         hand, layout = self.hands[thread], self.layout
-        if self._aims[thread] != (name := (layout.serial, depth)):
-            if self._aims[thread]:
+        if self._aims.get(thread) != (name := (layout.serial, depth)):
+            if thread in self._aims:
                 hand.flush()
-            chunk = int(OUTBOX_SHARE * self.limit) // (len(self.hands) * layout.shards)
+            chunk = int(OUTBOX_SHARE * self.limit) // (self.threads * layout.shards)
             chunk = max(min(chunk, LARGEST_CHUNK), SMALLEST_CHUNK)
             hand.aim(partial(self._post, layout.serial), depth, layout.shards, chunk)
             self._aims[thread] = name
@@ -332,9 +335,8 @@ class Site:
             self.send(shard % self.sites, name, shard, piece)
 
     def _flush(self) -> None:
-        for hand, aim in zip(self.hands, self._aims, strict=True):
-            if aim:
-                hand.flush()
+        for thread in self._aims:
+            self.hands[thread].flush()
 
     def _taken(self, name: Any, shard: int) -> Iterator[bytes]:
         return iter(partial(self.bags.take, name, shard), b"")
@@ -351,4 +353,5 @@ class Site:
     def close(self) -> None:
         for name in self.bags.names():
             self.bags.drop(name)
-        self._shards, self._spare_tables, self.hands, self._moving = {}, [], [], iter(())
+        self._shards, self._spare_tables, self._moving = {}, [], iter(())
+        self.hands.clear()
