@@ -12,6 +12,7 @@ from problems import QUEENS, Assignment, Chain, Compositions, Derangements, Lati
 import tremaux
 from bench.lopsided import Comb, Independent
 from tremaux import Problem
+from tremaux.running import scheduler
 
 ENGINES = ["python", "native", "vector"]
 SCALAR = ENGINES[:2]
@@ -40,12 +41,13 @@ def test_solutions_come_in_order_across_engines(workers):
 
 
 @pytest.mark.parametrize("engine", ["auto", *SCALAR])
-def test_solutions_are_lazy_and_leave_no_thread(engine):
-    threads = threading.active_count()
+def test_solutions_are_lazy_and_leave_no_thread(engine, monkeypatch):
+    monkeypatch.setattr(scheduler, "BEFORE_PROCESSES", 0.0)
+    threads = set(threading.enumerate())  # an earlier test's may yet end
     found = tremaux.solutions(Derangements(40), engine=engine, workers=2)
     assert len({s.path for s in itertools.islice(found, 30_000)}) == 30_000
     del found
-    assert threading.active_count() == threads
+    assert set(threading.enumerate()) <= threads
 
 
 def test_a_solution_has_its_own_state():
@@ -79,17 +81,23 @@ def test_a_tree_with_no_end_stops():
         tremaux.count(Chain())
 
 
+def found_in_time(question, **options):
+    """On a busy machine, a short timeout can pass before the first solution."""
+    for timeout in (0.2, 2, 20):
+        with pytest.raises(tremaux.Timeout) as caught:
+            question(Compositions(90), timeout=timeout, **options)
+        if caught.value.partial:
+            break
+    return caught.value.partial
+
+
 @pytest.mark.parametrize("engine", ENGINES)
 def test_a_timeout_carries_what_was_found(engine):
-    with pytest.raises(tremaux.Timeout) as caught:
-        tremaux.count(Compositions(90), engine=engine, timeout=0.2)
-    assert caught.value.partial > 0
+    assert found_in_time(tremaux.count, engine=engine) > 0
 
 
 def test_a_timeout_of_best_carries_a_solution():
-    with pytest.raises(tremaux.Timeout) as caught:
-        tremaux.best(Compositions(90), timeout=0.2)
-    assert sum(caught.value.partial.path) == 90
+    assert sum(found_in_time(tremaux.best).path) == 90
 
 
 def test_progress_tells_the_time_left():

@@ -14,6 +14,7 @@ import tremaux
 from tremaux.errors import Timeout
 from tremaux.puzzles import queens
 from tremaux.running import scheduler
+from tremaux.search.tree.compiled import kernel
 from tremaux.support.store import Store
 
 SAMPLES = Path(__file__).parent / "format1"
@@ -61,6 +62,7 @@ def stop_early(monkeypatch, steps=3):
 
     monkeypatch.setattr(scheduler._Run, "step", counted)
     monkeypatch.setattr(scheduler, "slice_seconds", lambda *_: 0.0)
+    monkeypatch.setattr(kernel, "FIRST_FUEL", 10)  # an earlier test may have compiled the search
 
 
 @pytest.mark.parametrize("name", SEARCHES)

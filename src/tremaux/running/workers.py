@@ -137,7 +137,10 @@ class Processes(Workers):
             for process in list(self._pool._processes.values()):  # type: ignore[attr-defined]
                 with suppress(OSError):
                     os.kill(process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+            orders = self._pool._call_queue  # type: ignore[attr-defined]
             self._pool.shutdown()
+            if orders and orders._thread:  # loky tells it to end, but does not wait
+                orders._thread.join(1.0)
 
 
 def _serve(parcel: bytes, parent: int) -> None:
