@@ -162,6 +162,13 @@ class Lookups(tremaux.Problem):
         return self.table.get((path[0], path[1]), -1)
 
 
+def test_nothing_is_kept_of_a_table_that_changed_while_it_was_read():
+    table = set(range(keeping.LARGE))
+    keeping.derived(table, "size", lambda: table.add(-1) or len(table))
+    table.remove(-1)
+    assert keeping.derived(table, "size", lambda: len(table)) == keeping.LARGE
+
+
 def test_a_large_table_is_hashed_again_only_if_it_has_changed(monkeypatch):
     table = {divmod(i, 50): i for i in range(keeping.LARGE)}
     index_of, hashed = containers.index_of, []

@@ -35,7 +35,7 @@ def derived(table: Any, purpose: Hashable, work_out: Callable[[], T]) -> T:
     if not may_be_kept(table):
         return work_out()
     held, kept = list(_contents(table)), _entry(table)
-    if not (kept and len(kept.held) == len(held) and all(map(is_, kept.held, held))):
+    if not (kept and _are_same(kept.held, held)):
         if not are_constants(held):
             return work_out()
         if kept:
@@ -44,7 +44,10 @@ def derived(table: Any, purpose: Hashable, work_out: Callable[[], T]) -> T:
             _latest.append(kept := _Kept(table, held))
     results = kept.results
     if purpose not in results:
-        results[purpose] = work_out()
+        result = work_out()
+        if not _are_same(held, list(_contents(table))):  # the search's own thread has changed it
+            return result
+        results[purpose] = result
     return results[purpose]  # type: ignore[no-any-return]
 
 
@@ -71,6 +74,10 @@ def are_constants(items: list[Any]) -> bool:
             return False
         items = gc.get_referents(*tuples)
     return False
+
+
+def _are_same(before: list[Any], now: list[Any]) -> bool:
+    return len(before) == len(now) and all(map(is_, before, now))
 
 
 def _entry(table: Any) -> _Kept | None:

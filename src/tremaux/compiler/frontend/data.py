@@ -5,6 +5,7 @@ import struct
 from array import array
 from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Callable, Iterable, Sequence, Sized
+from functools import partial
 from itertools import accumulate, chain, combinations
 from types import MappingProxyType
 from typing import Any
@@ -86,7 +87,7 @@ def as_record(value: Any, shared: bool) -> Any:
         return value
     keys = list(value)
     try:
-        slots = keeping.derived(value, "slots", lambda: containers.index_of(keys)) if shared else []
+        slots = keeping.derived(value, "slots", partial(_index_of, value)) if shared else []
     except (TypeError, ValueError, OverflowError):
         raise Unsupported("keys must be integers, strings or tuples of them") from None
     if is_table:
@@ -94,6 +95,11 @@ def as_record(value: Any, shared: bool) -> Any:
     if type(value) is set:
         return (containers.StoredSet if shared else containers.Set)(keys, slots)
     return (containers.StoredFrozenSet if shared else containers.FrozenSet)(keys, slots)
+
+
+def _index_of(table: Any) -> list[int]:
+    """It lists the keys anew, since what is kept must follow from the table as it is by then."""
+    return containers.index_of(list(table))
 
 
 def is_record(table: dict[Any, Any]) -> bool:
