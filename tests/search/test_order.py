@@ -75,6 +75,31 @@ def test_a_node_may_have_any_number_of_children(width):
     assert paths(found) == [(5, 0, 3, choice) for choice in range(499, width, 500)]
 
 
+class Thickets(Problem):
+    """A shallow tree in which a few subtrees are thousands of times as large as the others."""
+
+    def start(self):
+        return 1, 0, 7
+
+    def candidates(self, state):
+        _, depth, left = state
+        return range(0 if not left else 6 if depth < 7 else 2)
+
+    def step(self, state, choice):
+        mark, depth, left = state
+        mark = (mark * 1103 + choice * 7919 + 12345) % 1_000_003
+        return mark, depth + 1, 14 if depth == 6 and mark % 1000 == 0 else left - 1
+
+    def is_solution(self, state):
+        return False
+
+
+def test_a_scout_that_takes_a_whole_slice_does_not_end_the_use_of_lanes():
+    with reference.tiny_slices(8000), reference.engines() as ran:
+        assert tremaux.first(Thickets(), engine="vector", workers=1) is None
+    assert set(ran) == {"vector"}
+
+
 def test_solutions_of_a_vast_tree_come_at_once():
     problem = Queens(24)
     with reference.engines() as ran:
@@ -127,6 +152,35 @@ class Rounded(Problem):
 def test_a_bound_that_recursion_obeys_is_obeyed_on_lanes():
     for engine in ("python", "vector"):
         assert tremaux.best(Rounded(), engine=engine).path == (0, 0)
+
+
+class Hairs(Problem):
+    """Each child of the root has a bound, and one solution below it. After many better and better
+    ones, the last few differ by a hair, and two of their bounds are a hair too high."""
+
+    def __init__(self):
+        less, least = 1 - 2**-53, 1 - 2**-52
+        pairs = [(0.0, 500.0 - i) for i in range(300)] + [(0.0, 900.0)] * 3000
+        pairs += [(0.0, 1.0), (1.0, less), *[(0.0, 900.0)] * 1500, (less, least), (0.0, least)]
+        self.bounds, self.costs = map(list, zip(*pairs, strict=True))
+
+    def candidates(self, path):
+        return range(1 if path else len(self.costs))
+
+    def is_solution(self, path):
+        return len(path) == 2
+
+    def cost(self, path):
+        return self.costs[path[0]]
+
+    def bound(self, path):
+        return self.bounds[path[0]] if path else 0.0
+
+
+def test_a_solution_that_recursion_never_meets_cuts_nothing_off_on_lanes():
+    with reference.tiny_slices(100_000):
+        found = tremaux.best(Hairs(), engine="vector", workers=1)
+    assert found.path == tremaux.best(Hairs(), engine="python").path == (4802, 0)
 
 
 class Pairs(Assignment):

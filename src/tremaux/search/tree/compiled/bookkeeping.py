@@ -155,6 +155,13 @@ def loses(out: Rival, cost: Any, rival: Callable[[], Any]) -> Any:
     return (cost > rival()) | (not out.loses_ties) & (cost == rival())
 
 
+def watch_if_close(out: Rival, cost: float, rival: Callable[[], float]) -> None:
+    """A solution that wins by a hair may lie below a rounded `bound` that recursion obeys. So it
+    ends the slice, and is checked before it can cut off anything."""
+    if out.exists and cost + 2e-9 * abs(cost) + 2e-12 >= rival():
+        out.is_watched = 1
+
+
 def note_rival(out: Rival, cost: Any) -> None:
     """What is found after this comes later in depth-first order, so it must be cheaper to win."""
     out.exists, out.loses_ties = 1, 0

@@ -13,7 +13,7 @@ from tremaux.compiler.lowering.flow import Code
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import integers, layout
 from tremaux.compiler.types.inference import BOOL, INT, FloatType, IntType, SeqType, TupleType, Type
-from tremaux.compiler.types.values import I1, I64, IR, Callee, Int, Seq, Value, Wrapping
+from tremaux.compiler.types.values import I1, I64, IR, Callee, Float, Int, Seq, Value, Wrapping
 from tremaux.problem import Path, Solution
 from tremaux.search import replay
 from tremaux.search.hooks import Hooks
@@ -153,13 +153,16 @@ class Best(CompiledFold):
     def kept(self, output: Words, hooks: Hooks) -> Solution | None:
         return None
 
+    def _stored(self, code: Code, type_: Type, field: Any) -> Callee:
+        return callee(lambda: layout.load(code, type_, self.output, field.offset // 8))
+
     def _loses(self, code: Code, cost: Value) -> IR:
         """Whether it is above the upper bound, or no better than the rival."""
 
         def test(function: Any, type_: Type | None, field: Any) -> IR:
             if type_ is None:
                 return I1(0)
-            other = callee(lambda: layout.load(code, type_, self.output, field.offset // 8))
+            other = self._stored(code, type_, field)
             return operators.truth(code, self.note(code, function, cost, other))
 
         return code.either(
@@ -182,6 +185,9 @@ class Best(CompiledFold):
         """Make `cost` the one to beat, if it is the best so far."""
         wins = code.negate(self._loses(code, cost))
         with code.when(wins):
+            if self.runs_ahead and "bound" in self.unit.defined and isinstance(cost, Float):
+                rival = self._stored(code, cost.type, self.record.cost)
+                self.note(code, bookkeeping.watch_if_close, cost, rival)
             self.note(code, bookkeeping.note_rival, placed_words(code, cost))
         return wins
 

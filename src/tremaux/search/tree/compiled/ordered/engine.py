@@ -63,7 +63,8 @@ class OrderedEngine(LaneEngine):
         if status == Status.DONE:
             return Slice(result, [], space[Register.NODES])
         space.paused = rest = space.rest_of(task)
-        if rest == task:  # it has reached the depth limit
+        out = Walk.from_buffer(space.memory["walk"].bytes)
+        if rest == task and out.deepest + 1 >= out.limit:  # else a scout has used up the slice
             raise Doubted(False, TOO_DEEP)
         rest = self.fold.without_lead(self.hooks, rest, result)
         return Slice(result, [rest], space[Register.NODES])
