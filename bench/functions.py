@@ -387,7 +387,7 @@ CASES = {
     "knapsack, with a memo": lambda: (knapsack, drawn(200, 200), drawn(200, 999, 2), 8000),
     "partitions, past 64 bits": lambda: (partitions, 1500),
     "Held and Karp": lambda: (held_karp, distances(17)),
-    "salesman, with sets": lambda: (salesman, distances(16)),
+    "salesman, with sets": lambda: (salesman, distances(15)),
     "negamax on strings": lambda: (kayles, 17),
     "mutual recursion": lambda: (longest_collatz, 120_000),
     "breadth-first, with a deque": lambda: (sliding, (1, 2, 3, 4, 5, 6, 7, 8, 0), 3),
@@ -398,7 +398,7 @@ CASES = {
     "self-avoiding walks": lambda: (walks, 14),
     "a recursive generator, summed": lambda: (rankings, 9),
     "Golomb rulers, generated": lambda: (rulers, 8, 37),
-    "largest clique, on sets": lambda: (largest_clique, dense_graph(110), set(), set(range(110))),
+    "largest clique, on sets": lambda: (largest_clique, dense_graph(130), set(), set(range(130))),
 }
 
 

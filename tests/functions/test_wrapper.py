@@ -5,6 +5,7 @@ import functools
 import inspect
 import itertools
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import threading
 import time
 import traceback
 
+import cloudpickle
 import pytest
 
 import tremaux
@@ -206,3 +208,8 @@ def test_a_slow_and_endless_generator_is_overtaken(define):
     """
     found = itertools.islice(tremaux.jit(define(source)["rare"])(0), 3)
     assert list(found) == [(n * 10**8, str(n * 10**8)) for n in (1, 2, 3)]
+
+
+def test_it_can_be_sent_to_another_process(define):
+    names = define("import tremaux\n@tremaux.jit\ndef f(n):\n    return n and n + f(n - 1)")
+    assert pickle.loads(cloudpickle.dumps(names["f"]))(4) == 10

@@ -13,8 +13,8 @@ from tremaux.errors import DepthError
 from tremaux.support import memory
 
 MAX_DEPTH = 2_500_000
-_FRAME_BYTES = 1024  # of the machine's stack, for a call that passes through C
-_WITHOUT_GROWTH = 6000  # calls that fit a stack of the usual size
+_FRAME_BYTES = 2048  # of the machine's stack, for a call that passes through C
+_WITHOUT_GROWTH = 4000  # calls that fit a stack of the usual size
 _SHOWN = 12  # frames of an endless recursion
 
 
@@ -44,7 +44,9 @@ def _grown_stack() -> int:
         at = next(i for i, line in enumerate(lines) if line.endswith("[stack]"))
         below, top = (int(lines[i].split()[0].split("-")[1], 16) for i in (at - 1, at))
         soft, hard = resource.getrlimit(resource.RLIMIT_STACK)
-        size = min(2 * MAX_DEPTH * _FRAME_BYTES, memory.default_limit(), (top - below) // 2)
+        size = min(
+            2 * MAX_DEPTH * _FRAME_BYTES, memory.default_limit() * 3 // 2, (top - below) // 2
+        )
         size = size if hard == resource.RLIM_INFINITY else min(size, hard - 2**16)
         resource.setrlimit(resource.RLIMIT_STACK, (size + 2**16, hard))
         try:

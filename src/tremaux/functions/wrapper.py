@@ -91,6 +91,9 @@ class Jitted:
         self.levels = 1 if type(function) is FunctionType else 2
         """How many times Python counts each of its calls."""
 
+    def __reduce__(self) -> Any:
+        return Jitted, (self.function, self.settings)
+
     def _wrapper(self) -> Any:
         function, running, call = self.function, self.running, self.call
 

@@ -146,13 +146,20 @@ class GeneratorRun(Run):
 
     def has_more(self, goes_on: Callable[[], bool]) -> bool:
         """Wait for a full batch; or if items are slow to come, for one."""
-        if self._is_paused and self._taken == self.control.batch_count:
-            self._empty(min(2 * self.control.batch_size, streaming.LARGEST_BATCH))
-            self._onward.release()
-        while self.status is None and not self._is_paused and goes_on():
+        while goes_on():
+            is_still = self._is_paused or self.status is not None  # so the count is final
+            if is_still and (self._taken < self.control.batch_count or self.status is not None):
+                break
+            if is_still:
+                self._empty(min(2 * self.control.batch_size, streaming.LARGEST_BATCH))
+                self._onward.release()
             if not self._news.acquire(timeout=_POLL) and self._taken < self.control.batch_count:
                 break
         return bool(self._taken < self.control.batch_count)
+
+    @property
+    def is_used_up(self) -> bool:
+        return self.status == 0 and bool(self._taken == self.control.batch_count)
 
     def take(self) -> list[Any]:
         """Raises `Unproved` if the class of a number cannot be told."""
@@ -200,7 +207,7 @@ class Batches(Items):
             with suppress(Unsupported):
                 while run.has_more(goes_on):
                     yield run.take()
-                self.is_whole = run.status == 0
+                self.is_whole = run.is_used_up
         finally:
             run.stop()
 
