@@ -108,15 +108,15 @@ def visit(browser, server):
     """Open a tab. The test fails if one logs an error, or asks anything of another server."""
     complaints, contexts = [], []
 
-    def open_tab(position, context=None, may_log="\0", **options):
+    def open_tab(position, context=None, may_log="\0", at=server, **options):
         if context is None:
             options = {"reduced_motion": "reduce", **options}  # a click waits for things to rest
             contexts.append(context := browser.new_context(**options))
         page = context.new_page()
         page.on("console", lambda said: may_log in said.text or complaints.append(said.text))
         page.on("pageerror", complaints.append)
-        page.on("request", lambda r: r.url.startswith(server.url) or complaints.append(r.url))
-        page.goto(f"{server.url}#{position}")
+        page.on("request", lambda r: r.url.startswith(at.url) or complaints.append(r.url))
+        page.goto(f"{at.url}#{position}")
         page.wait_for_selector("body[data-activity=idle]")
         return page
 

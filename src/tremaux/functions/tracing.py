@@ -16,6 +16,7 @@ from tremaux.support.origins import is_users
 
 _SHORT = reprlib.Repr()
 _SHORT.maxlist = _SHORT.maxtuple = _SHORT.maxset = _SHORT.maxdict = 10
+short = _SHORT.repr
 
 
 @dataclass(frozen=True)
@@ -72,16 +73,20 @@ def traced(tell: Callable[[Event], object]) -> Iterator[None]:
 def _spelt(frame: FrameType) -> str:
     names, rest, _, values = inspect.getargvalues(frame)
     given = [values[name] for name in names if name != "self"] + list(values[rest] if rest else ())
-    return f"{frame.f_code.co_name}({', '.join(map(_SHORT.repr, given))})"
+    return spelt(frame.f_code.co_name, given)
+
+
+def spelt(name: str, arguments: list[Any]) -> str:
+    return f"{name}({', '.join(map(short, arguments))})"
 
 
 def _ending(frame: FrameType, value: Any, error: Any, depth: int, call: str) -> Event:
     """Python reports all three endings as a return. The last instruction tells them apart."""
     last = dis.opname[frame.f_code.co_code[frame.f_lasti]]
     if last.startswith("RETURN"):
-        return Event("return", depth, call, _SHORT.repr(value))
+        return Event("return", depth, call, short(value))
     if error is None or value is not None or error is StopIteration:
-        return Event("yield", depth, call, _SHORT.repr(value))
+        return Event("yield", depth, call, short(value))
     return Event("raise", depth, call, error.__name__)
 
 

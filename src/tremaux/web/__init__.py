@@ -2,7 +2,7 @@
 
 Read `app.py` first, and then `views/hanoi.py`, the shortest view.
 
-The server remembers nothing. A page keeps its *position* in its address and sends it, with what to
+The server remembers no page. A page keeps its *position* in its address and sends it, with what to
 `do`, to one of the `views`; the answer is the next position and all that is needed to draw it.
 """
 

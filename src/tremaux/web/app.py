@@ -15,13 +15,12 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from tremaux.errors import InputError, TremauxError
-from tremaux.problem import Problem
 from tremaux.web.faults import FAULTS, described
 from tremaux.web.guard import guarded
-from tremaux.web.query import Answer, FieldError, Query
+from tremaux.web.query import Answer, FieldError, Own, Query
 from tremaux.web.threads import in_thread
 
-VIEWS = ("search", "hanoi", "go", "fleet")
+VIEWS = ("search", "calls", "hanoi", "go", "fleet")
 LARGEST_REQUEST = 2**21
 SECONDS = 10.0
 MOST_AT_ONCE = 64
@@ -32,7 +31,7 @@ class _TooLarge(InputError):
         return f"a request may have at most {LARGEST_REQUEST // 2**20} MiB"
 
 
-def application(own: Problem | None = None, seconds: float = SECONDS) -> ASGIApp:
+def application(own: Own = None, seconds: float = SECONDS) -> ASGIApp:
     """The page at `/`, and each view at `POST /api/VIEW`."""
     places = asyncio.Semaphore(MOST_AT_ONCE)
 
@@ -65,10 +64,12 @@ async def _body(request: Request) -> bytes:
     return bytes(body)
 
 
-def _respond(view: str, body: bytes, own: Problem | None) -> Response:
+def _respond(view: str, body: bytes, own: Own) -> Response:
     try:
+        query = Query(body, own)
         # Loaded when first asked for, so that the page does not wait for the other subjects.
-        return _json(importlib.import_module(f"tremaux.web.views.{view}").answer(Query(body, own)))
+        answer = importlib.import_module(f"tremaux.web.views.{view}").answer(query)
+        return _json(answer | {"hasCalls": query.recording is not None})
     except FieldError as error:
         return _json({"error": str(error), "field": error.field}, 400)
     except TremauxError as error:

@@ -8,7 +8,10 @@ from typing import Any
 from tremaux.errors import InputError
 from tremaux.problem import Problem
 from tremaux.support.numbers import number
+from tremaux.web.recording import Recording
 
+Own = Problem | Recording | None
+"""What the command line named."""
 Answer = dict[str, Any]
 """`position` is for the page's address. `next`, if there is one, is what the page should `do` now
 unless its user is quicker: slow work is cut up that way. Integers that may pass 2^53 are text."""
@@ -34,7 +37,7 @@ def reading(field: str) -> Iterator[None]:
 class Query:
     """Each reader raises `InputError` for a value that it cannot use."""
 
-    def __init__(self, body: bytes, own: Problem | None = None) -> None:
+    def __init__(self, body: bytes, own: Own = None) -> None:
         try:
             fields = json.loads(body, parse_int=float)  # a long integer is slow to read
         except (ValueError, RecursionError):
@@ -42,8 +45,8 @@ class Query:
         if not isinstance(fields, dict) or not all(isinstance(v, str) for v in fields.values()):
             raise InputError("a request is a JSON object whose values are strings")
         self._fields: dict[str, str] = fields
-        self.own = own
-        """The problem that the command line named."""
+        self.own = None if isinstance(own, Recording) else own
+        self.recording = own if isinstance(own, Recording) else None
 
     def text(self, name: str, default: str = "") -> str:
         return self._fields.get(name) or default

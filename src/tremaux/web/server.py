@@ -9,8 +9,8 @@ import threading
 import uvicorn
 
 from tremaux.errors import InputError
-from tremaux.problem import Problem
 from tremaux.web.app import application
+from tremaux.web.query import Own
 
 LOOPBACK = "127.0.0.1"
 TURN_SECONDS = 0.0005
@@ -34,14 +34,14 @@ def address(listener: socket.socket) -> str:
     return f"http://{LOOPBACK}:{listener.getsockname()[1]}/"
 
 
-def serve(listener: socket.socket, problem: Problem | None = None) -> None:
-    """Serve the page until Ctrl-C. Its search view opens on `problem`, if there is one."""
+def serve(listener: socket.socket, own: Own = None) -> None:
+    """Serve the page until Ctrl-C. It opens on the user's `own` problem or call, if any."""
     sys.setswitchinterval(TURN_SECONDS)
     # The first view loads while the browser fetches the page.
     first_view = ["tremaux.web.views.search"]
     threading.Thread(target=importlib.import_module, args=first_view, daemon=True).start()
     config = uvicorn.Config(
-        application(problem),
+        application(own),
         ws="none",
         lifespan="off",
         log_level="critical",

@@ -23,7 +23,7 @@ LATER_HOOK_SECONDS = 0.2
 GLANCE_SECONDS = 0.05
 
 
-class _Stop(BaseException):
+class Stop(BaseException):
     """Not an `Exception`, so that a hook's `except Exception` lets it through."""
 
 
@@ -36,7 +36,7 @@ async def in_thread(work: Callable[[], T]) -> T:
     future.set_running_or_notify_cancel()
 
     def run() -> None:
-        with suppress(_Stop):
+        with suppress(Stop):
             try:
                 future.set_result(work())
             except Exception as error:
@@ -51,7 +51,15 @@ async def in_thread(work: Callable[[], T]) -> T:
     finally:
         watch.cancel()
         if not future.done():
-            _raise_in(thread.ident, _Stop)
+            _raise_in(thread.ident, Stop)
+
+
+def stop(thread: threading.Thread) -> None:
+    """End it at its next line of Python. A bare `except` may catch one try, so there are many."""
+    for _ in range(20):
+        thread.join(GLANCE_SECONDS)
+        if thread.ident and thread.is_alive():
+            _raise_in(thread.ident, Stop)
 
 
 async def _watch(thread: int) -> None:

@@ -4,6 +4,7 @@ import { iconButton } from "./shared/controls.js";
 import { fill, h, sentence } from "./shared/dom.js";
 import { Session } from "./shared/session.js";
 import { tell, warn } from "./shared/toast.js";
+import calls from "./views/calls.js";
 import fleet from "./views/fleet.js";
 import go from "./views/go.js";
 import hanoi from "./views/hanoi.js";
@@ -11,7 +12,7 @@ import search from "./views/search.js";
 
 // Each makes, from a session, an `element`, a way to `draw` an answer in it, and its `keys`:
 // for each, a button to press or a function to call. A view that takes files has `open(file)`.
-const VIEWS = { search, hanoi, go, fleet };
+const VIEWS = { search, calls, hanoi, go, fleet };
 const main = document.querySelector("main");
 let session;
 let view;
@@ -24,6 +25,8 @@ function open() {
   session?.close();
   session = new Session(name, Object.fromEntries(new URLSearchParams(query)), {
     draw(answer) {
+      if (answer.hasCalls && !named) return location.replace("#calls");
+      document.querySelector("nav [data-view=calls]").hidden = !answer.hasCalls;
       if (!view.element.isConnected) fill(main, view.element);
       link.href = session.hash; // so that coming back to a view finds it as it was left
       view.draw(answer);

@@ -4,7 +4,7 @@ import * as ui from "../shared/controls.js";
 import { fill, h, setStyle } from "../shared/dom.js";
 import { Entry } from "../shared/entry.js";
 import { Player } from "../shared/player.js";
-import { Tree } from "./tree.js";
+import { treeCard } from "./branches.js";
 
 const PROBLEMS = { own: "", queens: "Queens", subsets: "Subsets", sudoku: "Sudoku" };
 const LEADS = {
@@ -12,6 +12,12 @@ const LEADS = {
   queens: "One queen to a column, none attacking another. A choice is a row.",
   subsets: "Each element is first taken in, and then left out.",
   sudoku: "Guess a digit, deduce all that follows, and retreat at a contradiction.",
+};
+const LEGEND = {
+  path: "path",
+  dead: "dead end",
+  solution: "solution",
+  fold: "subtree, with its nodes",
 };
 const ROOT = { at: "", open: "" };
 const SHORTEST_PUZZLE = 16;
@@ -41,14 +47,6 @@ function verdict(answer) {
   ];
 }
 
-/** The open nodes with `id`, or without it and its descendants. */
-function opened(open, id, isOpen) {
-  const others = open
-    .split("-")
-    .filter((other) => other && other !== id && !other.startsWith(`${id}.`));
-  return (isOpen ? [...others, id] : others).join("-");
-}
-
 export default function search(session) {
   const restart = (change) => (player.pause(), session.begin({ ...ROOT, ...change }));
   const isSeeking = () => session.answer.next === "solution";
@@ -58,10 +56,8 @@ export default function search(session) {
     speed: 3,
     fastest: 1e5,
   });
-  const tree = new Tree({
-    visit: (at) => (player.pause(), session.send({ at })),
-    fold: (id, isOpen) => session.send(({ open }) => ({ open: opened(open, id, isOpen) })),
-  });
+  const visit = (at) => (player.pause(), session.send({ at }));
+  const branches = treeCard(session, "Search tree", LEGEND, visit);
   const problems = ui.segments("Problem", PROBLEMS, (problem) => {
     player.pause();
     const place = ({ puzzle }) => left.get(placeOf({ problem, puzzle })) ?? { ...ROOT, n: "" };
@@ -79,8 +75,7 @@ export default function search(session) {
     "Next solution",
     () => (player.pause(), session.send({ do: isSeeking() ? "" : "solution" })),
   );
-  const foldAll = ui.button("Fold all", () => session.send({ open: "" }));
-  const [lead, badge, above] = [h("span"), h("span", { role: "status" }), h("span.above")];
+  const [lead, badge] = [h("span"), h("span", { role: "status" })];
   const [picture, text] = [h("img", { alt: "The state at this node" }), h("pre", { tabindex: 0 })];
   const [fault, path, totals, meter] = [
     h("p.fault"),
@@ -88,14 +83,7 @@ export default function search(session) {
     h("dl.figures"),
     h("div.meter"),
   ];
-  const legend = Object.entries({
-    path: "path",
-    dead: "dead end",
-    solution: "solution",
-    fold: "subtree, with its nodes",
-  });
   seek.classList.add("seek");
-  foldAll.classList.add("quiet");
   player.element.firstChild.after(seek);
 
   const element = h(
@@ -116,23 +104,7 @@ export default function search(session) {
         meter,
       ),
       h("div.card.transport", {}, player.element),
-      h(
-        "div.card.branches",
-        {},
-        h(
-          "div.bar",
-          {},
-          h("h2", {}, "Tree"),
-          above,
-          foldAll,
-          h(
-            "ul.legend",
-            {},
-            legend.map(([kind, name]) => h("li", { class: kind }, name)),
-          ),
-        ),
-        tree.element,
-      ),
+      branches.element,
     ),
     ui.keyHelp(
       ["← →", "step"],
@@ -196,17 +168,15 @@ export default function search(session) {
     left.set(placeOf(answer.position), { n, at, open });
     lead.textContent = LEADS[problem];
     [size.element.hidden, puzzle.element.hidden] = [!n, problem !== "sudoku"];
-    foldAll.hidden = !open;
     size.show(n);
     puzzle.show(cells);
     drawState(answer);
     drawProgress(answer.progress);
-    above.textContent = answer.tree.above ? `from depth ${answer.tree.above}` : "";
     seek.textContent = isSeeking() ? "Stop" : "Next solution";
     ui.dim(seek, answer.isLast);
     player.show(!at, answer.isLast);
-    if (answer.halts && at !== tree.at) player.pause();
-    tree.draw(answer.tree, at, player.beat);
+    if (answer.halts && at !== branches.tree.at) player.pause();
+    branches.draw(answer, at, player.beat);
   }
 
   return { element, draw, keys: { ...player.keys, n: seek } };

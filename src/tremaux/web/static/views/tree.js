@@ -1,4 +1,4 @@
-// A search tree: laid out tidily, and moved from one layout to the next.
+// A tree of states or of calls: laid out tidily, and moved from one layout to the next.
 
 import { h, s, setStyle } from "../shared/dom.js";
 
@@ -15,8 +15,16 @@ const KINDS = {
   rejected: "rejected",
   raised: "a hook failed",
   solution: "solution",
+  cached: "cached",
+  raise: "raised",
 };
-const ENDS = { solution: "M-4 19l3 3 5-6", raised: "M0 15v4m0 3.5v.1" };
+const CROSS = "M-3 16l6 6m0-6l-6 6";
+const ENDS = {
+  dead: CROSS,
+  rejected: CROSS,
+  solution: "M-4 19l3 3 5-6",
+  raised: "M0 15v4m0 3.5v.1",
+};
 
 const childOf = (id, index) => (id ? `${id}.${index}` : String(index));
 const isFolded = (node) => node.width > 0 && !node.children;
@@ -112,8 +120,10 @@ function shapes(node) {
     parts.push(s("g", { class: "fold" }, target, fan, s("text", { y: 34 }, node.size ?? "…")));
   } else if (node.children && node.size) {
     if (node.when === "path") parts.push(s("text", { class: "size", x: 5, y: 28 }, node.size));
-  } else if (!node.children && node.kind !== "more") {
-    parts.push(s("path", { class: "end", d: ENDS[node.kind] ?? "M-3 16l6 6m0-6l-6 6" }));
+  } else if (node.kind === "cached") {
+    parts.push(s("text", { class: "remark", y: 26 }, KINDS.cached));
+  } else if (!node.children && ENDS[node.kind]) {
+    parts.push(s("path", { class: "end", d: ENDS[node.kind] }));
   }
   return [
     ...parts,
@@ -139,7 +149,7 @@ export class Tree {
   #svg = s("svg", {}, this.#canvas);
 
   /** `visit(id)` moves the search to a node, and `fold(id, isOpen)` opens or closes one. */
-  constructor({ visit, fold }) {
+  constructor({ label, visit, fold }) {
     Object.assign(this, { visit, fold });
     const events = {
       onkeydown: (event) => this.#onKey(event),
@@ -147,7 +157,7 @@ export class Tree {
     };
     this.element = h(
       "div.tree",
-      { role: "tree", "aria-label": "Search tree", tabindex: 0, ...events },
+      { role: "tree", "aria-label": label, tabindex: 0, ...events },
       this.#svg,
     );
     new ResizeObserver(() => this.#nodes.length && this.#frame()).observe(this.element);
@@ -228,8 +238,9 @@ export class Tree {
     const [x, y] = [node.x * this.scale + this.shift, node.y * this.scale];
     const within = (scroll, at, size, before, after) =>
       Math.min(Math.max(scroll, at + after - size), at - before);
+    const side = Math.max(clientWidth / 4, (pillWidth(node) / 2 + GAP) * this.scale);
     this.element.scrollTo(
-      within(scrollLeft, x, clientWidth, clientWidth / 4, clientWidth / 4),
+      within(scrollLeft, x, clientWidth, side, side),
       within(scrollTop, y, clientHeight, ROW / 2, 1.7 * ROW),
     );
   }
