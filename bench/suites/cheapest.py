@@ -67,7 +67,7 @@ KORF = [  # instances 1 and 4 of Korf (1985)
 MODELS = {
     "time windows, 40 towns": lambda: TimeWindows(40, 250, 1),
     "knapsack, 150 items": lambda: models.correlated_knapsack(150, 1),
-    "bin packing, 26 items": lambda: models.Bins(26, 1),
+    "bin packing, 32 items": lambda: models.Bins(32, 3),
     "weighted tardiness, 18 jobs": lambda: models.Tardiness(18, 1),
 }
 

@@ -1,6 +1,8 @@
 """What can be asked of a problem.
 
-In the costs, "nodes" are those of the tree, and "states" the distinct ones among them.
+In the costs, "nodes" are those of the tree, and "states" the distinct ones among them. The
+examples ask about the subsets of 1 to 3. A choice of 1 takes an element, and a subset's `cost` is
+its size.
 """
 
 from collections.abc import Callable, Generator, Iterator
@@ -36,6 +38,10 @@ def first(problem: Problem, merge: bool = False, **options: Unpack[Options]) -> 
     """The first solution in depth-first order, or None. O(nodes before it).
 
     With `merge`, a state that has proved a dead end is not explored again: O(states before it).
+
+    >>> from tremaux.puzzles.subsets import SubsetSizes
+    >>> first(SubsetSizes(3)).path
+    (1, 1, 1)
     """
     with partial_as(lambda _: None):
         if merge:
@@ -51,6 +57,10 @@ def solutions(
     """The solutions in depth-first order, lazily: all of them, or the first `limit`.
 
     O(nodes up to the last one taken). On a timeout, all that were found have been yielded.
+
+    >>> from tremaux.puzzles.subsets import SubsetSizes
+    >>> [subset.path for subset in solutions(SubsetSizes(3), limit=2)]
+    [(1, 1, 1), (1, 1, 0)]
     """
     return _flattened(batches(problem, limit, **options))
 
@@ -73,7 +83,11 @@ def count(
     """The exact number of solutions, each counted by its `weight`; or `limit`, if that is less.
 
     O(nodes) time, and memory that grows only with the depth. With `merge`, equal states are
-    explored once: O(states) time and memory.
+    explored once: O(states) time, and as a rule memory for two layers of them.
+
+    >>> from tremaux.puzzles.subsets import SubsetSizes
+    >>> count(SubsetSizes(3)), count(SubsetSizes(100), merge=True) == 2**100
+    (8, True)
     """
     if limit is not None:
         _check_amount("limit", limit)
@@ -91,7 +105,12 @@ def count(
 
 
 def tally(problem: Problem, merge: bool = False, **options: Unpack[Options]) -> dict[Any, int]:
-    """How many solutions have each `cost`, in the order of the costs. As `count` in time."""
+    """How many solutions have each `cost`, in the order of the costs. As `count` in time.
+
+    >>> from tremaux.puzzles.subsets import SubsetSizes
+    >>> tally(SubsetSizes(3))
+    {0: 1, 1: 3, 2: 3, 3: 1}
+    """
     require(problem, "cost")
     with partial_as(_sorted):
         if not merge:
@@ -107,6 +126,10 @@ def best(
     With `upper_bound`, only solutions that cost at most that count, so `bound` cuts from the start.
     O(nodes that `bound` does not cut off); with `merge`, O(such states). A `Timeout` carries the
     best solution so far.
+
+    >>> from tremaux.puzzles.subsets import SubsetSizes
+    >>> best(SubsetSizes(3)).path
+    (0, 0, 0)
     """
     require(problem, "cost")
     fold = Best(checked_upper_bound(upper_bound))
@@ -120,7 +143,12 @@ def best(
 
 
 def profile(problem: Problem, **options: Unpack[Options]) -> Profile:
-    """The nodes and the solutions at each depth. O(nodes)."""
+    """The nodes and the solutions at each depth. O(nodes).
+
+    >>> from tremaux.puzzles.subsets import SubsetSizes
+    >>> profile(SubsetSizes(3))
+    Profile(nodes=[1, 2, 4, 8], solutions=[0, 0, 0, 8])
+    """
     with partial_as(ByDepth.profile):
         return ByDepth.profile(_walked(problem, ByDepth(), options)[1])
 
@@ -136,6 +164,10 @@ def sample(
 
     A seed gives the same list on any engine and workers, with or without `merge`. It counts
     first, so the cost is that of `count`, and then that of `k` paths.
+
+    >>> from tremaux.puzzles.subsets import SubsetSizes
+    >>> [len(subset.path) for subset in sample(SubsetSizes(3), 2, seed=1)]
+    [3, 3]
     """
     _check_amount("the size of a sample", k, LARGEST_SAMPLE)
     require(problem)
@@ -152,7 +184,12 @@ def sample(
 
 
 def estimate(problem: Problem, seed: int | None = None, **options: Unpack[Options]) -> Estimate:
-    """The nodes, solutions and seconds of `count`, each with a 95% interval, in about a second."""
+    """The nodes, solutions and seconds of `count`, each with a 95% interval, in about a second.
+
+    >>> from tremaux.puzzles.subsets import SubsetSizes
+    >>> estimate(SubsetSizes(3)).solutions.value
+    8.0
+    """
     settings = settings_of(options, "estimate")
     seconds = ESTIMATE_SECONDS if settings.timeout is None else settings.timeout / 2
     hooks = Hooks(problem, options.get("max_depth"), sorts_sets=True)
@@ -166,6 +203,10 @@ def shortest(problem: Problem, **options: Unpack[Options]) -> Solution | None:
     """The first solution with the fewest choices, or None. Cycles are allowed.
 
     O(states that are no farther from the root), in time and memory.
+
+    >>> from tremaux.puzzles.subsets import SubsetSizes
+    >>> len(shortest(SubsetSizes(3)).path)
+    3
     """
     found: Solution | None = _explored(problem, "shortest", options).answer()
     return found
@@ -180,6 +221,13 @@ def cheapest(
     at most that count. A `Timeout` carries the best so far, and the `lower_bound` that has been
     proved. A* takes O(n log n) time and O(n) memory, for n states whose estimates are below the
     answer.
+
+    >>> from tremaux.puzzles.subsets import SubsetSizes
+    >>> class Priced(SubsetSizes):
+    ...     def step_cost(self, state, choice):
+    ...         return 1 if choice else state[0]  # to leave an element out costs more and more
+    >>> cheapest(Priced(3)).cost
+    2
     """
     from tremaux.search.cheapest import asking
 
@@ -188,7 +236,12 @@ def cheapest(
 
 
 def layers(problem: Problem, **options: Unpack[Options]) -> list[int]:
-    """How many distinct states lie at each distance from the root. O(states)."""
+    """How many distinct states lie at each distance from the root. O(states).
+
+    >>> from tremaux.puzzles.subsets import SubsetSizes
+    >>> layers(SubsetSizes(3))
+    [1, 2, 3, 4]
+    """
     return list(_explored(problem, "layers", options).answer() or [])
 
 
@@ -198,6 +251,10 @@ def explain(
     """Which engine runs `question`, and what keeps it from a faster one, or from every core.
 
     It compiles the hooks that the question uses. If that fails, it has called no hook but `start`.
+
+    >>> from tremaux.puzzles.subsets import SubsetSizes
+    >>> explain(SubsetSizes(3), "layers").engine
+    'native'
     """
     from tremaux.search.cheapest.asking import why_not
     from tremaux.search.states.exploring import QUESTIONS as GRAPH_QUESTIONS
@@ -212,11 +269,8 @@ def explain(
         raise InputError(f"{question} takes no merge")
     require(problem, *["cost"] * (question in ("tally", "best")))
     hooks, is_weighted = Hooks(problem, max_depth), question == "cheapest"
-    if (
-        refusal := why_not(hooks)
-        if is_weighted
-        else Exploration(hooks, question, {}, None).refusal()
-    ):
+    job = None if is_weighted else Exploration(hooks, question, {}, None)
+    if refusal := job.refusal() if job else why_not(hooks):
         return Explanation("python", f"Not compiled: {refusal}.")
     return Explanation("native", "")
 

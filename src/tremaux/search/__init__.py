@@ -7,7 +7,8 @@ tasks         names a part of the tree as plain data
 replay        finds the states of a task again, by repeating the steps from the root
 identity      tells whether a checkpoint belongs to this problem
 choosing      when to compile, and for how wide an integer
-encoding      a state as a few bytes
+encoding      writes a state as a few bytes, with `packing`; `shapes` reads them in Python
 tree/         the walk, which visits every node
 states/       the state graph, which visits each distinct state once
+cheapest/     A*, beam search and IDA*, built on those two
 """

@@ -92,7 +92,7 @@ class PythonAStar(AStar):
                         bounds.offer([*node.trail(), child.index])
                     if child.estimate is not None and not bounds.is_hopeless(child.estimate):
                         children.append((node, child))
-            for parent, child in children:
+            for parent, child in reversed(children):  # so that the first candidate is the newest
                 self._add(parent, child)
             self.expanded, self.generated = (
                 self.expanded + len(batch),

@@ -54,7 +54,7 @@ def kernel(graph: Graph) -> int:
                 return DONE
         if not graph.has_room():
             return GROW
-        for row, entry, _ in graph.look_up():
+        for row, entry, _ in graph.look_up(backwards=True):
             _add(graph, row, entry)
         terms.generated += work.staged
         graph.clear_stage()

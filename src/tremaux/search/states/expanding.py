@@ -86,17 +86,20 @@ class Graph(NamedTuple):
         work = self.work
         return tables.has_room(self.table, work.staged, work.staged_end - work.scratch)
 
-    def look_up(self, has_rejected: bool = False) -> Any:
+    def look_up(self, has_rejected: bool = False, backwards: bool = False) -> Any:
         """Each row with its entry, or with 0 if it was rejected; and whether its state is new."""
-        finder, first = tables.finder(self.table), self.work.stage
-        end = first + self.work.staged * ROW
-        ahead = first + AHEAD * ROW if self.work.staged > AHEAD else end
-        for address in range(first, ahead, ROW):
-            finder.aim(at(address, Row))
-        for address in range(first, end, ROW):
-            if address + AHEAD * ROW < end:
-                finder.aim(at(address + AHEAD * ROW, Row))
-            row = at(address, Row)
+        finder, size = tables.finder(self.table), self.work.staged * ROW
+        first = self.work.stage + (size - ROW if backwards else 0)
+
+        def row_at(offset: int) -> Any:
+            return at(first - offset if backwards else first + offset, Row)
+
+        for offset in range(0, AHEAD * ROW if size > AHEAD * ROW else size, ROW):
+            finder.aim(row_at(offset))
+        for offset in range(0, size, ROW):
+            if offset + AHEAD * ROW < size:
+                finder.aim(row_at(offset + AHEAD * ROW))
+            row = row_at(offset)
             entry, is_new = (
                 (word(0), False) if has_rejected and not row.length else finder.find(row)
             )
