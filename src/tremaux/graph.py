@@ -17,7 +17,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from heapq import heappop, heappush
 from itertools import count
 from math import inf
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 Node = TypeVar("Node", bound=Hashable)
 Neighbors = Callable[[Node], Iterable[Node]]
@@ -74,6 +74,12 @@ def cheapest_path(
     >>> cheapest_path("a", roads.get, lambda town: town == "c")
     ['a', 'b', 'c']
     """
+
+    def guess(node: Node) -> float:
+        if (least := _plain(heuristic(node)) if heuristic else 0) != least:
+            raise ValueError(f"the heuristic of {node!r} is nan")
+        return max(least, 0)
+
     costs: dict[Node, float] = {start: 0}
     parents: dict[Node, Node] = {}
     queue: list[tuple[float, int, float, Node]] = [(0, 0, 0, start)]
@@ -86,19 +92,23 @@ def cheapest_path(
             path = [node]
             while path[-1] in parents:
                 path.append(parents[path[-1]])
+            for earlier in path if heuristic else ():
+                if costs[earlier] + guess(earlier) > cost * (1 + 1e-9):
+                    raise ValueError(f"the heuristic of {earlier!r} is above its cost to the goal")
             return path[::-1]
         edges = neighbors(node)
         for other, step in edges.items() if isinstance(edges, Mapping) else edges:
             if not step >= 0:
-                raise ValueError(
-                    f"the edge from {node!r} to {other!r} costs {step!r}, not 0 or more"
-                )
-            if (total := cost + step) < costs.get(other, inf):
+                raise ValueError(f"the edge from {node!r} to {other!r} costs {step}, not 0 or more")
+            if (total := cost + _plain(step)) < costs.get(other, inf):
                 costs[other], parents[other] = total, node
-                if (guess := heuristic(other) if heuristic else 0) != guess:
-                    raise ValueError(f"the heuristic of {other!r} is nan")
-                heappush(queue, (total + guess, next(newest_first), total, other))
+                heappush(queue, (total + guess(other), next(newest_first), total, other))
     return None
+
+
+def _plain(number: Any) -> Any:
+    """NumPy's numbers as Python's, which do not overflow."""
+    return number.item() if hasattr(number, "item") else number
 
 
 def _discover(start: Node, neighbors: Neighbors[Node], parents: dict[Node, Node]) -> Iterator[Node]:

@@ -239,7 +239,10 @@ def layers(problem: Problem, **options: Unpack[Options]) -> list[int]:
     """How many distinct states lie at each distance from the root. O(states).
 
     >>> from tremaux.puzzles.subsets import SubsetSizes
-    >>> layers(SubsetSizes(3))
+    >>> class Ending(SubsetSizes):  # `layers` goes on below a solution
+    ...     def reject(self, state):
+    ...         return state[0] > self.n
+    >>> layers(Ending(3))
     [1, 2, 3, 4]
     """
     return list(_explored(problem, "layers", options).answer() or [])

@@ -10,7 +10,7 @@ from examples.maze import Maze
 from examples.salesman import Salesman
 from examples.windows import TimeWindows
 from tremaux import graph
-from tremaux.search.cheapest import asking
+from tremaux.search.cheapest import asking, idastar
 from tremaux.search.states.rounds import coordinator
 
 METHODS = ["astar", "beam", "idastar", "auto"]
@@ -164,6 +164,57 @@ def test_a_bad_cost_names_the_state(define, method, step_cost, heuristic, messag
     """)["Line"]()
     with pytest.raises(tremaux.ProblemError, match=message):
         tremaux.cheapest(line, method, engine="python")
+
+
+class Plane(tremaux.Problem):
+    """An endless grid. Past `side`, its heuristic says that there is no way back."""
+
+    def __init__(self, goal, side=10**9, price=1):
+        self.goal, self.side, self.price = goal, side, price
+
+    def start(self):
+        return 0, 0
+
+    def candidates(self, at):
+        return (-1, 0), (0, -1), (1, 0), (0, 1)
+
+    def step(self, at, move):
+        return at[0] + move[0], at[1] + move[1]
+
+    def is_solution(self, at):
+        return at == self.goal
+
+    def step_cost(self, at, move):
+        return self.price
+
+    def heuristic(self, at):
+        return math.inf if max(abs(at[0]), abs(at[1])) > self.side else 0
+
+
+def test_endless_graphs_and_dead_ends():
+    assert tremaux.cheapest(Plane((6, 6)), "beam", engine="python").cost == 12
+    assert tremaux.cheapest(Plane((9, 9), side=2), "beam", engine="native") is None
+
+
+def test_idastar_ends_where_its_passes_would_not(monkeypatch):
+    monkeypatch.setattr(idastar, "FIRST_PASS", 500)
+    assert tremaux.cheapest(Plane((9, 9), side=4, price=0), "idastar", engine="python") is None
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_an_estimate_that_is_rounded_up_hides_nothing(method):
+    class Diagonal(Plane):
+        def candidates(self, at):
+            return [(1, 1)]
+
+        def heuristic(self, at):
+            return math.hypot(self.goal[0] - at[0], self.goal[1] - at[1])
+
+    for size in range(25, 31):
+        line = Diagonal((size, size), price=math.sqrt(2))
+        cost = list(itertools.accumulate([line.price] * size))[-1]
+        assert tremaux.cheapest(line, method, cost, engine="python").cost == cost
+        assert tremaux.cheapest(line, method, math.nextafter(cost, 0), engine="python") is None
 
 
 def test_best_tells_its_gap_and_advises_cheapest():

@@ -4,6 +4,7 @@ import time
 from collections.abc import Generator, Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, closing, suppress
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any, Generic
 
@@ -28,6 +29,7 @@ def complete(
     """The combined result of `job`. A `Timeout` carries the result so far."""
     kept = total or Total(job)
     with partial_as(lambda _: kept.value), _Run(job, settings) as run:
+        kept.nodes = partial(getattr, run.meter, "nodes")
         if settings.checkpoint is None:
             kept.begin(None)
             run.begin(None)
@@ -36,7 +38,6 @@ def complete(
         else:
             _complete_saving(run, kept, settings.checkpoint)
         run.meter.finish()
-        kept.nodes = run.meter.nodes
     return kept.value
 
 

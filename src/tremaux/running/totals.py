@@ -14,8 +14,8 @@ class Total(Generic[Result]):
     ) -> None:
         self.job, self._is_enough = job, is_enough
         self.value = job.empty()
-        self.nodes = 0
-        """Once the run is over, how much work it took."""
+        self.nodes: Callable[[], int] = int
+        """How much work the run has done."""
         self.identity: dict[str, Any] = {}
         """What a checkpoint must agree on, besides the job."""
 

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
 from functools import cached_property, partial
+from numbers import Real
 from typing import Any
 
 from tremaux.errors import InputError, MemoryLimit, partial_as
@@ -20,7 +21,7 @@ from tremaux.running.stepwise import AT_REST
 from tremaux.search.cheapest import astar_kernel, beam, beam_kernel, idastar
 from tremaux.search.cheapest.astar import AStar, CompiledAStar, PythonAStar
 from tremaux.search.cheapest.costs import Bounds, Costs
-from tremaux.search.choosing import METHODS
+from tremaux.search.choosing import ENGINES, METHODS
 from tremaux.search.hooks import Hooks
 from tremaux.search.options import Options, settings_of
 from tremaux.search.states.compiling import Bound, Kernels
@@ -41,8 +42,22 @@ BEFORE_IDASTAR = 5_000  # children that A* may generate first, which settles any
 def cheapest(hooks: Hooks, method: str, upper: Any, options: Options) -> Solution | None:
     if method not in METHODS:
         raise InputError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
-    if not isinstance(upper, int | float | None):
+    if options.get("engine", "auto") not in ENGINES:
+        raise InputError(f"engine must be one of {', '.join(ENGINES)}, not {options['engine']!r}")
+    if not isinstance(upper, Real | None):
         raise InputError(f"upper_bound must be a number, not {upper!r}")
+    settings_of(options, on_cpu=True)  # which checks them
+    limit: Any = upper if isinstance(upper, int | None) else float(upper)
+
+    def allowed(found: Solution | None) -> Solution | None:
+        is_finite = found and found.cost < math.inf
+        return found if found and is_finite and (limit is None or found.cost <= limit) else None
+
+    with partial_as(allowed):
+        return allowed(_cheapest(hooks, method, limit, options))
+
+
+def _cheapest(hooks: Hooks, method: str, upper: Any, options: Options) -> Solution | None:
     travels = any(options.get(name) is not None for name in ("checkpoint", "client"))
     if method == "astar" and travels:
         raise InputError("A* runs on one machine in one go. Use the method beam or idastar")
@@ -61,7 +76,6 @@ def cheapest(hooks: Hooks, method: str, upper: Any, options: Options) -> Solutio
                 complete(search, search.settings.here(), _Saved(search))
             return search
 
-        # A* is the quickest way to learn that a graph with cycles has no solution.
         scalar = {**here, "engine": "auto", "progress": None}
         by_astar = partial(searched, "astar", here if options.get("engine") == "python" else scalar)
         if method == "idastar":
@@ -70,7 +84,9 @@ def cheapest(hooks: Hooks, method: str, upper: Any, options: Options) -> Solutio
             search = searched("beam" if travels else method, options)
         if search.is_over:
             return search.bounds.solution
-        return idastar.cheapest(search.bounds, options, deadline, by_astar)
+        share, tried = (1 / 512, BEFORE_IDASTAR) if method == "idastar" else (1 / 64, TREE_LIKE)
+        rival = idastar.Rival(by_astar, share, tried)
+        return idastar.cheapest(search.bounds, options, deadline, rival)
 
 
 def why_not(hooks: Hooks) -> Exception | None:

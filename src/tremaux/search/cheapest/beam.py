@@ -196,7 +196,8 @@ class Beam:
     width: int = 1
     recurs: bool = False
     """Whether a state has been met at two depths. Until then, a pass may forget its layers."""
-    depth: int = 0
+    depth: int = 120
+    """That of the deepest pass so far, or at first a guess."""
     work: int = 0
     last_work: int = 0
     is_over: bool = False
@@ -204,20 +205,24 @@ class Beam:
     def next_pass(
         self, bounds: Bounds, run: Callable[[Pass], Plan[Any]], most_work: float = math.inf
     ) -> Plan[None]:
-        """A pass that forgets could go round a cycle for ever, so it may not go much deeper."""
-        forgets = self.width > 2 * SAMPLED and not self.recurs
-        deepest = 2 * self.depth + 16 if forgets else math.inf
+        """A pass may be lost in an endless graph, so none goes much deeper than the one before."""
+        forgets, deepest = self.width > 2 * SAMPLED and not self.recurs, 2 * self.depth + 16
         findings, depth = yield from run(Pass(self.width, forgets, deepest, most_work, bounds))
         self.last_work = work_of(findings, depth)
         self.work += self.last_work
-        self.recurs |= depth > deepest if findings.is_abandoned else findings.recurs
-        if findings.is_abandoned:
+        least_cut = findings.least_cut
+        if not findings.is_abandoned:
+            self.recurs |= findings.recurs
+            self.is_over = least_cut is None or bounds.is_hopeless(_floor(least_cut))
+            if not self.is_over:
+                bounds.raise_to(_floor(least_cut))
+        elif depth <= deepest:
             return
-        self.is_over = findings.least_cut is None or bounds.is_hopeless(_floor(findings.least_cut))
-        if not self.is_over:
-            bounds.raise_to(_floor(findings.least_cut))
+        elif forgets:  # it may have gone round a cycle
+            self.recurs = True
+        self.depth = max(self.depth, depth)
+        if least_cut is not None:
             self.width *= 8 if self.width < 512 else 2
-            self.depth = max(self.depth, depth)
 
 
 def _floor(estimate: float) -> Any:

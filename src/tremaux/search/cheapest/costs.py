@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from numbers import Integral, Rational, Real
 from typing import Any, NamedTuple
 
-from tremaux.errors import ProblemError
+from tremaux.errors import DepthError, ProblemError
 from tremaux.problem import Choice, Solution, State
 from tremaux.search.hooks import Hooks
 from tremaux.search.states.graph import key_function
@@ -41,6 +41,13 @@ class Child(NamedTuple):
     """None if the search does not go on below it."""
 
 
+def estimate_of(cost: Any, guess: Any) -> Any:
+    """Their sum. Past 53 bits a float could round it up, so there it is worked out in integers."""
+    if abs(cost) > 2**53 or abs(guess) > 2**53:
+        return cost + math.floor(guess) if guess - guess == 0 else guess
+    return cost + guess
+
+
 class Costs:
     def __init__(self, hooks: Hooks) -> None:
         self.hooks, self.key = hooks, key_function(hooks)
@@ -58,7 +65,9 @@ class Costs:
                 continue
             total, is_solution = cost + self.of_step(state, choice), bool(hooks.is_solution(child))
             goes_on = hooks.extend_solutions or not is_solution
-            estimate = total + self.heuristic(child) if goes_on and total < math.inf else None
+            estimate = (
+                estimate_of(total, self.heuristic(child)) if goes_on and total < math.inf else None
+            )
             yield Child(index, child, total, is_solution, estimate)
 
     def of_step(self, state: State, choice: Choice) -> Any:
@@ -102,13 +111,15 @@ class Costs:
     def solution_at(self, trail: Sequence[int]) -> Solution:
         """Raises `ProblemError` if the heuristic is too high for any state on its way."""
         hooks = self.hooks
+        if len(trail) > hooks.max_depth:
+            raise DepthError.at(hooks.max_depth)
         state, cost, path, way = hooks.root(), 0, list[Choice](), []
         for index in trail:
             way.append((state, cost))
             path.append(choice := hooks.candidates(state)[index])
             state, cost = hooks.step(state, choice), cost + self.of_step(state, choice)
         for earlier, so_far in [*way, (state, cost)] if self.has_heuristic else ():
-            estimate = so_far + (guess := self.heuristic(earlier))
+            estimate = estimate_of(so_far, guess := self.heuristic(earlier))
             if estimate > cost and not _is_rounding(estimate, cost, so_far):
                 raise hooks.error(
                     "heuristic",
@@ -129,6 +140,10 @@ class Bounds:
 
     def __init__(self, costs: Costs, upper: Any, is_root_solved: bool) -> None:
         self.costs, self.upper = costs, math.inf if upper is None else upper
+        if abs(self.upper) < math.inf:  # an estimate may be rounded to just above the true cost
+            self.upper += (
+                abs(upper) >> 30 if type(upper) is int and abs(upper) >> 40 else abs(upper) / 1e9
+            )
         self.solution: Solution | None = None
         self.trail: list[int] | None = None
         self.lower: Any = costs.heuristic(costs.hooks.root())

@@ -12,10 +12,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from tremaux.errors import DepthError, MemoryLimit, Timeout, partial_as
+from tremaux.errors import DepthError, MemoryLimit, Timeout, TremauxError, partial_as
 from tremaux.problem import Choice, Solution, State, Wrapper, defines
 from tremaux.running import Total
-from tremaux.search.cheapest.costs import Bounds, Costs
+from tremaux.search.cheapest.costs import Bounds, Costs, estimate_of
 from tremaux.search.options import Options, settings_of
 from tremaux.search.tree import asking
 from tremaux.search.tree.folds import Best
@@ -26,7 +26,33 @@ from tremaux.support.plain import from_json, to_json
 
 PROBED_NODES, ENOUGH = 20_000, 100  # to find states beyond a threshold, and how many are wanted
 LEAST_GROWTH, MOST_GROWTH = 2, 16  # from one pass to the next
-ASTAR_SHARE = 512  # nodes of a pass for each child that A* may then generate
+FIRST_PASS, BLOWN_UP = 2**22, 64  # nodes, and the growth, after which A* gets a turn
+
+
+@dataclass
+class Rival:
+    """A*, which gets a small share of the work. It is far the quicker where many ways lead to each
+    state, and it can tell that a graph with cycles has no solution."""
+
+    search: Callable[[float], Any]
+    """Runs it afresh, for so many children."""
+    share: float
+    tried: float
+    is_over: bool = False
+    solution: Solution | None = None
+
+    def run(self, budget: float) -> None:
+        if budget > 2 * self.tried:
+            self.tried = budget
+            try:
+                found = self.search(budget)
+                self.is_over, self.solution = found.is_over, found.bounds.solution
+            except MemoryLimit:
+                self.tried = math.inf
+
+
+class _BlownUp(TremauxError):
+    """A pass is far larger than the one before it."""
 
 
 class OddCost(Exception):
@@ -77,7 +103,7 @@ class Onward(Wrapper):
     def bound(self, state: State, /) -> Any:
         if not self.has_heuristic:
             return state[1]
-        estimate = state[1] + _plain(self.inner.heuristic(state[0]))
+        estimate = estimate_of(state[1], _plain(self.inner.heuristic(state[0])))
         if estimate != estimate:
             raise OddCost(state[0])
         return estimate
@@ -132,39 +158,41 @@ class Thresholds:
         self.threshold = math.inf if self.stalls > 4 else max(self.threshold + self.step, least)
 
 
-def cheapest(
-    bounds: Bounds, options: Options, deadline: Deadline, by_astar: Callable[[float], Any]
-) -> Solution | None:
-    """`by_astar(budget)` is a search that may be over, and then has the answer in its `bounds`."""
+def cheapest(bounds: Bounds, options: Options, deadline: Deadline, rival: Rival) -> Solution | None:
     plan = _saved_plan(options) or Thresholds(bounds.lower if bounds.lower > -math.inf else 0)
+    most_nodes = 0.0
     with partial_as(lambda _: bounds.solution):
-        while True:
+        while not rival.is_over:
             ceiling = bounds.solution.cost if bounds.solution else bounds.upper
             plan.threshold = min(plan.threshold, ceiling)
+            most_nodes = max(most_nodes, BLOWN_UP * plan.nodes, FIRST_PASS)
             try:
-                trail, nodes = _pass(bounds, plan, options, deadline)
+                trail, nodes = _pass(bounds, plan, options, deadline, most_nodes)
             except OddCost as odd:
                 (bounds.costs.of_step if odd.args[1:] else bounds.costs.heuristic)(*odd.args)
                 plan.is_acyclic, plan.serial = True, plan.serial + 1
-                continue
-            except DepthError:
-                return by_astar(math.inf).bounds.solution  # type: ignore[no-any-return]
-            if trail is not None:
-                return bounds.costs.solution_at(trail)
-            bounds.raise_to(plan.threshold)
-            beyond = None if plan.threshold >= ceiling else _beyond(bounds.costs, plan.threshold)
-            if beyond is None:
-                return bounds.solution
-            if nodes > ASTAR_SHARE * PROBED_NODES and not bounds.solution:
-                with suppress(MemoryLimit):
-                    if (search := by_astar(nodes / ASTAR_SHARE)).is_over and not search.best:
-                        return None
-            plan.rise(nodes, beyond)
-            plan.serial += 1
+            except (_BlownUp, DepthError) as error:
+                rival.run(most_nodes / BLOWN_UP if isinstance(error, _BlownUp) else math.inf)
+                if isinstance(error, DepthError) and not rival.is_over:
+                    raise
+                most_nodes *= 4
+            else:
+                if trail is not None:
+                    return bounds.costs.solution_at(trail)
+                bounds.raise_to(plan.threshold)
+                if (
+                    plan.threshold >= ceiling
+                    or (cut := _beyond(bounds.costs, plan.threshold)) is None
+                ):
+                    return bounds.solution
+                rival.run(nodes * rival.share)
+                plan.rise(nodes, cut)
+                plan.serial += 1
+    return rival.solution
 
 
 def _pass(
-    bounds: Bounds, plan: Thresholds, options: Options, deadline: Deadline
+    bounds: Bounds, plan: Thresholds, options: Options, deadline: Deadline, most_nodes: float
 ) -> tuple[Sequence[int] | None, int]:
     """The trail of the first of the cheapest solutions within the threshold, and the work done."""
     hooks = bounds.costs.hooks
@@ -174,7 +202,7 @@ def _pass(
     walk.lower_bound, totals = bounds.lower, list[_Saved]()
 
     def total_of(walk: Walk[Any]) -> _Saved:
-        totals.append(_Saved(walk, plan, bounds.upper))
+        totals.append(_Saved(walk, plan, bounds.upper, most_nodes))
         return totals[-1]
 
     try:
@@ -185,7 +213,7 @@ def _pass(
         bounds.raise_to(min(timeout.lower_bound, plan.threshold))
         timeout.lower_bound = bounds.lower
         raise
-    return found and found.trail, totals[-1].nodes
+    return found and found.trail, totals[-1].nodes()
 
 
 def _beyond(costs: Costs, threshold: Any) -> list[Any] | None:
@@ -222,10 +250,15 @@ def _saved_plan(options: Options) -> Thresholds | None:
 class _Saved(Total[Any]):
     """Each pass takes the checkpoint over from the one before."""
 
-    def __init__(self, walk: Walk[Any], plan: Thresholds, upper: Any) -> None:
+    def __init__(self, walk: Walk[Any], plan: Thresholds, upper: Any, most_nodes: float) -> None:
         super().__init__(walk)
-        self.plan = plan
+        self.plan, self.most_nodes = plan, most_nodes
         self.identity = {"question": "cheapest by idastar", "upper bound": repr(upper)}
+
+    def is_enough(self) -> bool:
+        if self.nodes() > self.most_nodes and not self.value:
+            raise _BlownUp
+        return False
 
     def comes_after(self, saved: Any) -> bool:
         with suppress(KeyError, TypeError):

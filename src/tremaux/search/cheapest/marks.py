@@ -65,6 +65,7 @@ def estimate_of(graph: Graph, child: State, cost: Any) -> Any:
     estimate = graph.hooks.plus(cost, graph.hooks.heuristic(child))
     if estimate != estimate:
         raise ValueError
+    graph.hooks.totals.put(graph.work.staged_end, estimate)  # so that a limit can be of its type
     return estimate
 
 

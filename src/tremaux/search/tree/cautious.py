@@ -179,9 +179,9 @@ class CautiousWalk(Walk[Result]):
     def can_replay(self) -> bool:
         return self.is_cut
 
-    def incumbent_cost(self) -> Any:
-        own, cut = getattr(self.recursion.fold, "incumbent", None), super().incumbent_cost()
-        return own.cost if own and cut is None else cut
+    @property
+    def _other_folds(self) -> list[Any]:
+        return [self.recursion.fold]
 
     def size(self) -> float | None:
         """It takes trial calls, so it waits for the proof."""

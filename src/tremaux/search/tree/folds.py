@@ -318,6 +318,7 @@ class Best(Fold[Incumbent | None]):
     def __init__(self, upper_bound: Any = None) -> None:
         self.upper_bound = upper_bound
         self.incumbent: Incumbent | None = None
+        self.root_bound: Any = None
         self._offers = 0
 
     @property
@@ -363,6 +364,8 @@ class Best(Fold[Incumbent | None]):
 
         def expand(state: State, depth: int) -> Any:
             bound = bounds[depth] = hooks.measure("bound", state)
+            if not depth:
+                self.root_bound = bound
             return candidates(state) if can_win(bound) else ()
 
         def is_promising(state: State, _: int) -> bool:

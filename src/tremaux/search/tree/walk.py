@@ -154,7 +154,10 @@ class Walk(Job[Task, Result], Generic[Result]):
     def status(self, tasks: Iterable[Task]) -> dict[str, Any]:
         if not isinstance(self.fold, Best):
             return {}
-        best, left = self.incumbent_cost(), list(islice(tasks, MOST_LOOKED_AT + 1))
+        folds, left = [self.fold, *self._other_folds], list(islice(tasks, MOST_LOOKED_AT + 1))
+        best = min((fold.incumbent.cost for fold in folds if fold.incumbent), default=None)
+        if self.lower_bound is None:
+            self.lower_bound = next((f.root_bound for f in folds if f.root_bound is not None), None)
         if "bound" in self.hooks.defined and self.can_replay and len(left) <= MOST_LOOKED_AT:
             with suppress(Exception):  # the search itself may cut off the node that raised
                 least = gap.least_bound(self.hooks, left) if left else best
@@ -163,9 +166,9 @@ class Walk(Job[Task, Result], Generic[Result]):
         is_closed = best is not None and self.lower_bound is not None and best < self.lower_bound
         return {"best": best, "lower_bound": best if is_closed else self.lower_bound}
 
-    def incumbent_cost(self) -> Any:
-        incumbent = getattr(self.fold, "incumbent", None)
-        return incumbent and incumbent.cost
+    @property
+    def _other_folds(self) -> list[Any]:
+        return []
 
     def remember(self, example: Any) -> None:
         self._witness.add(example)
