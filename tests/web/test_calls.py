@@ -51,7 +51,7 @@ FUNCTIONS = """
 
     def spin(n):
         while not n:
-            print("again")
+            sys.stdout.buffer.write(b"again\\n")
         spin(n - 1)
 
     def naturals():
@@ -121,13 +121,14 @@ def test_the_cached_calls_are_those_that_the_cache_counts(record, ask, name):
     [
         (("down", 2), "ZeroDivisionError in down (mine.py, line ", ""),
         (("leave",), "SystemExit in leave", ""),
+        (("kept", 1500), "The result is 13551", "first 3,500 steps"),
         (("endless", 0), "Stopped. Does every call", "2,000 calls deep"),
-        (("fib", 20), "The result is 6765", "first 5,000 steps"),
-        (("naturals",), "It had yielded 2,501", "first 5,000 steps"),
+        (("fib", 20), "The result is 6765", "first 3,500 steps"),
+        (("naturals",), "It had yielded 1,751", "first 3,500 steps"),
     ],
 )
 def test_every_ending_is_told(record, ask, monkeypatch, call, ending, limit):
-    monkeypatch.setattr(recording, "MOST_STEPS", 5000)
+    monkeypatch.setattr(recording, "MOST_STEPS", 3500)
     answer = ask(calls, record(*call), k=10**6)
     assert answer["ending"].startswith(ending)
     assert limit in answer["limit"] and bool(limit) == bool(answer["limit"])
@@ -151,6 +152,7 @@ def test_equal_generators_are_kept_apart(record, ask):
     yields = [(a["at"], a["value"]) for a in answers if a["kind"] == "yield"]
     assert yields == [("0", "0"), ("1", "0"), ("", "0"), ("0", "1"), ("1", "1"), ("", "2")]
     assert answers[-1]["ending"] == "It yields 2 values."
+    assert labels(answers[-1]["tree"]["root"]) == ["pairs(2) done", *["count(2) done"] * 2]
 
 
 def test_what_is_no_recursion(record, ask):

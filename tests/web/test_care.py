@@ -136,7 +136,9 @@ def test_go_keeps_marks_and_moves(visit):
     assert position(page)["moves"] == "B3.C3.pass.pass"
     go_to(page, "go?sgf=ladder&tool=ladder&point=C3")
     assert texts(page, ".status")[0].endswith("if White moves first.")
-    assert "It is Black's turn, though" in texts(page, ".aside .note")[0]
+    assert "Black's turn, and the result is then the same" in texts(page, ".aside .note")[0]
+    go_to(page, "go?moves=A1.E5&tool=ladder&point=A1")
+    assert "Black's turn, though, and then the group escapes" in texts(page, ".aside .note")[0]
 
 
 def test_a_dropped_record_shows_its_settings_and_keeps_ones_own_moves(visit, tmp_path):
@@ -151,6 +153,9 @@ def test_a_dropped_record_shows_its_settings_and_keeps_ones_own_moves(visit, tmp
     )
     values = page.locator(".settings :is(select, input)").evaluate_all("a => a.map(e => e.value)")
     assert values == ["7", "Japanese", "6.5", "0"]
+    file.write_text("no record")
+    drop(page, file)
+    expect(page.locator("#toast")).to_contain_text("There is no SGF game in it")
     press(page, "To the end")
     choose(page, "D4")
     press_dimmed(page, "Step forward")

@@ -1,4 +1,5 @@
 import base64
+import itertools
 import math
 import random
 import zlib
@@ -153,6 +154,7 @@ def boom():
         ("is_solution", [], boom, "", "[]", "called from replacement: 'boom'"),
         ("reject", [0, 1], boom, "0.1", "[0, 1]", "KeyError"),
         ("candidates", [1], lambda: None, "1", "[1]", "Broken.candidates returned None"),
+        ("candidates", [1], itertools.count, "1", "[1]", "Broken.candidates gave over 5,000,000"),
         ("step", [1], lambda: None, "1.0", "[1]", "Broken.step returned None"),
         ("undo", [0, 1], boom, "0.1", "[0, 1]", "KeyError"),
         ("undo", [0], boom, "0", "[0]", "KeyError"),

@@ -9,8 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from tremaux.errors import InputError
-from tremaux.functions import jit, tracing
-from tremaux.functions.variables import unwrapped
+from tremaux.functions import tracing
 from tremaux.problem import Problem
 from tremaux.web import caches, threads
 from tremaux.web.faults import described
@@ -19,6 +18,8 @@ MOST_STEPS = 100_000
 DEEPEST = 2000
 SECONDS = 5.0
 MOST_PRINTED = 2**20
+_RECURSION_LIMIT = 10 * DEEPEST  # Python counts a call several times if it passes through a cache
+_STACK_BYTES = 2**26
 
 
 @dataclass(eq=False)
@@ -74,22 +75,31 @@ class Recording:
                 call.parent.size += call.size
 
     def _record(self) -> None:
+        stdout = io.TextIOWrapper(self.printed, "utf-8", "backslashreplace", write_through=True)
+        usual_limit, usual_stack = sys.getrecursionlimit(), threading.stack_size(_STACK_BYTES)
+        sys.setrecursionlimit(max(usual_limit, _RECURSION_LIMIT))
         caches.listeners.append(self._on_hit)
         try:
-            with caches.watched(), redirect_stdout(self.printed):
+            with caches.watched(), redirect_stdout(stdout):
                 self._thread.start()
                 self._thread.join(SECONDS)
                 if self._thread.is_alive():
-                    self._is_listening, self.has_failed = False, True
-                    self.ending = f"Stopped: it had not finished after {SECONDS:g} s."
+                    self._give_up(f"Stopped: it had not finished after {SECONDS:g} s.")
                     threads.stop(self._thread)
         finally:
             caches.listeners.remove(self._on_hit)
+            threading.stack_size(usual_stack)
+            if not self._thread.is_alive():  # Python may abort if a thread is far past the limit
+                sys.setrecursionlimit(usual_limit)
+
+    def _give_up(self, ending: str) -> None:
+        self._is_listening, self.has_failed = False, True
+        self.ending = self.ending or ending
 
     def _run(self, function: Any, arguments: inspect.BoundArguments) -> None:
         with suppress(threads.Stop):
             try:
-                ending = self._called(jit(unwrapped(function)), arguments)
+                ending = self._called(function, arguments)
             except threads.Stop:
                 raise
             except BaseException as error:
@@ -118,9 +128,8 @@ class Recording:
         if not self._takes_a_step():
             return
         if event.depth == DEEPEST:
-            self._is_listening, self.has_failed = False, True
             self.limit = f"The page follows a recursion {DEEPEST:,} calls deep, and no further."
-            self.ending = "Stopped. Does every call come nearer to a base case?"
+            self._give_up("Stopped. Does every call come nearer to a base case?")
             raise threads.Stop
         if event.kind in ("call", "resume"):
             self._enter(event.call)
@@ -156,7 +165,7 @@ class Recording:
         stack = self._stack
         assert stack
         stack.call.steps.append(len(self.steps))
-        counts = len(self._calls), self._hits, self.printed.tell()
+        counts = len(self._calls), self._hits, len(self.printed.data)
         self.steps.append(Step(kind, value, stack, *counts))
         if kind not in ("call", "resume"):
             self._stack = stack.below
@@ -166,10 +175,15 @@ class Recording:
         return self.steps[0].stack.call
 
 
-class _Printed(io.StringIO):
-    def write(self, text: str) -> int:
-        super().write(text[: MOST_PRINTED - self.tell()])
-        return len(text)
+class _Printed(io.BytesIO):
+    """It keeps the first bytes, and is still readable once it is closed."""
+
+    def __init__(self) -> None:
+        self.data = bytearray()
+
+    def write(self, data: Any) -> int:
+        self.data += data[: MOST_PRINTED - len(self.data)]
+        return len(data)
 
 
 def record(function: Any, arguments: inspect.BoundArguments) -> Recording | Problem:
@@ -177,9 +191,10 @@ def record(function: Any, arguments: inspect.BoundArguments) -> Recording | Prob
 
     Load `function` inside `caches.watched()`, or the calls that its cache answers will not show.
     """
-    recording = Recording(function, arguments)
-    if isinstance(recording.result, Problem):
-        return recording.result
-    if not recording.steps or function.__name__ == "<lambda>":
-        raise InputError("the page shows only the calls of a plain `def` in a file of your own")
-    return recording
+    if not inspect.iscoroutinefunction(function):
+        recording = Recording(function, arguments)
+        if isinstance(recording.result, Problem):
+            return recording.result
+        if recording.steps and function.__name__ != "<lambda>":
+            return recording
+    raise InputError("the page shows only the calls of a plain `def` in a file of your own")

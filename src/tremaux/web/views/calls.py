@@ -23,7 +23,8 @@ def answer(query: Query) -> Answer:
     k = _place(recording, query)
     step, is_last = steps[k], k == len(steps) - 1
     outline = _Outline(recording, k, {_found(recording, trail) for trail in opened})
-    printed = recording.printed.getvalue()
+    output = recording.printed.data
+    printed = output[: None if is_last else step.printed][-LAST_PRINTED:]
     return {
         "position": {"k": str(k), "open": "-".join(opened)},
         "root": recording.root.text,
@@ -31,9 +32,7 @@ def answer(query: Query) -> Answer:
         "value": step.value,
         "stack": _stack(step),
         "depth": step.stack.depth,
-        "printed": printed[: None if is_last else step.printed][-LAST_PRINTED:]
-        if printed
-        else None,
+        "printed": printed.decode(errors="replace") if output else None,
         "calls": [step.calls, steps[-1].calls],
         "hits": [step.hits, steps[-1].hits],
         "steps": len(steps),
@@ -132,7 +131,10 @@ class _Outline:
         taken = bisect.bisect_right(call.steps, self.k)
         step, width = self.steps[call.steps[max(taken - 1, 0)]], len(call.children)
         label = _cut(call.text, LONGEST_CALL)
-        if taken and step.value and step.kind != "close":
+        is_generator = len(call.steps) > 2
+        if step.kind == "close" or (is_generator and (step.kind, step.value) == ("return", "None")):
+            label += " done"
+        elif taken and step.value:
             label += f" {'!' if step.kind == 'raise' else '→'} {_cut(step.value, LONGEST_VALUE)}"
         node: Answer = {
             "label": label,

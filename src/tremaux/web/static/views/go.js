@@ -24,10 +24,12 @@ function ladderWords({ captured, liberties, first }, point, steps) {
   return `${result}, if ${COLOURS[first]} moves first.`;
 }
 
-function ladderAdvice({ liberties, first, tried, capturedInTurn }, turn) {
+function ladderAdvice({ liberties, first, tried, captured, capturedInTurn }, turn) {
   if (liberties > 2) return "A ladder needs a group with one or two liberties.";
   const reading = `The reading tried ${counted(tried, "move")}, undoing each in turn.`;
   if (first === turn) return reading;
+  if (captured === capturedInTurn)
+    return `It is ${COLOURS[turn]}'s turn, and the result is then the same. ${reading}`;
   const fate = capturedInTurn ? "is captured" : "escapes";
   return `It is ${COLOURS[turn]}'s turn, though, and then the group ${fate}. ${reading}`;
 }

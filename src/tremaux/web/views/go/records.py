@@ -51,7 +51,8 @@ def chosen(sgf: str, query: Query) -> tuple[go.Record, int]:
     number = query.integer("game", first, 1, len(found))
     record = found[number - 1]
     if isinstance(record, InputError):
-        raise FieldError("game", f"game {number} cannot be read: " * (len(found) > 1) + str(record))
+        cause = f"game {number} cannot be read: " * (len(found) > 1) + str(record)
+        raise FieldError("game", cause) if query.text("game") else InputError(cause)
     return record, number
 
 

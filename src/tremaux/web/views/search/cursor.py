@@ -2,11 +2,12 @@
 
 import enum
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
-from tremaux.errors import InputError
-from tremaux.problem import Path, State
+from tremaux.errors import InputError, ProblemError
+from tremaux.problem import Choice, Path, State
 from tremaux.search.hooks import Hooks
 from tremaux.search.replay import Frame
 from tremaux.web.faults import FAULTS, Overdue, described
@@ -15,7 +16,13 @@ Trail = tuple[int, ...]
 """A path as indices among the candidates. Trails sort in depth-first order."""
 
 DEEPEST = 2000
+MOST_DRAWN = 5_000_000
+"""From one iterator. `itertools.count()` runs no Python, so the time limit could not stop it."""
 _SOUND = None, True
+
+
+class _Endless(ProblemError):
+    pass
 
 
 def trail_of(text: str) -> Trail:
@@ -72,9 +79,18 @@ class Cursor:
             verdict, goes_on = Verdict.SOLUTION, hooks.extend_solutions
         else:
             verdict, goes_on = Verdict.PARTIAL, True
-        choices = hooks.candidates(state) if goes_on else ()
+        choices = self._candidates(state) if goes_on else ()
         self.frames.append(Frame(state, choices, 0, len(choices)))
         return verdict
+
+    def _candidates(self, state: State) -> Sequence[Choice]:
+        choices = self.hooks.problem.candidates(state)
+        if isinstance(choices, Iterator):
+            choices = tuple(islice(choices, MOST_DRAWN + 1))
+            if len(choices) > MOST_DRAWN:
+                hook = f"{self.hooks.name}.candidates"
+                raise _Endless(f"{hook} gave over {MOST_DRAWN:,} choices. Does it go on for ever?")
+        return self.hooks.listed(choices)
 
     @property
     def state(self) -> State:
@@ -104,7 +120,7 @@ class Cursor:
         except FAULTS as error:
             del frames[depth:], self.verdicts[depth:]
             self.failure = described(error)
-            if isinstance(error, Overdue):
+            if isinstance(error, Overdue | _Endless):
                 overdue[self._entering()] = self.failure, state is not None
         self.faults.hide_nodes = True
         frames.append(Frame(state, (), 0, 0))
