@@ -146,6 +146,15 @@ def test_an_endless_loop_is_stopped_with_its_stack_and_output(record, ask, monke
     assert ask(calls, own, k=1)["printed"] == ""
 
 
+def test_a_large_tree_is_folded_until_it_is_opened(record, ask):
+    own = record("fib", 12)
+    first, second = ask(calls, own)["tree"]["root"]["children"]
+    assert (first["size"], second["size"]) == ("287", "177")  # twice the next number, less one
+    opened = ask(calls, own, open="1")["tree"]["root"]
+    assert labels(opened) == ["fib(12)", "fib(11)", "fib(10)", "fib(9)", "fib(8)"]
+    assert ask(calls, own, do="visit", node="1.1")["stack"] == ["fib(8)", "fib(10)", "fib(12)"]
+
+
 def test_equal_generators_are_kept_apart(record, ask):
     own = record("pairs", 2)
     answers = [ask(calls, own, k=k) for k in range(len(own.steps))]

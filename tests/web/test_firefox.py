@@ -105,3 +105,13 @@ def test_dead_marks_last(tab):
     tab.expect(".status", "Black leads by 73.5.")
     tab.press("Pass", "Score")
     tab.expect(".status", "Black leads by 73.5.")
+
+
+def test_a_functions_calls_are_played(tab, serving, tmp_path):
+    file = tmp_path / "mine.py"
+    file.write_text("def total(n):\n    return n and n + total(n - 1)\n")
+    with serving("-m", "tremaux", "serve", "--port", 0, "--no-browser", f"{file}:total", 3) as it:
+        tab = Tab(tab.driver, it.url)
+        tab.open("calls")
+        tab.press("Step forward", "Step out")
+        tab.expect(".stack li", "total(2) returns 3")

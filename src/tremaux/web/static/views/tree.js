@@ -7,7 +7,7 @@ const LEAN = 70; // how far the path may run sideways in one level
 const MOST_STRETCH = 1.6;
 const MARGIN = 26;
 const GAP = 5;
-const LETTER = 6.4; // a generous width for one character of a label
+const LETTER = 6.4; // the width of one character of a size
 const SMALLEST_SCALE = 0.8;
 const LARGEST_SCALE = 1.15;
 const KINDS = {
@@ -56,7 +56,9 @@ function prepared(node, id, level, parent) {
   return self;
 }
 
-const pillWidth = (node) => Math.max(22, node.label.length * LETTER + 11);
+const pen = document.createElement("canvas").getContext("2d");
+pen.font = `600 11px ${getComputedStyle(document.documentElement).fontFamily}`; // as `.label` has
+const pillWidth = (node) => Math.max(22, pen.measureText(node.label).width + 12);
 
 /** Push each subtree as near to its elder siblings as their outlines allow. Returns its own. */
 function outline(node) {
