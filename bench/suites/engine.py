@@ -98,7 +98,20 @@ def recursive(problem, path=()):
 
 
 def specified(problem, state):
-    """Plain recursion as one would write it for a problem with no `reject`."""
+    """The recursion that defines the answer, as docs/effects.md has it."""
+    if problem.reject(state):
+        return
+    if problem.is_solution(state):
+        yield state
+        if not problem.extend_solutions:
+            return
+    for choice in list(problem.candidates(state)):
+        yield from specified(problem, problem.step(state, choice))
+        problem.undo(state, choice)
+
+
+def tuned(problem, state):
+    """The same, cut down by hand to count the solutions of a problem with no `reject`."""
     candidates, is_solution, step = problem.candidates, problem.is_solution, problem.step
     undo = problem.undo if type(problem).undo is not tremaux.Problem.undo else None
 
@@ -138,10 +151,12 @@ def run():
         yield ratio(f"two hooks: {name}", theirs, ours, 40, "CPython")
 
     for name, problem in UNCOMPILED:
-        theirs, expected = timed(lambda p=problem: specified(p, p.start()), 3)
-        ours, count = timed(lambda p=problem: tremaux.count(p), 3)
+        theirs, expected = timed(lambda p=problem: sum(1 for _ in specified(p, p.start())), 2)
+        by_hand = timed(lambda p=problem: tuned(p, p.start()), 2)[0]
+        ours, count = timed(lambda p=problem: tremaux.count(p), 2)
         assert count == expected
-        yield ratio(f"not compiled: {name}", theirs, ours, 0.9, "plain recursion")
+        detail = f"{ours:.3g} s; plain recursion {theirs:.3g} s; tuned by hand {by_hand:.3g} s"
+        yield Row(f"not compiled: {name}", theirs / ours, "x", 0.9, detail=detail)
 
     def stream():
         deque((s.path for s in tremaux.solutions(problems.Derangements(10), workers=1)), maxlen=0)

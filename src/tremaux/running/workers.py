@@ -138,6 +138,8 @@ class Processes(Workers):
                 with suppress(OSError):
                     os.kill(process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
             orders = self._pool._call_queue  # type: ignore[attr-defined]
+            if results := self._pool._result_queue:  # type: ignore[attr-defined]
+                results._writer.close()  # or loky would wait for ever for the rest of a message
             self._pool.shutdown()
             if orders and orders._thread:  # loky tells it to end, but does not wait
                 orders._thread.join(1.0)
