@@ -40,6 +40,16 @@ class Search:
         if n: self.go(n - 1)
 f, args = Search.run, [Search(), 5]
 ---
+# the order of new attributes
+class Bag: pass
+def f(bag):
+    for i in range(4):
+        if i % 2: bag.second = i
+        else: bag.first = i
+    try: return bag.first
+    except (KeyError, ValueError): return 0
+args = [Bag()]
+---
 # aliases
 row, empty = [1, 2], []
 def f(grid, same, nothing):
@@ -232,6 +242,32 @@ def f(n):
     for i in range(n): last = i
     return last
 args = [0]
+---
+def f(n):
+    try: return n
+    except: return 0
+args = [1]
+---
+def f(n):
+    try: return n
+    except (ValueError, KeyboardInterrupt): return 0
+args = [1]
+---
+class Box:
+    size = 1
+    @functools.cached_property
+    def double(self): return 2 * self.size
+def f(box):
+    box.size = 5
+    return box.double
+args = [Box()]
+---
+class Box:
+    def __init__(self): self.size = 1
+def f(box, inside):
+    box.size += 1
+    return inside["size"]
+args = [box := Box(), vars(box)]
 """
 
 

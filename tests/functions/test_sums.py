@@ -112,3 +112,10 @@ def test_a_long_call_goes_on_lanes(define):
     with reference.engines() as ran:
         assert tremaux.jit(f)(14) == 365596
     assert ran
+
+
+def test_defaults_that_were_assigned_to_count(define):
+    f = define("def f(n, k=2):\n    if n < 1: return k\n    return f(n - 1) + f(n - 2, k + 1)")["f"]
+    assert sums.is_sum(f)
+    f.__defaults__ = (5,)
+    assert tremaux.jit(f, progress=print)(10) == f(10)

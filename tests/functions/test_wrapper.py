@@ -213,3 +213,22 @@ def test_a_slow_and_endless_generator_is_overtaken(define):
 def test_it_can_be_sent_to_another_process(define):
     names = define("import tremaux\n@tremaux.jit\ndef f(n):\n    return n and n + f(n - 1)")
     assert pickle.loads(cloudpickle.dumps(names["f"]))(4) == 10
+
+
+def test_a_bare_except_does_not_hide_a_timeout(define):
+    f = define("def f():\n    try:\n        while True: pass\n    except: return 0")["f"]
+    with pytest.raises(tremaux.Timeout):
+        tremaux.jit(f, timeout=0.05)()
+
+
+@pytest.mark.parametrize("say", [print, functools.partial(print, end="\n")])
+def test_print_under_another_name_prints_once(define, capsys, say):
+    source = """
+    def f(n, say):
+        say("begun")
+        while n: n -= 1
+    """
+    f = define(source)["f"]
+    with contextlib.suppress(tremaux.Timeout):
+        tremaux.jit(f, timeout=20 if say is print else 1)(10**9, say)
+    assert capsys.readouterr().out == "begun\n"

@@ -94,9 +94,18 @@ def is_sum(function: Any) -> bool:
     means_itself = unwrapped(Variable.of(function, function.__name__).get()) is function
     has_own_sum = Variable.of(function, "sum").get() is not UNSET
     return (
-        (is_outer or means_itself)
+        (is_outer or (means_itself and _has_written_defaults(function, node)))
         and not has_own_sum
         and _rewritten(function.__code__, node) is not None
+    )
+
+
+def _has_written_defaults(function: FunctionType, node: Any) -> bool:
+    """The rewriting takes them from the source, but `__defaults__` can be assigned to."""
+    written, present = node.args.defaults, function.__defaults__ or ()
+    return len(written) == len(present) and all(
+        not isinstance(x, ast.Constant) or repr(x.value) == repr(value)
+        for x, value in zip(written, present, strict=True)
     )
 
 

@@ -6,6 +6,7 @@ import functools
 import time
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
+from contextlib import suppress
 from types import CodeType, FunctionType, MethodType, ModuleType, NoneType, SimpleNamespace
 from typing import Any
 
@@ -123,6 +124,10 @@ class Snapshot(World):
             return self._copies[id(value)]
         if depth > _DEEPEST or (not self._is_closed and time.perf_counter() > self._end):
             raise TooCostly
+        if value is print and "print" not in self.names:  # it goes by another name
+            if self._is_closed:
+                raise Unproved("what the call has printed so far is not known")
+            self.names.add("print")
         if cls is MethodType:
             return MethodType(self._copy(value.__func__, 0), self._copy(value.__self__, depth))
         if cls is FunctionType or cls is CACHED or isinstance(value, type | ModuleType):
@@ -238,7 +243,8 @@ def _emptied(value: Any) -> Any:
         return cls(value.shape, value.dtype) if cls.__name__ == "ndarray" else None
     is_plain = cls is not object and all(map(inspection.is_written, cls.__mro__[:-1]))
     if is_plain and not hasattr(cls, "__del__") and not isinstance(value, enum.Enum):
-        return object.__new__(cls)
+        with suppress(TypeError):  # a part of it is written in C, as a lock is
+            return object.__new__(cls)
     return None
 
 

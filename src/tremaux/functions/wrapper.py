@@ -167,7 +167,9 @@ class Jitted:
                 limit = _limit.lift(self, home and home.swap(self.wrapper, self.twin))
                 if call.snapshot and "print" in call.snapshot.names and sys.stdout:
                     sys.stdout = call.stdout = Counting(call)
-                return function(*args, **keywords)
+                result = function(*args, **keywords)
+                if not call.is_watched:  # else a bare `except` may have caught the interruption
+                    return result
             finally:
                 call.is_open = False
                 if call.is_watched:

@@ -311,6 +311,11 @@ class Body(Expressions):
             raise Unsupported(
                 "`try` compiles with no `finally` and no `yield`; move those after it"
             )
+        if self.code.is_whole and not all(self._is_error(x.type) for x in node.handlers):
+            raise Unsupported(
+                "this `except` could catch an interruption; name the error, or write "
+                "`except Exception`"
+            )
         never = self.code.b.icmp_unsigned("!=", I64(0), I64(0))  # LLVM removes the path later
         raised, done = Label(self.code), Label(self.code)
         with suppress(DeadEnd):
@@ -325,6 +330,12 @@ class Body(Expressions):
         with suppress(DeadEnd):
             done.jump(self.block(node.handlers[0].body))
         done.place()
+
+    def _is_error(self, caught: ast.expr | None) -> bool:
+        if isinstance(caught, ast.Tuple):
+            return all(map(self._is_error, caught.elts))
+        cls = caught and getattr(self.evaluate(caught), "object", None)
+        return isinstance(cls, type) and issubclass(cls, Exception)
 
     def Match(self, node: ast.Match) -> None:
         subject, done = self.evaluate(node.subject), Label(self.code)

@@ -1,20 +1,23 @@
 """What a whole function takes from outside. Unlike a hook, it may change any of it.
 
 A global, a closure's variable or an attribute that the code assigns to is passed as a list of one
-pair: whether it has been assigned to, and its value in a tuple, or None if it has none.
+pair: 0 until it has been assigned to, and its value in a tuple, or None if it has none. Variables
+that the call makes get rising numbers in place of the 0, since `vars` shows their order.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from types import FunctionType
 from typing import Any
 
 from tremaux.compiler.frontend import classes, data
 from tremaux.compiler.frontend.inputs import PROBLEM, Inputs, Ref, fingerprint, is_literal
+from tremaux.compiler.library.containers import Dict
 from tremaux.compiler.lowering.iteration import present
 from tremaux.compiler.refusal import Unproved, Unsupported
 from tremaux.compiler.types import layout, sequences
 from tremaux.compiler.types.inference import Inference, Place, Type
-from tremaux.compiler.types.values import Known, Seq, Tuple, Value, constant
+from tremaux.compiler.types.values import I64, Int, Known, Seq, Tuple, Value, constant
 from tremaux.functions.compiled.shapes import Shapes
 from tremaux.functions.compiled.writing import Writer
 from tremaux.functions.variables import UNSET, Variable
@@ -77,6 +80,11 @@ class FunctionInputs(Inputs):
     def attribute(self, code: Any, owner: Known, name: str, built_in: bool) -> Value:
         if name == "__dict__" or type(owner.object) is FunctionType:
             raise Unsupported(f"`.{name}` of {owner.describe()} is not compiled; use a variable")
+        member = classes.member_of(type(owner.object).__mro__, name)
+        if isinstance(member, cached_property) and not self.guard(owner.ref.then(_holds, name)):
+            raise Unproved(
+                f"the cached property `.{name}` has no value yet; read it before the call"
+            )
         if _is_instance(owner.object) and (box := self._box(code, owner.ref.then(Variable, name))):
             return _unboxed(code, box)
         return super().attribute(code, owner, name, built_in)
@@ -105,10 +113,12 @@ class FunctionInputs(Inputs):
         return self.field(code, ref, None if ref in self._types else ref.follow(self.problem))
 
     def _assign(self, code: Any, way: Ref, value: Value) -> None:
-        if (key := way.follow(self.problem).key) not in self._assigned:
-            self._assigned[key], self.inference.changed = way, True
-        pair = Tuple((constant(True), Tuple((layout.settle(code, value),))))
-        sequences.set_item(code, self._box(code, way), constant(0), pair)
+        variable = way.follow(self.problem)
+        if variable.key not in self._assigned:
+            self._assigned[variable.key], self.inference.changed = way, True
+        held, box = Tuple((layout.settle(code, value),)), self._box(code, way)
+        number = _number_of(code, box) if self.problem.read(variable) is UNSET else constant(1)
+        sequences.set_item(code, box, constant(0), Tuple((number, held)))
 
     def fits(self, world: World) -> bool:
         """Whether the guards hold, and the same names lead to the same variables."""
@@ -131,7 +141,33 @@ class FunctionInputs(Inputs):
         writer.require_apart()
         if any(id(variable.holder) in writer.records for variable, _ in bound.variables):
             raise data.Misfit  # it is also in a list, where its attributes are copied
+        self._require_no_namespace(world, writer)
         return bound
+
+    def _require_no_namespace(self, world: World, writer: Writer) -> None:
+        """Raise `Misfit` if a dict that was copied in is where some variable lives."""
+        dicts = [p.objects for p in writer.placed.values() if getattr(p.type, "cls", None) is Dict]
+        given = [x for held in (*dicts, writer.records) for x in held.values() if type(x) is dict]
+        originals = {id(world.original(x)) for x in given}
+        for way in self._named if originals else ():
+            holder = world.original(way.follow(world).holder)
+            if id(getattr(holder, "__dict__", holder)) in originals:
+                raise data.Misfit
+
+
+def _number_of(code: Any, box: Seq) -> Value:
+    """The number that a new variable has, or else the next."""
+    pair: Any = sequences.item_at(code, box, code.size(0))
+
+    def following() -> Value:
+        code.set_control("outputs", number := code.b.add(code.control("outputs"), I64(1)))
+        return Int(number, 1, 2**60)
+
+    return code.choose(code.is_zero(pair.items[0].ir), following, lambda: pair.items[0])  # type: ignore[no-any-return]
+
+
+def _holds(owner: Any, name: str) -> bool:
+    return name in vars(owner)
 
 
 def _is_instance(thing: Any) -> bool:
@@ -161,7 +197,7 @@ def _boxed(world: World, variable: Variable) -> list[Any]:
     value = world.read(variable)
     if callable(value):
         raise Unproved(f"`{variable.name}` holds a function, and is assigned to")
-    return [(False, None if value is UNSET else (value,))]
+    return [(0, None if value is UNSET else (value,))]
 
 
 def _outputs(*site: Any) -> list[Any]:

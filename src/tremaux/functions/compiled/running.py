@@ -111,7 +111,7 @@ class Run:
                     refill()
                 else:
                     outcome.effects.append(refill)
-        for variable, [(is_assigned, held)] in bound.variables:
+        for variable, [(is_assigned, held)] in sorted(bound.variables, key=lambda v: v[1][0][0]):
             if is_assigned:
                 real = Variable(original(variable.holder), variable.name)
                 outcome.effects.append(partial(real.set, *held))
