@@ -15,11 +15,9 @@ from tremaux.support.inspection import parts
 def shown(value, numbers):
     """`value` with its classes, its order, and a number for each object that has an identity."""
     cls = type(value)
-    if isinstance(value, set | frozenset):
-        held = sorted((shown(item, numbers) for item in value), key=repr)
-    elif isinstance(value, dict):
+    if isinstance(value, dict):
         held = [shown(pair, numbers) for pair in value.items()]
-    elif isinstance(value, list | tuple | deque):
+    elif isinstance(value, list | tuple | deque | set | frozenset):
         held = [shown(item, numbers) for item in value]
     elif hasattr(value, "cache_info"):
         return value.cache_info().currsize

@@ -1,5 +1,7 @@
 """Compiled code leaves behind just what CPython does: results, classes, aliases and output."""
 
+import random
+
 import pytest
 from functions.calling import compiled, interpreted, observed, raced
 
@@ -134,6 +136,16 @@ def f(graph):
     return found, cells.pop(), any(print(cell) for cell in cells)
 args = [{v * 8: {u * 8 for u in range(12) if u != v and (u * v + u + v) % 3} for v in range(12)}]
 ---
+# sets that come back
+def f(given, n):
+    made = {(i * 16, 1) for i in range(n)}
+    for i in range(n):
+        given.add(i * 8)
+        if i % 4: made.remove((i * 16, 1))
+    given.discard(0)
+    return made, frozenset(given), {n, 1}
+args = [{40, 1000}, 30]
+---
 # memory
 def f(n):
     kept, last, table = [], [0], {}
@@ -216,6 +228,9 @@ def f(items):
     print("before")
     return items[5]
 args = [[]]
+---
+def f(n): return {8, n, 0.5}
+args = [1]
 ---
 def f(n): return [x for x in {8, n, 0.5}]
 args = [1]
@@ -315,3 +330,17 @@ def test_arrays_are_written_back_unless_they_overlap(define):
     assert grid.tolist() == [[0, 1], [7, 3]]
     with pytest.raises(Failure):
         compiled(f, (grid, grid[1]))
+
+
+def test_a_set_that_comes_back_goes_on_as_cpythons_would(define):
+    f = define("""
+    def f(held, changes):
+        for key in changes:
+            held.remove(key) if key in held else held.add(key)
+    """)["f"]
+    rng, ours, theirs = random.Random(0), {-1}, {-1}
+    for _ in range(100):
+        changes = [rng.randrange(-9, 200) * 1000 for _ in range(rng.randrange(1, 40))]
+        (compiled if rng.random() < 0.5 else interpreted)(f, (ours, changes))
+        f(theirs, changes)
+        assert (ours.pop(), list(ours)) == (theirs.pop(), list(theirs))

@@ -129,9 +129,14 @@ def show_order(code: Code, keys: Seq) -> None:
 
 
 def keep_order(code: Code, table: Tuple) -> None:
-    keys, slots = (part.type.cell for part in table.items)  # type: ignore[union-attr]
     if not code.is_whole:
         raise Unsupported("a set built in a hook has no fixed order; loop over sorted(...)")
+    hold_in_order(table.type)
+
+
+def hold_in_order(table: Any) -> None:
+    """Have the sets of this type laid out as `containers.ordering` describes."""
+    keys, slots = (part.cell for part in table.items)
     if not _hashes_alike_everywhere(keys.type) or sys.version_info >= (3, 16):
         raise Unsupported(
             "the order of a set is known only if it holds integers or tuples of them; loop over "

@@ -19,7 +19,16 @@ PYTHON_KINDS = INT | BOOL | FLOAT | INFINITE
 MAX_LENGTH = 2**30 - 1
 
 Fact = Literal[
-    "stored", "resized", "shared", "counts", "unordered", "index", "ordered", "tabled", "aliased"
+    "stored",
+    "resized",
+    "shared",
+    "counts",
+    "unordered",
+    "index",
+    "ordered",
+    "tabled",
+    "aliased",
+    "hidden",
 ]
 SeqKind = Literal["tuple", "list", "array", "str", "box", "tuple or list"]
 """A box holds one item: a field of an object that hooks may assign to. A variable that may be a
@@ -208,7 +217,8 @@ class Slot:
 
         It is written to, changes its length, may be on `self`, holds more than flags, holds the
         keys of a set, or is a hash index. Or it holds the keys of a dict ("ordered") or of a set
-        ("tabled") whose order shows; or what a generator yields, which may have another name.
+        ("tabled") whose order shows; or what a generator yields, which may have another name; or
+        the keys of a cache, which no program sees.
         """
         if fact not in self.root._marks:
             self.root._marks.add(fact)

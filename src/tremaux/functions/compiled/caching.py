@@ -72,7 +72,8 @@ def call(code: Code, cached: Known, args: Value, keywords: dict[str, Value]) -> 
     if len(given) == 1 and _stands_alone(given[0]):
         key = given[0]
     function = code.inputs.value(code, cached.ref.then(getattr, "__wrapped__"))
-    table = code.inputs.value(code, cached.ref.then(entries_of))
+    table: Any = code.inputs.value(code, cached.ref.then(entries_of))
+    table.items[0].cell.mark("hidden")
     work_out = Callee(lambda *_: objects.call(code, function, given, {}))
     return code.inline(looked_up, table, key, work_out, NONE)
 

@@ -16,7 +16,7 @@ from itertools import accumulate, compress, pairwise
 from typing import Any
 
 from tremaux.compiler.frontend import data, records
-from tremaux.compiler.library import containers
+from tremaux.compiler.library import containers, tables
 from tremaux.compiler.refusal import Unproved
 from tremaux.compiler.types import kinds, layout
 from tremaux.compiler.types.inference import (
@@ -32,6 +32,7 @@ from tremaux.compiler.types.inference import (
 )
 from tremaux.functions.compiled.shapes import STAND_INS
 from tremaux.functions.compiled.writing import Columns, Placed, Writer, form_of, may_change
+from tremaux.functions.insides import laid_out
 from tremaux.support.background import check_cancelled
 
 _REAL = {held_as: real for real, held_as in STAND_INS.items()}
@@ -69,25 +70,30 @@ class _After:
         sys.stdout.flush()
 
 
-def require_readable(type_: Type | None, is_wanted: bool = False) -> None:
+def require_readable(type_: Type | None, is_wanted: bool = False, is_seen: bool = True) -> None:
     """Raise `Unproved` if a value of this type may be changed into what `Reader` cannot make.
 
-    It also notes which dicts Python will see, and so must keep their order.
+    It also notes which dicts and sets Python will see, and so must keep their order.
     """
     match type_:
         case IntType() | FloatType() | None:
             return
         case MaybeType(inner):
-            return require_readable(inner, is_wanted)
+            return require_readable(inner, is_wanted, is_seen)
         case SeqType(kind, cell) if kind in ("tuple", "list", "str") or not is_wanted:
             is_changed = kind != "array" and cell.is_marked("stored")
-            return require_readable(cell.type, is_wanted or is_changed)
+            is_seen = is_seen and not cell.is_marked("hidden")
+            return require_readable(cell.type, is_wanted or is_changed, is_seen)
         case TupleType(_, cls) if is_wanted and records.has_identity(cls):
             is_wanted = False  # only the caller makes these
         case TupleType(_, cls) if cls in _REAL:
             is_wanted = is_wanted or may_change(type_)
             if is_wanted and issubclass(cls, containers.Dict):
                 form_of(type_).mark("ordered")
+            elif is_wanted and is_seen and issubclass(cls, containers.FrozenSet):
+                keys = form_of(type_).type
+                if keys and not _has_text(keys):
+                    tables.hold_in_order(type_)
         case TupleType(_, cls) if issubclass(cls, tuple) and not cls.__dictoffset__:
             pass
         case _ if is_wanted:
@@ -96,7 +102,17 @@ def require_readable(type_: Type | None, is_wanted: bool = False) -> None:
                 "lists, sets and dicts"
             )
     for item in getattr(type_, "items", ()):
-        require_readable(item, is_wanted)
+        require_readable(item, is_wanted, is_seen)
+
+
+def _has_text(type_: Type | None) -> bool:
+    """CPython hashes a string anew in each process, so a set of such keys has no fixed order."""
+    match type_:
+        case SeqType(kind, cell):
+            return kind == "str" or _has_text(cell.type)
+        case TupleType(items):
+            return any(map(_has_text, items))
+    return isinstance(type_, MaybeType) and _has_text(type_.inner)
 
 
 @contextmanager
@@ -181,13 +197,17 @@ class Reader:
         return made if len(made) == len(addresses) else list(map(known.__getitem__, addresses))
 
     def _contents(self, type_: SeqType | TupleType, columns: Columns) -> list[Any]:
-        """For each container, its items; or for a dict, its keys and its values."""
+        """For each container, its items; or its keys, with a dict's values or a set's slots."""
         if isinstance(type_, SeqType):
             return self._runs(type_, columns)
         first, *others = self._split(type_, columns)
         items, real = self._runs(*first), _REAL[type_.cls]
         if real is deque:
             return [held[at:] for held, (at,) in zip(items, self._runs(*others[0]), strict=True)]
+        if form_of(type_).is_marked("tabled"):
+            if not all(slots := self._runs(*others[0])):
+                raise Unproved("the order of a set from `^` or a display of constants is not known")
+            return list(zip(items, slots, strict=True))
         return list(zip(items, self._runs(*others[1]), strict=True)) if others[1:] else items
 
     def _runs(self, type_: SeqType, columns: Columns) -> list[list[Any]]:
@@ -251,6 +271,8 @@ def _in_their_classes(numbers: Sequence[Any], type_: IntType | FloatType) -> lis
 
 
 def _container(real: Any, content: Any) -> Any:
+    if real is frozenset and type(content) is tuple:
+        return laid_out(frozenset([None]), *content)  # an empty one might be shared
     if real is frozenset:
         return frozenset(content)
     empty = defaultdict(real[1]) if isinstance(real, tuple) else real()
@@ -263,6 +285,8 @@ def _refill_all(targets: list[Any], contents: list[Any]) -> None:
         if type(container) in (dict, Counter, defaultdict):
             container.clear()
             dict.update(container, zip(*content, strict=True))
+        elif type(container) is set and type(content) is tuple:
+            laid_out(container, *content)
         elif type(container) is set:
             if container != set(content):  # else it keeps its order too
                 container.clear()
