@@ -232,3 +232,27 @@ def test_print_under_another_name_prints_once(define, capsys, say):
     with contextlib.suppress(tremaux.Timeout):
         tremaux.jit(f, timeout=20 if say is print else 1)(10**9, say)
     assert capsys.readouterr().out == "begun\n"
+
+
+@pytest.mark.parametrize("change", ["Base.step = 5", "Sub.step = 5", "more.__defaults__ = (7,)"])
+def test_a_generator_sees_a_change_of_code_between_steps(define, change):
+    source = """
+    class Base: step = 1
+    class Sub(Base): pass
+    def more(total, extra=0): return total + extra
+    def totals(owner):
+        total = 0
+        for _ in range(6):
+            total = more(total) + owner.step
+            yield total
+    """
+
+    def listed(decorate):
+        names = define(source)
+        assert tremaux.explain(names["totals"], names["Sub"]()).engine == "native"
+        items = decorate(names["totals"])(names["Sub"]())
+        first = [next(items), next(items)]
+        exec(change, names)
+        return [*first, *items]
+
+    assert listed(tremaux.jit) == listed(lambda function: function)

@@ -5,7 +5,7 @@ compiler proves, and if nothing that it reads is changed between steps, which is
 """
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from operator import is_
@@ -13,7 +13,7 @@ from time import perf_counter
 from typing import Any
 
 from tremaux.errors import Timeout
-from tremaux.functions.variables import unwrapped
+from tremaux.functions.variables import UNSET, Variable, unwrapped
 from tremaux.functions.world import Snapshot
 
 MOST_WATCHED = 300  # items in the data that a compiled generator reads
@@ -133,18 +133,22 @@ class Watch:
         """Put the old contents back for a while."""
         parts = [(part, _content(part)) for part, _ in self.parts]
         variables = [(variable, variable.get()) for variable, _ in self.variables]
+        watched = self.snapshot.watched.values()
+        attributes = [(o, name, vars(o).get(name, UNSET)) for o, name, _ in watched]
         try:
-            _restore(self.parts, self.variables)
+            _restore(self.parts, self.variables, watched)
             yield
         finally:
-            _restore(parts, variables)
+            _restore(parts, variables, attributes)
 
 
 def _content(part: Any) -> list[Any]:
     return [*part, *part.values()] if type(part) is dict else list(part)
 
 
-def _restore(parts: list[tuple[Any, list[Any]]], variables: list[tuple[Any, Any]]) -> None:
+def _restore(
+    parts: list[tuple[Any, list[Any]]], variables: list[tuple[Any, Any]], attributes: Iterable[Any]
+) -> None:
     for part, content in parts:
         if type(part) is list:
             part[:] = content
@@ -154,3 +158,6 @@ def _restore(parts: list[tuple[Any, list[Any]]], variables: list[tuple[Any, Any]
     for variable, value in variables:
         if unwrapped(variable.get()) is not unwrapped(value):
             variable.set(value)
+    for owner, name, value in attributes:
+        if vars(owner).get(name, UNSET) is not value:
+            Variable(owner, name).set(value)

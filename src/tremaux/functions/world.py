@@ -206,6 +206,8 @@ class Snapshot(World):
                 if value is not UNSET:
                     self.variables.append(variable)
                     self._saved[variable.key] = self._copy(value, 0)
+        if function.__defaults__:
+            self.variables.append(Variable(function, "__defaults__"))
         for default in (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()):
             self._copy(default, 0)
 
@@ -219,6 +221,10 @@ class Snapshot(World):
                 for name in (*(self.names & held.keys()), *special):
                     if (id(owner), name) not in self.watched:
                         self._watch(owner, name, held[name])
+        for cls in (owner for owner in self._namespaces if isinstance(owner, type)):
+            for base in filter(inspection.is_written, cls.__mro__[1:]):
+                for name in (self.names & vars(base).keys()) - vars(cls).keys():
+                    self.watched[id(cls), name] = cls, name, UNSET  # it would hide the base's
 
     def _watch(self, owner: Any, name: str, value: Any) -> None:
         inner: Any = value.fget if type(value) is property else value
