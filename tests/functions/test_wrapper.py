@@ -256,3 +256,15 @@ def test_a_generator_sees_a_change_of_code_between_steps(define, change):
         return [*first, *items]
 
     assert listed(tremaux.jit) == listed(lambda function: function)
+
+
+def test_a_tracer_works_after_an_interrupted_call():
+    script = (
+        "import sys, tremaux\n"
+        "def spin():\n    while True: pass\n"
+        "try: tremaux.jit(spin, timeout=0.01)()\n"
+        "except tremaux.Timeout: sys.settrace(lambda *event: None)\n"
+        "print((lambda: sys.gettrace() is not None)())"
+    )
+    ran = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=30)
+    assert ran.stdout.split() == [b"True"]

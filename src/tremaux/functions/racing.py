@@ -54,9 +54,15 @@ class Call:
     """How many characters it has written."""
 
     def settle(self) -> None:
-        """Once `is_open` is false: see that no interruption is still on its way."""
-        with _interrupting:
-            _raise_in(self.thread, None)
+        """Once `is_open` is false: see that no interruption is still on its way.
+
+        One more takes its place, and is caught. To withdraw it would leave Python 3.11 waiting
+        for it, and then any debugger or tracer hangs.
+        """
+        with _interrupting, suppress(Interrupted):
+            _raise_in(self.thread)
+            for _ in range(100):  # it arrives when a call or a turn of a loop ends
+                pass
 
 
 calls: set[Call] = set()
@@ -106,11 +112,13 @@ def _interrupt(call: Call) -> None:
     call.is_watched = True
     with _interrupting:
         if call.is_open:
-            _raise_in(call.thread, ctypes.py_object(Interrupted))
+            _raise_in(call.thread)
 
 
-def _raise_in(thread: int, exception: Any) -> None:
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), exception)
+def _raise_in(thread: int) -> None:
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(
+        ctypes.c_ulong(thread), ctypes.py_object(Interrupted)
+    )
 
 
 class Rival(threading.Thread):
