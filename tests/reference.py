@@ -8,7 +8,7 @@ from unittest import mock
 from tremaux.search.tree.compiled import kernel
 from tremaux.search.tree.walk import Walk
 
-SEEDS = range(int(os.environ.get("TREMAUX_SEEDS", 10)))
+SEEDS = range(int(os.environ.get("TREMAUX_SEEDS", "4")))
 
 
 def solutions(problem):

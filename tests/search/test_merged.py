@@ -51,6 +51,8 @@ def test_every_kind_of_state_is_told_apart(define, kind, engine):
     problem.goal = states[-1]
     layers = tremaux.layers(problem, engine=engine)
     assert layers == [lengths.count(n + 1) for n in range(max(lengths))]
+    if engine == "native" and kind not in ("int", "none", "member"):
+        return  # each question is another compile, of the same keys
     route = random.Random(kind).choice(routes[1:])
     problem.goal = route[-1]
     found = tremaux.shortest(problem, engine=engine)

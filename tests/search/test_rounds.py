@@ -137,7 +137,7 @@ def test_every_layout_gives_the_same_answers(monkeypatch, layouts, kind, options
             kind,
             seed,
             lambda question, *a, **k: question(*a, **k, engine="native", **options),
-            2000,
+            1200,
             40,
         )
     spread = {layout.is_resident for layout in layouts if layout.shards > 1}

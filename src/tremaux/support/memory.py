@@ -3,6 +3,7 @@
 import ctypes
 import mmap
 import os
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,13 +12,15 @@ from tremaux.errors import MemoryLimit
 FALLBACK = 4 * 2**30
 AMPLE = 32 * 2**30
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_NO_RESERVE = getattr(mmap, "MAP_NORESERVE", 0x4000 if sys.platform == "linux" else 0)
+"""Without it, Linux counts room that is never touched, and may then refuse the process a fork."""
 
 
 class Memory:
     """Zeroed words. Pages that are never touched cost nothing."""
 
     def __init__(self, words: int, hint: int | None = None) -> None:
-        private = {"flags": mmap.MAP_PRIVATE} if hasattr(mmap, "MAP_PRIVATE") else {}
+        private = {"flags": mmap.MAP_PRIVATE | _NO_RESERVE} if hasattr(mmap, "MAP_PRIVATE") else {}
         try:
             pages = mmap.mmap(-1, 8 * max(words, 1), **private)
         except OSError:
