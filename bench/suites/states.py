@@ -16,7 +16,7 @@ def by_graphillion(n, _):
     edges = [(p, q) for p in points for q in (p + 1 if p % n else 0, p + n) if q in points]
 
     def count():
-        GraphSet.set_universe(edges)
+        GraphSet.set_universe(edges, traversal="as-is")  # row by row, its best order
         return GraphSet.paths(1, n * n).len()
 
     return count

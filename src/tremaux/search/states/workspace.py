@@ -126,7 +126,7 @@ class Workspace:
     """One thread's `expanding.Work`, for a `GraphKernel`. Each pile has room for `room` words."""
 
     def __init__(self, kernel: Any, binding: Binding, max_depth: int, room: int) -> None:
-        self.kernel, self.binding, self._fuel = kernel, binding, 2_000
+        self.kernel, self.binding, self.fuel = kernel, binding, 2_000
         self.scratch, self._arena = Memory(memory.scaled(SCRATCH_WORDS)), Arena()
         rows = memory.scaled(MOST_STAGED)
         self._stage = Memory((2 * rows + 64) * table.ROW // 8)
@@ -152,17 +152,17 @@ class Workspace:
         for name, value in registers.items():
             self._registers.words[Register[name]] = value
 
-    def call(self, states: TableMemory | None, verb: int) -> int:
+    def call(self, states: TableMemory | None, verb: int, fuel: int | None = None) -> int:
         """Run the kernel for a moment, and return why it stopped. Raises `Doubted`."""
         work, began = self.work, time.perf_counter()
-        work.verb, work.fuel, work.explored = verb, self._fuel, 0
+        work.verb, work.fuel, work.explored = verb, self.fuel if fuel is None else fuel, 0
         self._registers.words[Register.STACK] = ctypes.addressof(states.fields) if states else 0
         status: int = self.kernel.code.call(self._registers.address)
         if status in _DOUBTS:
             raise Doubted(too_narrow=status == Doubt.WIDTH)
-        if status == expanding.PAUSED and work.explored:
+        if status == expanding.PAUSED and work.explored and fuel is None:
             growth = min(CALL_SECONDS / (time.perf_counter() - began + 1e-6), 4)
-            self._fuel = min(int(self._fuel * growth) + 1, MOST_FUEL)
+            self.fuel = min(int(self.fuel * growth) + 1, MOST_FUEL)
         return status
 
     def stage(self, state: State) -> tuple[bytes, bytes]:

@@ -103,10 +103,17 @@ class CompiledHand:
         """Until the stage is empty; but `GROW` if a piece is being read, and there is no room."""
         work = self.work
         work.is_direct, work.is_ordered = is_direct, table.is_ordered
+        fuel = None
+        if (
+            outbox.shards > 1 or not is_direct
+        ):  # about an outbox of records, so that bags stay small
+            fuel = min(self.space.fuel, outbox.shards * outbox.chunk // 16)
+            fuel = None if fuel == self.space.fuel else fuel
         while True:
             work.outbox, work.filled = outbox.memory.address, outbox.filled.address
             work.shards, work.chunk = outbox.shards, outbox.chunk
-            status = self.space.call(table, verb)
+            status = self.space.call(table, verb, fuel)
+            fuel = max(work.fuel, 0) if status == FULL else None
             if status == FULL:
                 outbox.make_room(work.full_shard)
             elif status == GROW:
@@ -175,7 +182,8 @@ class CompiledHand:
             self._dumped = Outbox(1, chunk)
         for layer, end in enumerate((fields.node, fields.layer_end, fields.end), -1):
             while start < end:
-                work.cursor, work.cursor_end, work.staged = start, end, 0
+                work.cursor, work.staged = start, 0
+                work.cursor_end = min(end, start + self._dumped.chunk // 4)
                 self._dumped.post = lambda _, __, piece: pieces.append(piece)
                 self._run(table, expanding.DUMP, self._dumped, False)
                 self._dumped.flush()

@@ -265,8 +265,8 @@ class Coordinator:
         self._debt = max(self._debt + (excess / 2 if is_alone else -excess / 8 - seconds / 8), 0.0)
         if self._debt <= MOVE_SECONDS * held or (not is_alone and held > LARGEST_TABLE // 2):
             return None
-        if layout.is_ordered:  # labels grow with the depth, so they suit only a shallow graph
-            if 16 * max(self.findings.sizes[-2:]) > self.findings.states:
+        if layout.is_ordered:  # labels nearly double the work, and grow with the depth
+            if threads > 2 and 16 * max(self.findings.sizes[-2:]) > self.findings.states:
                 raise Unordered
             return None
         return (threads if is_alone else 1), True

@@ -18,7 +18,7 @@ from collections.abc import Callable
 from ctypes import c_int64
 from typing import Any, NamedTuple
 
-from tremaux.compiler.library.raw import at, highest, load, select, store, word
+from tremaux.compiler.library.raw import at, highest, load, prefetch, select, store, word
 from tremaux.search.states import cells
 from tremaux.search.states import table as tables
 from tremaux.search.states.expanding import (
@@ -189,12 +189,25 @@ def _deliver(graph: Graph, steps: Steps) -> int:
     if work.staged:
         if not graph.has_room():
             return GROW
-        for row, entry, is_new in graph.look_up():
-            if steps.keeps_notes:
-                work.has_recurred |= entry < graph.table.layer_end
-            if steps.keeps_notes or entry >= graph.table.layer_end:
-                steps.meet(graph, row, entry, is_new)
+        _take_in(graph, steps)
     return 0
+
+
+def _take_in(graph: Graph, steps: Steps) -> None:
+    """A cell is another cache miss, so all of a batch's are asked for before any is used."""
+    table, work = graph.table, graph.work
+    for row, entry, is_new in graph.look_up():
+        if steps.keeps_notes:
+            work.has_recurred |= entry < table.layer_end
+        if steps.has_notes:
+            row.slot, row.tag = entry, is_new
+            prefetch(table.notes.address + 8 * cell_of(table, entry) * (not work.is_ordered))
+        elif entry >= table.layer_end:
+            steps.meet(graph, row, entry, is_new)
+    for index in range(work.staged if steps.has_notes else word(0)):
+        row = graph.row(index)
+        if steps.keeps_notes or row.slot >= table.layer_end:
+            steps.meet(graph, row, row.slot, row.tag != 0)
 
 
 def _second_stage(graph: Graph) -> Any:

@@ -138,7 +138,7 @@ class Site:
         self._waiting: deque[int] = deque()
         self._aims: dict[int, Any] = {}
         self._moving: Iterator[Parcel] = iter(())
-        self._is_crowded, self._lock = False, Lock()
+        self._is_crowded, self._resting, self._lock = False, False, Lock()
 
     def capacity(self) -> tuple[int, int]:
         """Its threads, and the bytes that its tables may take."""
@@ -193,6 +193,7 @@ class Site:
         """Explore states at `depth` for about `budget` seconds."""
         report, deadline = Report(self.rule.findings(depth, [0]), [0]), time.perf_counter() + budget
         with self._lock:
+            self._resting = False
             if self.depth != depth:
                 self._begin_round(depth)
         hand = self._aimed(thread, depth + 1)
@@ -204,8 +205,9 @@ class Site:
             else:
                 hand.flush()
                 self._absorb_early(hand, list(self._shards.values()))
-                report.is_done = True
-            if time.perf_counter() > deadline or len(report.digests) > 1:
+                report.is_done = self._resting = True
+            is_ahead = shard and self._is_ahead(shard)
+            if time.perf_counter() > deadline or len(report.digests) > 1 or is_ahead:
                 break
         hand.check()
         report.in_tables = sum(shard.table.size for shard in list(self._shards.values()))
@@ -261,13 +263,21 @@ class Site:
                 shard.depth = report.findings.depth + len(report.digests) - 1
             self._absorb_early(hand, [shard] if self._has_one_each else list(self._shards.values()))
             self.bags.relieve()
-            if time.perf_counter() > deadline or shard.depth > self.depth:
+            if time.perf_counter() > deadline or shard.depth > self.depth or self._is_ahead(shard):
                 break
         if not is_done:
             with self._lock:
                 self._waiting.appendleft(shard.number)
         elif not layout.is_resident:
             self._put_away(shard, hand)
+
+    def _is_ahead(self, shard: Shard) -> bool:
+        """Whether so much waits for threads that have finished that they should be called back."""
+        if not (
+            self.layout.is_resident and self._has_one_each and self.sites == 1 and self._resting
+        ):
+            return False
+        return bool(self.bags.in_memory > max(shard.table.size // 8, 4 * LARGEST_CHUNK))
 
     def _waits(self) -> bool:
         return bool(self.bags.sizes((self.layout.serial, self.depth + 1)))
