@@ -203,6 +203,25 @@ def f(n):
     return listed, last, first, path, max(orders([2, 5, 3]), key=lambda p: p[1])
 args = [3]
 ---
+# strings of every length
+def f(text, parts, heap):
+    seen, found = {}, []
+    for start in range(0, 9, 4):
+        for end in range(start, len(text) + 1):
+            part = text[start:end]
+            seen[part] = seen.get(part + "", 0) + text.count(part[-9:]) + (part in parts[1])
+            found.append((part + "|" + part[::-1], part == text[:end - start], part < "ab"))
+    for i, part in enumerate(parts):
+        heapq.heappush(heap, (i % 2, part, (i, "-".join(parts[i:]))))
+    return seen, found, heapq.heappop(heap), "".join(c * 3 for c in text), parts * 2
+args = ["abcdabcdé\\0abcd" * 3, ["", "cdabcdé\\0abcdab" * 6, "b", "a"] * 2, []]
+---
+# characters that outgrow a byte
+def f(word, shift):
+    moved = "".join(chr(ord(c) + shift) for c in word)
+    return moved, {moved[i:]: i for i in range(9)}, moved[2:5] in moved, [word, "\\ud800"]
+args = ["abcdefghi", 200]
+---
 # records
 Point = namedtuple("Point", "x y")
 class Colour(enum.Enum): RED, BLUE = 1, 2
@@ -320,6 +339,12 @@ def test_known_code_notices_each_change(define):
     assert compiled(f, (a, b)) == 6
     names["helper"] = abs
     assert compiled(f, (a, [-0.5])) == 1.5
+
+
+def test_known_code_notices_a_wide_character(define):
+    f = define("def f(word, n):\n    return word[1:] + chr(n)")["f"]
+    for args in ("ab", 255), ("a\u265b", 99), ("ab", 256), ("a\U0001f600", 0x10FFFF):
+        assert compiled(f, args) == f(*args)
 
 
 def test_arrays_are_written_back_unless_they_overlap(define):

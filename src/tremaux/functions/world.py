@@ -7,6 +7,7 @@ import time
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from types import CodeType, FunctionType, MethodType, ModuleType, NoneType, SimpleNamespace
 from typing import Any
 
@@ -147,7 +148,10 @@ class Snapshot(World):
         return value
 
     def _copied(self, items: Any, depth: int) -> Any:
-        if set(map(type, items)) <= _ATOMS:
+        classes = set(map(type, items))
+        if classes == {tuple}:
+            classes = set(map(type, chain.from_iterable(items)))
+        if classes <= _ATOMS:
             return items
         return [self._copy(item, depth + 1) for item in items]
 

@@ -217,21 +217,21 @@ class Emitter:
         index = I64(index) if isinstance(index, int) else index
         return self.b.gep(self.b.inttoptr(address, POINTER), [index], source_etype=unit)
 
-    def offset(self, address: IR, count: IR, words: int = 1) -> IR:
+    def offset(self, address: IR, count: IR, words: float = 1) -> IR:
         """The address `count` items of `words` words further on."""
-        return self.b.add(address, self.b.mul(self.resize(count, I64), I64(8 * words)))
+        return self.b.add(address, self.b.mul(self.resize(count, I64), I64(int(8 * words))))
 
     def need(self, ability: Ability, in_order_to: str) -> None:
         if ability in self.lacks:
             raise Unsupported(f"{self.lacks[ability]} cannot {in_order_to}")
 
-    def allocate(self, count: IR, words: int = 1) -> IR:
+    def allocate(self, count: IR, words: float = 1) -> IR:
         address, self.allocates = self[TOP], True
         self[TOP] = self.offset(address, count, words)
         self.doubt_if(self.b.icmp_unsigned(">", self[TOP], self.arena_end))
         return address
 
-    def copy(self, target: IR, source: IR, count: IR, words: int) -> None:
+    def copy(self, target: IR, source: IR, count: IR, words: float) -> None:
         size = self.offset(I64(0), count, words)
         ends = self.pointer(target), self.pointer(source)
         call(self.b, "llvm.memmove.p0.p0.i64", ir.VoidType(), *ends, size, I1(0))

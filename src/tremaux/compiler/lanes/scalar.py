@@ -84,7 +84,7 @@ class LaneCode(Code):
             self.doubt_if(self.b.icmp_unsigned(">", above, above.type(packing.ones)), Doubt.WIDTH)
         super().store(value, address, index)
 
-    def allocate(self, count: IR, words: int = 1) -> IR:
+    def allocate(self, count: IR, words: float = 1) -> IR:
         self.need("lists", "build a list, or a tuple of unknown length")
         return call(self.b, ALLOCATE, I64, self.b.mul(self.resize(count, I64), I64(words)))
 

@@ -21,6 +21,7 @@ from tremaux.compiler.library import (
     builtins,
     containers,
     copies,
+    packed,
     prelude,
     raw,
     raw_code,
@@ -149,9 +150,14 @@ FUNCTIONS: dict[Any, Emit] = {
     prelude.primitives.present: present,
     prelude.primitives.text: lambda code, points: gather(code, "str", points),
     **{
+        getattr(prelude.primitives, name): getattr(packed, name)
+        for names in ("are_bytes per_word word_at", "block_at blocks_differ concatenated")
+        for name in names.split()
+    },
+    **{
         getattr(raw, name): getattr(raw_code, name)
         for names in (
-            "at load lowest highest matches word ones select",
+            "at call load lowest highest matches word unsigned ones select",
             "vector spread packed lane_numbers lane_sum lane_max",
         )
         for name in names.split()

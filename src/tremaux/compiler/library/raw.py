@@ -20,6 +20,11 @@ def store(address: int, size: int, number: int) -> None:
     ctypes.memmove(address, number.to_bytes(size, "little"), size)
 
 
+def call(address: int, *words: int) -> Any:
+    """The word that the C function at `address` returns."""
+    return ctypes.PYFUNCTYPE(*[ctypes.c_int64] * (len(words) + 1))(address)(*words)
+
+
 def prefetch(address: int) -> None:
     """Start to bring `address` into the cache."""
 
@@ -49,6 +54,11 @@ def at(address: int, kind: Any) -> Any:
 def word(number: int) -> Any:
     """The low 64 bits of `number`, as a word. Arithmetic on it wraps round."""
     return (number + 2**63) % 2**64 - 2**63
+
+
+def unsigned(number: Any) -> int:
+    """The inverse of `word`: an ordinary integer, from 0 to 2**64 - 1."""
+    return int(number % 2**64)
 
 
 def counted(start: int, stop: int, step: int) -> Iterator[int]:

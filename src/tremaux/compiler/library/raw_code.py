@@ -4,7 +4,7 @@ from functools import partial
 
 from llvmlite import ir
 
-from tremaux.compiler.backend.emitter import call
+from tremaux.compiler.backend import emitter
 from tremaux.compiler.lanes import Lanes
 from tremaux.compiler.lowering.flow import Code
 from tremaux.compiler.lowering.operators import truth
@@ -66,11 +66,20 @@ def at(code: Code, address: Value, kind: Known) -> Value:
 
 def prefetch(code: Code, address: Int) -> None:
     for_reading_soon = I32(0), I32(3), I32(1)
-    call(code.b, "llvm.prefetch.p0", ir.VoidType(), _pointer(code, address), *for_reading_soon)
+    pointer = _pointer(code, address)
+    emitter.call(code.b, "llvm.prefetch.p0", ir.VoidType(), pointer, *for_reading_soon)
+
+
+def call(code: Code, *words: Value) -> Value:
+    return Wrapping(emitter.call_at(code.b, *(wrapping.converted(code, word) for word in words)))
 
 
 def word(code: Code, number: Value) -> Value:
     return Wrapping(wrapping.converted(code, number))
+
+
+def unsigned(code: Code, number: Value) -> Value:
+    return integers.bounded(code, wrapping.converted(code, number), 0, 2**64 - 1)
 
 
 def ones(code: Code, mask: Value) -> Value:

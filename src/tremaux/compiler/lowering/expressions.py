@@ -185,8 +185,22 @@ class Expressions(ABC):
         return arrays.apply(self.code, operators.unary, op, self.evaluate(node.operand))
 
     def BinOp(self, node: ast.BinOp) -> Value:
-        left, right = self.evaluate(node.left), self.evaluate(node.right)
-        return arrays.apply(self.code, operators.binary, SYMBOLS[type(node.op)], left, right)
+        return operators.concatenated(self.code, *self._terms(node))
+
+    def _terms(self, node: ast.BinOp) -> list[Value]:
+        """Its value; or strings or tuples that add up to it, so that each is copied only once."""
+        code, op = self.code, SYMBOLS[type(node.op)]
+        is_sum = op == "+" and code.is_whole
+        if is_sum and isinstance(node.left, ast.BinOp):
+            with self.at(node.left):
+                terms = self._terms(node.left)
+        else:
+            terms = [self.evaluate(node.left)]
+        right = self.evaluate(node.right)
+        if is_sum and operators.is_lasting(right, terms[0]):
+            return [*terms, right]
+        left = operators.concatenated(code, *terms)
+        return [arrays.apply(code, operators.binary, op, left, right)]
 
     def BoolOp(self, node: ast.BoolOp) -> Value:
         return self._short_circuit(node, self.evaluate)

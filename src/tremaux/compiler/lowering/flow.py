@@ -170,6 +170,10 @@ class Code(Emitter):
     def note_address(self, owner: IR, held: IR) -> None:
         """The object at `owner` has been given the address `held`."""
 
+    def copy_to_newest(self, target: IR, source: IR, count: IR, words: float) -> None:
+        """As `copy`, where nothing of use lies after the items at `target`."""
+        self.copy(target, source, count, words)
+
     def abandon(self, address: IR, size: IR) -> None:
         """A list has moved away from these bytes."""
 

@@ -14,6 +14,7 @@ from tremaux.compiler.types.inference import MAX_LENGTH, SeqKind
 from tremaux.compiler.types.values import (
     IR,
     Bits,
+    Int,
     Known,
     Lazy,
     Maybe,
@@ -25,6 +26,7 @@ from tremaux.compiler.types.values import (
 )
 
 UNROLLED = 8  # a longer tuple is moved to memory, if its items are alike
+LONG_BODY = 100  # blocks
 
 _LOOKING_UP = ("__getitem__", "position")
 
@@ -153,6 +155,37 @@ def each(code: Code, iterable: Value, body: Body) -> None:
             _each_left(code, iterable, body)
         case _:
             raise Unsupported(f"a loop over {iterable.describe()} is not compiled; make it a list")
+
+
+def each_unrolled_if_short(code: Code, iterable: Value, body: Body) -> None:
+    """As `each`. In a whole function, to copy a long body for each item would only take time."""
+    if not (code.is_whole and isinstance(iterable, Tuple) and _has_like_numbers(iterable)):
+        return each(code, iterable, body)
+    memory, key = code.inference.memory, code.place("is rolled").key
+    if memory.get(key):
+        try:
+            return each(code, in_memory(code, iterable), body)
+        except Unsupported:
+            if not code.inference.changed:  # the body may need each item to be a constant
+                memory[key], code.inference.changed = False, True
+            raise
+    for item in iterable.items:
+        before = len(code.function.blocks)
+        body(item)
+        if key not in memory and len(code.function.blocks) - before > LONG_BODY:
+            memory[key] = code.inference.changed = True
+            return None
+    return None
+
+
+def _has_like_numbers(items: Tuple) -> bool:
+    def form(value: Value) -> Any:
+        if isinstance(value, Tuple) and value.cls is tuple:
+            return None if None in (forms := tuple(map(form, value.items))) else forms
+        return value.kinds if isinstance(value, Int) else None
+
+    forms = form(items) or ()
+    return 2 < len(forms) <= UNROLLED and len(set(forms)) == 1
 
 
 def _each_left(code: Code, cursor: cursors.Cursor, body: Body) -> None:

@@ -152,7 +152,7 @@ def binary(code: Code, op: str, a: Value, b: Value, in_place: bool = False) -> V
     if op == "+" and kind and kind == sequence_kind(b):
         if isinstance(a, Tuple) and isinstance(b, Tuple):
             return Tuple(a.items + b.items)
-        return gather(code, kind, _stored_items(a), _stored_items(b))
+        return concatenated(code, a, b)
     if op == "*" and isinstance(a, Int) and sequence_kind(b):
         a, b, kind = b, a, sequence_kind(b)
     if op == "*" and kind and isinstance(b, Int) and b.kinds <= PYTHON_KINDS:
@@ -161,6 +161,19 @@ def binary(code: Code, op: str, a: Value, b: Value, in_place: bool = False) -> V
         items = code.inline(prelude.sequences.repeated, _stored_items(a), b)
         return gather(code, kind, items, total=_repeated_length(code, a, b))
     raise _refusal(f"`{op}` on", a, b)
+
+
+def is_lasting(value: Value, like: Value) -> bool:
+    """Whether both are strings, or tuples in memory, which no later code can change."""
+    kinds = {v.kind if isinstance(v, Seq) else None for v in (value, like)}
+    return kinds in ({"str"}, {"tuple"})
+
+
+def concatenated(code: Code, first: Value, *rest: Value) -> Value:
+    """The sum of sequences of one kind."""
+    if not rest:
+        return first
+    return gather(code, sequence_kind(first) or "tuple", *map(_stored_items, (first, *rest)))
 
 
 def _repeated_length(code: Code, items: Value, times: Int) -> IR | None:
@@ -321,8 +334,9 @@ def _compares_itself(code: Code, value: Value, *ops: str) -> bool:
 
 def _pairs_of_numbers(a: Value, b: Value) -> list[tuple[Value, Value]]:
     """The items of two tuples side by side, if they are numbers, and equally many."""
-    if not (isinstance(a, Tuple) and isinstance(b, Tuple) and len(a.items) == len(b.items)):
+    if not _are_side_by_side(a, b):
         return []
+    assert isinstance(a, Tuple) and isinstance(b, Tuple)
     are_numbers = all(isinstance(item, Int | Float) for item in (*a.items, *b.items))
     return list(zip(a.items, b.items, strict=True)) if are_numbers else []
 
@@ -346,6 +360,8 @@ def _compare_objects(code: Code, op: str, a: Value, b: Value) -> IR:
             decides = truth(code, compare(code, op, x, y))
             holds = code.b.select(_all_equal(code, (x,), (y,)), holds, decides)
         return holds
+    if left == right == "tuple" and op != "==" and _are_side_by_side(a, b):
+        return _in_order(code, op, a.items, b.items)  # type: ignore[attr-defined]
     if left and left == right:
         a, b = (_comparable(code, v) for v in (a, b))
         if op == "==":
@@ -355,6 +371,22 @@ def _compare_objects(code: Code, op: str, a: Value, b: Value) -> IR:
     if op == "==" and all(kind or _is_python_number(v) for kind, v in ((left, a), (right, b))):
         return I1(0)
     raise _refusal(f"`{op}` on", a, b)
+
+
+def _are_side_by_side(a: Value, b: Value) -> bool:
+    return isinstance(a, Tuple) and isinstance(b, Tuple) and len(a.items) == len(b.items)
+
+
+def _in_order(code: Code, op: str, xs: tuple[Value, ...], ys: tuple[Value, ...]) -> IR:
+    """`xs op ys`, for equally many items, which may be of several kinds."""
+    if not xs:
+        return I1(op in ("<=", ">="))
+    verdict = code.choose(
+        _all_equal(code, xs[:1], ys[:1]),
+        lambda: flag(_in_order(code, op, xs[1:], ys[1:])),
+        lambda: flag(truth(code, compare(code, op, xs[0], ys[0]))),
+    )
+    return truth(code, verdict)
 
 
 def _compare_by_fields(a: Tuple, b: Tuple) -> bool:

@@ -360,7 +360,8 @@ class Body(Expressions):
 
         broken = Label(self.code)
         with suppress(DeadEnd):
-            iteration.each(self.code, self.evaluate(node.iter), turn)
+            each = iteration.each if self.scope.is_own else iteration.each_unrolled_if_short
+            each(self.code, self.evaluate(node.iter), turn)
             broken.jump(self.block(node.orelse))
         broken.place()
 

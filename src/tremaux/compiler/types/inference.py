@@ -29,6 +29,8 @@ Fact = Literal[
     "tabled",
     "aliased",
     "hidden",
+    "packed",
+    "wide",
 ]
 SeqKind = Literal["tuple", "list", "array", "str", "box", "tuple or list"]
 """A box holds one item: a field of an object that hooks may assign to. A variable that may be a
@@ -218,7 +220,8 @@ class Slot:
         It is written to, changes its length, may be on `self`, holds more than flags, holds the
         keys of a set, or is a hash index. Or it holds the keys of a dict ("ordered") or of a set
         ("tabled") whose order shows; or what a generator yields, which may have another name; or
-        the keys of a cache, which no program sees.
+        the keys of a cache, which no program sees. Or it holds characters, several to a word
+        ("packed"), of which some may need more than a byte ("wide").
         """
         if fact not in self.root._marks:
             self.root._marks.add(fact)

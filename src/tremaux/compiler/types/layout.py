@@ -74,6 +74,13 @@ def words(type_: Type | None, word: Word) -> int:
     return sum(map(leaf_words, leaf_types(type_, word)))
 
 
+def character_bytes(cell: Slot) -> int | None:
+    """The size of each item, if they are characters that lie several to a word."""
+    if not cell.is_marked("packed"):
+        return None
+    return 4 if cell.is_marked("wide") else 1
+
+
 def addresses(code: Emitter, type_: Type | None) -> list[bool]:
     """Which leaves of `type_` are addresses."""
     match type_:

@@ -7,6 +7,8 @@ something younger. `_guard_store` doubts where that would happen.
 from collections.abc import Callable
 from dataclasses import replace
 
+from llvmlite import ir
+
 from tremaux.compiler import advice
 from tremaux.compiler.backend.emitter import TOP, Doubt, Emitter
 from tremaux.compiler.lowering.checksum import CHECKSUM, count_item
@@ -58,8 +60,10 @@ def size(code: Emitter, length: IR) -> Int:
     return integers.bounded(code, length, 0, MAX_LENGTH)
 
 
-def stride(code: Emitter, cell: Slot) -> int:
-    return layout.words(cell.type, code.word)
+def stride(code: Emitter, cell: Slot) -> float:
+    """The words that an item takes: a fraction, for a packed character."""
+    size = layout.character_bytes(cell)
+    return size / 8 if size else layout.words(cell.type, code.word)
 
 
 def position(code: Code, index: Int, length: IR) -> IR:
@@ -94,6 +98,10 @@ def item_at(code: Emitter, seq: Seq, at: IR) -> Value:
     if seq.cell.type is None:
         code.doubt()  # nothing was ever put in
     code.uses.append(("read", seq.cell))
+    if size := layout.character_bytes(seq.cell):
+        unit = ir.IntType(8 * size)
+        point = code.b.load(code.pointer(seq.data, at, unit), typ=unit, align=1)
+        return integers.bounded(code, point, 0, 256**size - 1)
     with code.touching(seq.cell, "items"):
         return layout.load(code, seq.cell.type, seq.data, _word(code, seq.cell, at))
 
@@ -110,6 +118,11 @@ def _word(code: Emitter, cell: Slot, at: IR) -> IR:
 
 def put(code: Code, seq: Seq, at: IR, value: Value) -> None:
     """Write item `at` of a viewed sequence, unchecked."""
+    if (size := layout.character_bytes(seq.cell)) and isinstance(value, Int):
+        point = integers.within(code, value, 0, 256**size - 1, Doubt.WIDTH)
+        stored = integers.low_bits(code, point, 8 * size)
+        code.b.store(stored, code.pointer(seq.data, at, stored.type), align=1)
+        return
     leaves = layout.admit(code, value, seq.cell)
     with code.touching(seq.cell, "items"):
         layout.store(code, leaves, seq.data, _word(code, seq.cell, at))
@@ -325,8 +338,12 @@ def collect(
         held = items.cell.type
         if most is None or not code.is_whole or held is None or cell.accept(held) != held:
             return False
+        if stride(code, items.cell) != words:
+            return False
         code.uses.append(("read", items.cell))
-        code.copy(code.offset(code[data], code[length], words), items.data, items.length, words)
+        target = code.offset(code[data], code[length], words)
+        copy = code.copy_to_newest if kind == "str" else code.copy
+        copy(target, items.data, items.length, words)
         code[length] = code.b.add(code[length], items.length)
         return True
 

@@ -11,6 +11,7 @@ from typing import Any
 from llvmlite import ir
 
 from tremaux.compiler.backend.emitter import TOP, Doubt, call
+from tremaux.compiler.frontend import data
 from tremaux.compiler.lowering.flow import SPENT, Code, Live
 from tremaux.compiler.types import layout
 from tremaux.compiler.types.inference import (
@@ -21,11 +22,14 @@ from tremaux.compiler.types.inference import (
     Type,
     cells_in,
 )
-from tremaux.compiler.types.values import I32, I64, IR, POINTER, Known, Value, Wrapping
+from tremaux.compiler.types.values import I32, I64, IR, NONE, POINTER, Known, Value, Wrapping
 from tremaux.functions.compiled import caching, printing, regions
 from tremaux.functions.compiled.regions import Control
 from tremaux.functions.insides import CACHED
 
+OVERRUN = 64
+"""The bytes that code may read and write past the end of its memory."""
+_SHORT = 32  # bytes
 _WORTH_MOVING = 2**15  # bytes
 _LARGE = 2**20  # bytes. When a list this large moves, its old pages go back to the system
 
@@ -40,6 +44,10 @@ class FunctionCode(Code):
         del self.variables[SPENT]
         self._allocations = 0
         self._top, self._end = "top", "end"
+        characters = data.text_type(inference).cell
+        characters.note("packed")
+        if inference.word.bits > 64:  # so a character that outgrows a byte is a doubt of width
+            characters.note("wide")
 
     def __getitem__(self, name: Any) -> IR:
         """The top lies in memory, so that a function that makes nothing need not pass it on."""
@@ -57,12 +65,28 @@ class FunctionCode(Code):
     def set_control(self, name: str, value: IR) -> None:
         self.store(value, self.inputs.address, _word_of(name))
 
-    def allocate(self, count: IR, words: int = 1) -> IR:
+    def allocate(self, count: IR, words: float = 1) -> IR:
         self._allocations += self._top == "top"
         address = self[TOP]
-        self[TOP] = top = self.offset(address, count, words)
+        top = self.offset(address, count, words)
+        self[TOP] = top = self.b.and_(self.b.add(top, I64(7)), I64(-8)) if words % 1 else top
         self.doubt_if(self.b.icmp_unsigned(">", top, self.control(self._end)))
         return address
+
+    def copy_to_newest(self, target: IR, source: IR, count: IR, words: float) -> None:
+        """A short string is moved as one block, with whatever follows it. That saves a call."""
+        b, block = self.b, ir.VectorType(I64, _SHORT // 8)
+
+        def quickly() -> Value:
+            b.store(b.load(self.pointer(source), typ=block, align=1), self.pointer(target), align=1)
+            return NONE
+
+        def fully() -> Value:
+            self.copy(target, source, count, words)
+            return NONE
+
+        is_few = b.icmp_unsigned("<=", self.offset(I64(0), count, words), I64(_SHORT))
+        self.choose(is_few, quickly, fully)
 
     @contextmanager
     def allocating_from(self, top: str, end: str) -> Iterator[None]:
@@ -113,10 +137,11 @@ class FunctionCode(Code):
             top = lowest = self[TOP]
             for address, has_header in movable:
                 is_new = b.icmp_unsigned(">=", address, floor)
-                data = self.load(I64, b.select(is_new, address, floor)) if has_header else address
-                for x in (address, data):
+                items = self.load(I64, b.select(is_new, address, floor)) if has_header else address
+                for x in (address, items):
                     moves = b.and_(is_new, b.icmp_unsigned(">=", x, floor))
                     lowest = self.intrinsic("umin", lowest, b.select(moves, x, top))
+            lowest = b.and_(lowest, I64(-8))  # a part of a string may start inside a word
             gain, size = b.sub(lowest, floor), b.sub(top, lowest)
             with self.when(b.icmp_unsigned(">", gain, size)):  # so no address is moved twice
                 self._call(regions.release, start)

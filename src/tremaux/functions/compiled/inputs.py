@@ -11,7 +11,7 @@ from types import FunctionType
 from typing import Any
 
 from tremaux.compiler.frontend import classes, data
-from tremaux.compiler.frontend.inputs import PROBLEM, Inputs, Ref, fingerprint, is_literal
+from tremaux.compiler.frontend.inputs import PROBLEM, Inputs, Ref, fingerprint, is_literal, literal
 from tremaux.compiler.library.containers import Dict
 from tremaux.compiler.lowering.iteration import present
 from tremaux.compiler.refusal import Unproved, Unsupported
@@ -55,7 +55,10 @@ class FunctionInputs(Inputs):
 
     def value(self, code: Any, ref: Ref, built_in: bool = False, longest: int = 2) -> Value:
         ref = ref if is_literal(ref) else PROBLEM.then(_own, ref)
-        return super().value(code, ref, built_in, longest)
+        value = super().value(code, ref, built_in, longest)
+        if isinstance(value, Seq) and (written := literal(value)) is not None:
+            value.length = I64(len(written))
+        return value
 
     def type_of(self, ref: Ref, found: Any, longest: int) -> Type:
         if ref not in self._types:

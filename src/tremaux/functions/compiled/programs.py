@@ -11,6 +11,7 @@ from tremaux.compiler.backend.emitter import Doubt
 from tremaux.compiler.frontend.inputs import fingerprint
 from tremaux.compiler.refusal import TooWide, Unsupported
 from tremaux.functions import sums
+from tremaux.functions.compiled import objects
 from tremaux.functions.compiled.program import Program, signature
 from tremaux.functions.compiled.reading import Outcome, without_collections
 from tremaux.functions.compiled.running import GeneratorRun, Run
@@ -102,6 +103,7 @@ class Programs:
     def _bound(self, world: World, bits: int) -> Run | None:
         if self._known is None:
             with without_forks():
+                objects.load()
                 self._known = cache.load(_key(world))
         for program in self._known:
             if (program.bits, program.signature) == (bits, signature(world)):

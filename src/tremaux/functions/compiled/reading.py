@@ -30,8 +30,17 @@ from tremaux.compiler.types.inference import (
     Type,
     describe,
 )
+from tremaux.compiler.types.sequences import DATA, LENGTH
+from tremaux.functions.compiled import objects
 from tremaux.functions.compiled.shapes import STAND_INS
-from tremaux.functions.compiled.writing import Columns, Placed, Writer, form_of, may_change
+from tremaux.functions.compiled.writing import (
+    Columns,
+    Placed,
+    Writer,
+    form_of,
+    interleaved,
+    may_change,
+)
 from tremaux.functions.insides import laid_out
 from tremaux.support.background import check_cancelled
 
@@ -129,20 +138,22 @@ def without_collections() -> Iterator[None]:
 
 class Reader:
     def __init__(self, writer: Writer) -> None:
-        self.writer, self.word, self.memory = writer, writer.word, writer.memory
-        self._objects: dict[Slot, dict[int, Any]] = {}
-        """The containers of each form, by address."""
+        self.writer, self.word = writer, writer.word
+        self._made: dict[Slot, list[tuple[Sequence[int], Sequence[Any]]]] = {}
+        """The containers of each form, and their addresses."""
 
     def effects(self) -> Iterator[tuple[list[Any], Callable[[], object]]]:
         """Containers that were copied in, and what gives them the content that they now have."""
         for placed in self.writer.placed.values():
             if _may_differ(placed):
-                originals = list(map(self.writer.world.original, placed.objects.values()))
-                columns = list(zip(*map(placed.words.get, placed.objects), strict=True))
-                contents = self._contents(placed.type, columns)
+                originals = self._originals(placed)
+                contents = self._contents(placed.type, list(placed.columns))
                 yield originals, partial(_refill_all, originals, contents)
 
-    def values(self, type_: Type | None, columns: Columns, count: int) -> Sequence[Any]:
+    def _originals(self, placed: Placed) -> list[Any]:
+        return list(map(self.writer.world.original, placed.objects.values()))
+
+    def values(self, type_: Type | None, columns: Columns, count: int) -> list[Any]:
         """Raises `Unproved` for a number whose class cannot be told."""
         check_cancelled()
         if not count:
@@ -151,7 +162,7 @@ class Reader:
             case IntType():
                 return _in_their_classes(self._integers(type_, columns, count), type_)
             case FloatType():
-                return _in_their_classes(array("d", array("q", columns[0]).tobytes()), type_)
+                return _in_their_classes(array("d", objects.column(columns[0]).tobytes()), type_)
             case MaybeType(None):
                 return [None] * count
             case MaybeType(inner):
@@ -160,13 +171,11 @@ class Reader:
                 held = iter(self.values(inner, there, sum(flags)))
                 return [next(held) if flag else None for flag in flags]
             case SeqType("str"):
-                octets, base = self.memory.bytes, self.memory.address
-                spans = zip(*columns, strict=True)
-                wide = b"".join([octets[at - base : at - base + 8 * n] for at, n in spans])
-                text = wide.decode("utf-32-le", "surrogatepass")[::2]
-                return [text[a:b] for a, b in pairwise(accumulate(columns[1], initial=0))]
+                run = interleaved(columns)
+                address, length = array("q", run.buffer_info()[:1]), array("q", [count])
+                return self._of_items(list, type_, address, length)[0]  # type: ignore[no-any-return]
             case SeqType("tuple"):
-                return list(map(tuple, self._runs(type_, columns)))
+                return self._runs(type_, columns, tuple)
             case TupleType((identity, *_), cls) if records.has_identity(cls):
                 found = map(self.writer.records.get, self.values(identity, columns[:1], count))
                 return list(map(self.writer.world.original, found))
@@ -177,24 +186,26 @@ class Reader:
         assert isinstance(type_, SeqType | TupleType)
         return self._containers(type_, columns)
 
-    def _containers(self, type_: SeqType | TupleType, columns: Columns) -> Sequence[Any]:
+    def _containers(self, type_: SeqType | TupleType, columns: Columns) -> list[Any]:
         """One object for each address: the caller's own, if it was copied in."""
-        form, addresses = form_of(type_), columns[0]
-        if form not in self._objects:
-            placed = self.writer.placed.get(form) or Placed(type_)
-            original = self.writer.world.original
-            self._objects[form] = {
-                placed.words[i][0]: original(x) for i, x in placed.objects.items()
-            }
-        known = self._objects[form]
-        if known or len(set(addresses)) < len(addresses):
+        form, addresses = form_of(type_), objects.column(columns[0])
+        if form not in self._made:
+            placed = self.writer.placed.get(form)
+            self._made[form] = [(placed.columns[0], self._originals(placed))] if placed else []
+        known: dict[int, Any] = {}
+        for batch in self._made[form]:
+            known.update(zip(*batch, strict=True))
+        if known or not objects.are_distinct(addresses):
             rows = {at: i for i, at in enumerate(addresses) if at not in known}.values()
             columns = [[column[i] for i in rows] for column in columns]
         made = self._contents(type_, columns)
         if isinstance(type_, TupleType):
             made = [_container(_REAL[type_.cls], content) for content in made]
+        self._made[form].append((columns[0], made))
+        if len(made) == len(addresses):
+            return made
         known.update(zip(columns[0], made, strict=True))
-        return made if len(made) == len(addresses) else list(map(known.__getitem__, addresses))
+        return list(map(known.__getitem__, addresses))
 
     def _contents(self, type_: SeqType | TupleType, columns: Columns) -> list[Any]:
         """For each container, its items; or its keys, with a dict's values or a set's slots."""
@@ -210,24 +221,27 @@ class Reader:
             return list(zip(items, slots, strict=True))
         return list(zip(items, self._runs(*others[1]), strict=True)) if others[1:] else items
 
-    def _runs(self, type_: SeqType, columns: Columns) -> list[list[Any]]:
-        words, base, item = self.memory.words, self.memory.address, type_.cell.type
-        starts = [address - base >> 3 for address in columns[0]]
+    def _runs(self, type_: SeqType, columns: Columns, cls: type = list) -> list[Any]:
+        starts, *rest = map(objects.column, columns)
         if type_.has_header:
-            lengths: Sequence[int] = [words[at + 1] for at in starts]
-            starts = [words[at] - base >> 3 for at in starts]
-        else:
-            lengths = columns[1]
-        stride, spans = layout.words(item, self.word), zip(starts, lengths, strict=True)
+            once = array("q", [1]) * len(starts)
+            starts, *rest = (objects.words_of(starts, once, 0, i) for i in (DATA, LENGTH))
+        return self._of_items(cls, type_.cell.type, starts, *rest)
+
+    def _of_items(
+        self, cls: type, item: Type | None, starts: "array[int]", lengths: "array[int]"
+    ) -> list[Any]:
+        stride = layout.words(item, self.word)
         if isinstance(item, IntType) and item.kinds == INT and stride == 1 and item.hi < 2**63:
-            return [words[at : at + n].tolist() for at, n in spans]
-        flat = array("q", b"".join([words[at : at + n * stride] for at, n in spans]))
-        inner: Columns = [flat[i::stride] for i in range(stride)]
+            return objects.of_integers(cls, starts, lengths)
+        if isinstance(item, SeqType) and (size := layout.character_bytes(item.cell)):
+            return objects.of_texts(cls, starts, lengths, size)
+        inner: Columns = [objects.words_of(starts, lengths, stride, i) for i in range(stride)]
         if isinstance(item, SeqType) and item.kind == "array":
             values: Any = self._runs(item, inner)
         else:
-            values = self.values(item, inner, sum(lengths))
-        return [values[a:b] for a, b in pairwise(accumulate(lengths, initial=0))]
+            values = self.values(item, inner, objects.total(lengths))
+        return objects.cut_up(cls, values, lengths)
 
     def _split(self, type_: TupleType, columns: Columns) -> list[tuple[Any, Columns]]:
         ends = pairwise(accumulate((layout.words(x, self.word) for x in type_.items), initial=0))

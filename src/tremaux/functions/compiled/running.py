@@ -16,6 +16,7 @@ from tremaux.compiler.backend.emitter import Doubt
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import layout
 from tremaux.functions.compiled import streaming
+from tremaux.functions.compiled.code import OVERRUN
 from tremaux.functions.compiled.program import Program
 from tremaux.functions.compiled.reading import (
     Outcome,
@@ -53,7 +54,7 @@ class Run:
         self.control = control = Control.from_address(self.arena.address)
         control.batch, control.skipped = self.writer.top, world.yielded
         control.batch_end = self.writer.top + streaming.ROOM * program.is_generator
-        control.top = control.inputs_end = self._spans.words[1] = control.batch_end
+        control.top = control.inputs_end = self._spans.words[1] = control.batch_end + OVERRUN
         control.end = self.arena.address + 4 * words  # so that the spans cannot outgrow theirs
         control.spans = self._spans.address
         with suppress(AttributeError, OSError, ValueError):

@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 from tremaux.compiler import advice
@@ -22,6 +23,7 @@ from tremaux.compiler.types.inference import (
     Type,
     join,
 )
+from tremaux.functions.compiled import objects
 from tremaux.functions.world import World
 from tremaux.support.background import check_cancelled
 
@@ -74,7 +76,7 @@ class Shapes:
         if depth > 8:
             raise Unsupported("data nested this deep is not compiled")
         self._kept.append(items)
-        classes = set(map(type, items))
+        classes = objects.classes(items if type(items) is list else list(items))
         groups = [items] if len(classes) == 1 else _grouped(items, type)
         found, *others = (self._of_alike(group, place, depth) for group in groups)
         for other in others:
@@ -94,7 +96,12 @@ class Shapes:
             return FloatType(INFINITE if all(map(math.isinf, items)) else FLOAT)
         if kind := data.number_kind(first):
             return data.number_type(min(items), max(items), kind, place.inference.word)
-        if cls is str or (cls is range and len(items) == 1):
+        if cls is str:
+            text = data.text_type(place.inference)
+            if not all(map(str.isascii, items)) and max("".join(set(items))) > "\xff":
+                text.cell.mark("wide")
+            return text
+        if cls is range and len(items) == 1:
             return data.type_of(first, place, True, 0)
         if cls is tuple and len(set(map(len, items))) == 1 and data.is_fixed(first, _LONGEST):
             return self._of_records(items, cls, place, depth)
@@ -111,7 +118,7 @@ class Shapes:
         return self._of_records(rows, classes[0], place, depth)
 
     def _of_records(self, rows: Sequence[Any], cls: type, place: Place, depth: int) -> Type:
-        columns = enumerate(zip(*rows, strict=True))
+        columns = ((i, list(map(itemgetter(i), rows))) for i in range(len(rows[0])))
         return TupleType(tuple(self.of(c, place.inside(i), depth + 1) for i, c in columns), cls)
 
     def _of_runs(self, runs: Sequence[Any], kind: SeqKind, place: Place, depth: int) -> Type:

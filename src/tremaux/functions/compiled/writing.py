@@ -4,7 +4,8 @@ import math
 from array import array
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, chain, combinations
+from itertools import chain, combinations, count, islice
+from operator import add, itemgetter
 from typing import Any
 
 from tremaux.compiler.frontend import data
@@ -23,12 +24,14 @@ from tremaux.compiler.types.inference import (
     Type,
     Word,
 )
+from tremaux.functions.compiled import objects
 from tremaux.functions.compiled.shapes import STAND_INS, fields_of, parts_of, stand_in
 from tremaux.functions.insides import slots_of
 from tremaux.functions.world import World
 from tremaux.support.background import check_cancelled
 from tremaux.support.memory import Memory
 
+_SHORT = 64  # characters. A longer string that appears twice is copied once
 Columns = list[Sequence[int]]
 """Words, each of which is taken as signed."""
 
@@ -39,7 +42,7 @@ class Placed:
 
     type: SeqType | TupleType
     objects: dict[int, Any] = field(default_factory=dict)
-    words: dict[int, tuple[int, ...]] = field(default_factory=dict)
+    columns: list["array[int]"] = field(default_factory=list)
 
     @property
     def may_change(self) -> bool:
@@ -79,7 +82,8 @@ class Writer:
         check_cancelled()
         if not len(items):
             return [()] * layout.words(type_, self.word)
-        classes = set(map(type, items))
+        items = items if type(items) is list else list(items)
+        classes = objects.classes(items)
         match type_:
             case IntType():
                 return self._integers(items, classes, type_)
@@ -90,11 +94,8 @@ class Writer:
             case RangeType() if len(items) == 1:
                 words = data.flat_words(items[0], type_, self.word)
                 return [array("q", array("Q", [word]).tobytes()) for word in words]
-            case SeqType("str") if classes == {str}:
-                texts = list(dict.fromkeys(items))
-                points = array("I", "".join(texts).encode("utf-32-le", "surrogatepass"))
-                starts = dict(zip(texts, self._runs(texts, array("q", points), 1)[0], strict=True))
-                return [list(map(starts.__getitem__, items)), list(map(len, items))]
+            case SeqType("str", cell) if classes == {str}:
+                return self._texts(items, layout.character_bytes(cell))
             case SeqType("tuple") if classes == {tuple}:
                 return self._sequences(items, type_)
             case SeqType("list") if classes == {list}:
@@ -125,16 +126,31 @@ class Writer:
             if is_locked or any(kinds.numpy().may_share_memory(one, other) for other in others):
                 raise Misfit
 
-    def _integers(self, items: Sequence[Any], classes: set[type], type_: IntType) -> Columns:
+    def _texts(self, items: list[str], size: Any) -> Columns:
+        lengths, _, longest = objects.lengths(items)
+        if longest > _SHORT and len(texts := list(dict.fromkeys(items))) < len(items):
+            starts = dict(zip(texts, self._texts(texts, size)[0], strict=True))
+            return [list(map(starts.__getitem__, items)), lengths]
+        try:
+            points = "".join(items).encode("latin-1" if size == 1 else "utf-32-le", "surrogatepass")
+        except UnicodeEncodeError:
+            raise Misfit from None
+        return self._runs(items, array("q", points + bytes(-len(points) % 8)), size)
+
+    def _integers(self, items: list[Any], classes: set[type], type_: IntType) -> Columns:
         if not classes <= set(map(kinds.as_class, type_.kinds)):
             raise Misfit
         items = items if classes <= {int, bool} else list(map(int, items))
-        if not type_.lo <= min(items) <= (most := max(items)) <= type_.hi:
-            is_wide = max(max(items), -min(items)) > self.word.roomy
+        try:
+            words, least, most = objects.integers(items)
+        except OverflowError:
+            words, least, most = None, min(items), max(items)
+        if not type_.lo <= least <= most <= type_.hi:
+            is_wide = max(most, -least) > self.word.roomy
             raise TooWide("an integer needs more bits") if is_wide else Misfit
         size = layout.words(type_, self.word)
-        if size == 1 and most < 2**63:
-            return [array("q", list(items))]
+        if size == 1 and words:
+            return [words]
         return [[((n >> 64 * i) + 2**63) % 2**64 - 2**63 for n in items] for i in range(size)]
 
     def _optional(self, items: Sequence[Any], inner: Type | None) -> Columns:
@@ -147,26 +163,28 @@ class Writer:
     def _once(self, items: Sequence[Any], type_: Any, write: Callable[..., Columns]) -> Columns:
         """What appears twice stays one object."""
         placed = self.placed.setdefault(form_of(type_), Placed(type_))
-        new = {id(item): item for item in items if id(item) not in placed.objects}
-        placed.objects |= new
-        if new:
-            columns = write(list(new.values()), type_)
-            placed.words.update(zip(new, zip(*columns, strict=True), strict=True))
-            if len(new) == len(items):
-                return columns
-        return list(zip(*(placed.words[id(item)] for item in items), strict=True))
+        known, before = placed.objects, len(placed.objects)
+        known.update(zip(map(id, items), items, strict=True))
+        are_new = len(known) - before == len(items)
+        if new := items if are_new else list(islice(known.values(), before, None)):
+            columns: Any = list(map(objects.column, write(new, type_)))
+            placed.columns = list(map(add, placed.columns, columns)) if before else columns
+            if are_new:
+                return columns  # type: ignore[no-any-return]
+        rows = list(map(dict(zip(known, count())).__getitem__, map(id, items)))
+        return [[column[row] for row in rows] for column in placed.columns]
 
     def _sequences(self, runs: Sequence[Any], type_: SeqType) -> Columns:
         items = runs[0] if len(runs) == 1 else list(chain.from_iterable(runs))
         inner = self.columns(items, type_.cell.type)
-        starts, lengths = self._runs(runs, _interleaved(inner), len(inner))
+        starts, lengths = self._runs(runs, interleaved(inner), 8 * len(inner))
         if type_.kind != "tuple" and not (inner and all(lengths)):  # each needs its own address
             spare = self.place(array("q", bytes(8 * len(runs))))
             pairs = enumerate(zip(starts, lengths, strict=True))
             starts = [start if length and inner else spare + 8 * i for i, (start, length) in pairs]
         if not type_.has_header:
             return [starts, lengths]
-        first = self.place(_interleaved([starts, lengths, lengths]))
+        first = self.place(interleaved([starts, lengths, lengths]))
         return [range(first, first + 24 * len(runs), 24)]
 
     def _arrays(self, arrays: Sequence[Any], type_: SeqType) -> Columns:
@@ -177,14 +195,13 @@ class Writer:
         if any(held.ndim < 2 for held in arrays):
             raise Misfit
         rows = list(chain.from_iterable(arrays))
-        return self._runs(arrays, _interleaved(self._arrays(rows, row)), 2) if rows else _misfit()
+        return self._runs(arrays, interleaved(self._arrays(rows, row)), 16) if rows else _misfit()
 
-    def _runs(self, runs: Sequence[Any], words: "array[int]", stride: int) -> Columns:
-        lengths = list(map(len, runs))
-        if max(lengths) > MAX_LENGTH:
+    def _runs(self, runs: Sequence[Any], words: "array[int]", size: int) -> Columns:
+        lengths, _, longest = objects.lengths(list(runs))
+        if longest > MAX_LENGTH:
             raise Misfit
-        sizes = map((8 * stride).__mul__, lengths[:-1])
-        return [list(accumulate(sizes, initial=self.place(words))), lengths]
+        return [objects.starts(lengths, size, self.place(words)), lengths]
 
     def _containers(self, items: Sequence[Any], type_: Any) -> Columns:
         parts = list(zip(*(parts_of(item, self.world) for item in items), strict=True))
@@ -197,10 +214,11 @@ class Writer:
         if classes != {tuple}:
             self.records.update(zip(map(id, items), items, strict=True))
             found, rows = zip(*map(fields_of, items), strict=True)
-            classes = set(found)
-        if classes != {type_.cls} or None in rows or set(map(len, rows)) != {len(type_.items)}:
+            classes, rows = set() if None in rows else set(found), list(rows)
+        if classes != {type_.cls} or objects.lengths(rows)[1:] != (len(type_.items),) * 2:
             raise Misfit
-        pairs = zip(zip(*rows, strict=True), type_.items, strict=True)
+        fields = (list(map(itemgetter(i), rows)) for i in range(len(type_.items)))
+        pairs = zip(fields, type_.items, strict=True)
         return [column for pair in pairs for column in self.columns(*pair)]
 
 
@@ -224,10 +242,10 @@ def _reals(items: Sequence[Any], classes: set[type], allowed: frozenset[str]) ->
     return array("q", array("d", list(items)).tobytes())
 
 
-def _interleaved(columns: Columns) -> "array[int]":
+def interleaved(columns: Columns) -> "array[int]":
     if len(columns) == 1:
-        return array("q", columns[0])
+        return objects.column(columns[0])
     words = array("q", bytes(8 * sum(map(len, columns))))
     for i, column in enumerate(columns):
-        words[i :: len(columns)] = array("q", column)
+        words[i :: len(columns)] = objects.column(column)
     return words

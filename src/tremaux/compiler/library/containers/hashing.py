@@ -24,6 +24,7 @@ from tremaux.compiler.library.prelude.primitives import (
     text_number,
     whole_part,
 )
+from tremaux.compiler.library.prelude.scans import text_digest
 from tremaux.support.background import check_cancelled
 
 IS_UNCHECKED = True
@@ -53,9 +54,7 @@ def _absorbed(value: int, key: Any) -> int:
     if isinstance(key, str):
         if not is_whole():  # the interpreter can work this out without a loop
             return _mix(value, text_number(key))
-        for character in key:
-            value = _mix(value, ord(character))
-        return value
+        return _mix(value, text_digest(key))
     if isinstance(key, frozenset):
         return _mix(value, sum((mark := digest(item)) ^ mark >> 13 for item in key))
     number = whole_part(key)

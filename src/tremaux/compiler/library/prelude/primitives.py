@@ -36,6 +36,36 @@ def text_number(string: str) -> int:
     return int.from_bytes(string.encode("utf-32-be", "surrogatepass")) % MODULUS
 
 
+def are_bytes(a: Any, b: Any) -> bool:
+    """Whether two sequences are equal just if their bytes are. Only then may the next four run."""
+    return False
+
+
+def per_word(items: Any) -> int:
+    """How many items a word holds."""
+    raise NotImplementedError
+
+
+def word_at(items: Any, at: int, count: int) -> int:
+    """The word that starts at item `at`, with no more than `count` items left in it."""
+    raise NotImplementedError
+
+
+def block_at(items: Any, at: int) -> Any:
+    """The vector of eight words that starts at item `at`."""
+    raise NotImplementedError
+
+
+def blocks_differ(a: Any, i: int, b: Any, j: int, count: int) -> bool:
+    """Whether the blocks at `a[i]` and at `b[j]` differ in their first `count` items."""
+    raise NotImplementedError
+
+
+def concatenated(strings: Iterable[str], length: int) -> str:
+    """In a whole function. They have that `length` in all, and to list them takes no memory."""
+    return "".join(strings)
+
+
 def in_any_order(items: Any) -> Any:
     """`items`, for a caller that does not depend on the order of a set."""
     return items

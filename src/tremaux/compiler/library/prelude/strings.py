@@ -7,6 +7,9 @@ from typing import Any
 
 from tremaux.compiler.library.prelude.primitives import (
     MODULUS,
+    concatenated,
+    is_whole,
+    present,
     text,
 )
 from tremaux.compiler.library.prelude.scans import is_at
@@ -25,14 +28,18 @@ def text_number(string: str) -> int:
 
 
 def join(separator: str, parts: Iterable[str]) -> str:
-    return text(_joined(separator, tuple(parts)))
+    listed: Any = parts if is_whole() and isinstance(parts, list) else tuple(parts)
+    if is_whole():
+        length = sum(len(_checked(part)) for part in _joined(separator, listed))
+        return concatenated((present(part) for part in _joined(separator, listed)), length)
+    return text(code for part in _joined(separator, listed) for code in codes(part))
 
 
-def _joined(separator: str, parts: tuple) -> Iterator[int]:
+def _joined(separator: str, parts: Any) -> Iterator[str]:
     for i in range(len(parts)):
-        if i:
-            yield from codes(separator)
-        yield from codes(parts[i])
+        if i and separator:
+            yield separator
+        yield parts[i]
 
 
 def find(string: str, part: str, start: int = 0, /) -> int:

@@ -1,0 +1,227 @@
+"""Loops over millions of Python's objects or of words, as kernels that call CPython's C API.
+
+A column is an `array("q")`. A *run* is the items of one sequence, known by its start and length.
+"""
+
+import ctypes
+import functools
+from array import array
+from collections.abc import Sequence
+from typing import Any
+
+from tremaux.compiler.library.raw import at, call
+from tremaux.kernels import Int64s, Kernel, Word, word
+
+_CLASS = object.__basicsize__ // 8 - 1  # the word of an object that leads to its class
+_INTEGERS, _GIVEN = -1, 0  # what the items of a run are; or else the bytes of their characters
+_RECENT = 1024  # strings that are remembered, so that one which is met again is shared
+_NAMES = (
+    *("PyList_GetItem", "PyList_SetItem", "PyLong_FromLongLong", "PyUnicode_FromKindAndData"),
+    *("Py_IncRef", "PyErr_Occurred"),
+)
+
+
+def _address(name: str) -> int:
+    return ctypes.cast(getattr(ctypes.pythonapi, name), ctypes.c_void_p).value or 0
+
+
+class _Api(ctypes.Structure):
+    _fields_ = tuple((name, ctypes.c_int64) for name in _NAMES)
+
+
+_api = _Api(*map(_address, _NAMES))
+_API = ctypes.addressof(_api)
+_AS_INTEGER, _LENGTH = _address("PyLong_AsLongLong"), _address("PyObject_Length")
+_MAKERS: dict[type, tuple[int, int]] = {
+    list: (_address("PyList_New"), _address("PyList_SetItem")),
+    tuple: (_address("PyTuple_New"), _address("PyTuple_SetItem")),
+}
+
+
+class _Loop(Kernel):
+    """It holds the GIL, and raises the error that CPython has set, if any."""
+
+    @functools.cached_property
+    def _code(self) -> Any:
+        code = super()._code
+        code.call = ctypes.cast(code.call, ctypes.PYFUNCTYPE(ctypes.c_int64, ctypes.c_int64))
+        return code
+
+
+def load() -> None:
+    """Have all the loops ready, so that the time to compile them is not taken for a call's."""
+    for loop in (_are_alike, _measure, _add_up, _ascends, _gather, _build):
+        assert loop._code
+
+
+def column(words: Sequence[int]) -> "array[int]":
+    if isinstance(words, array):
+        return words
+    return array("q", words.tobytes() if isinstance(words, memoryview) else words)
+
+
+def classes(items: list[Any]) -> set[type]:
+    """Those of at least one item."""
+    return {type(items[0])} if _are_alike(_API, id(items), len(items)) else set(map(type, items))
+
+
+def integers(items: list[Any]) -> tuple["array[int]", int, int]:
+    """With the least and the greatest. Raises `OverflowError`."""
+    return _measured(items, _AS_INTEGER)
+
+
+def lengths(items: list[Any]) -> tuple["array[int]", int, int]:
+    """With the least and the greatest."""
+    return _measured(items, _LENGTH)
+
+
+def starts(lengths: "array[int]", size: int, first: int) -> "array[int]":
+    """The addresses of runs that follow each other from `first`, with items of `size` bytes."""
+    found = _blank(len(lengths))
+    _add_up(_start(lengths), len(lengths), size, first, _start(found))
+    return found
+
+
+def total(lengths: "array[int]") -> int:
+    return _add_up(_start(lengths), len(lengths), 1, 0, 0)
+
+
+def are_distinct(addresses: "array[int]") -> bool:
+    count = len(addresses)
+    return bool(_ascends(_start(addresses), count)) or len(set(addresses)) == count
+
+
+def words_of(starts: "array[int]", lengths: "array[int]", stride: int, index: int) -> "array[int]":
+    """Word `index` of every item of the runs."""
+    found = _blank(total(lengths))
+    _gather(_start(starts), _start(lengths), len(starts), stride, index, _start(found))
+    return found
+
+
+def of_integers(cls: type, starts: "array[int]", lengths: "array[int]") -> list[Any]:
+    """A list or a tuple for each run."""
+    return _built(cls, starts, lengths, _INTEGERS, 0)
+
+
+def of_texts(cls: type, starts: "array[int]", lengths: "array[int]", size: int) -> list[Any]:
+    """The same, for runs of strings whose characters have `size` bytes."""
+    recent = _blank(3 * _RECENT)
+    return _built(cls, starts, lengths, size, _start(recent))
+
+
+def cut_up(cls: type, items: list[Any], lengths: "array[int]") -> list[Any]:
+    """The same, for runs that follow each other in `items`."""
+    return _built(cls, starts(lengths, 1, 0), lengths, _GIVEN, id(items))
+
+
+def _built(
+    cls: type, starts: "array[int]", lengths: "array[int]", kind: int, more: int
+) -> list[Any]:
+    made = [None] * len(starts)
+    _build(_API, *_MAKERS[cls], id(made), len(made), _start(starts), _start(lengths), kind, more)
+    return made
+
+
+def _measured(items: list[Any], function: int) -> tuple["array[int]", int, int]:
+    found, bounds = _blank(len(items)), array("q", [2**63 - 1, -(2**63)])
+    _measure(_API, function, id(items), len(found), _start(found), _start(bounds))
+    return found, bounds[0], bounds[1]
+
+
+def _blank(length: int) -> "array[int]":
+    return array("q", [0]) * length
+
+
+def _start(words: "array[int]") -> int:
+    return words.buffer_info()[0]
+
+
+@_Loop
+def _are_alike(api: _Api, items: Word, count: Word) -> int:
+    first = word(0)
+    for i in range(count):
+        if not (item := call(api.PyList_GetItem, items, i)):  # another thread has shortened it
+            return 0
+        if i and at(item, ctypes.c_int64)[_CLASS] != first:
+            return 0
+        first = at(item, ctypes.c_int64)[_CLASS]
+    return 1
+
+
+@_Loop
+def _measure(api: _Api, by: Word, items: Word, count: Word, found: Int64s, bounds: Int64s) -> int:
+    for i in range(count):
+        if not (item := call(api.PyList_GetItem, items, i)):
+            return 0
+        found[i] = number = call(by, item)
+        if number == -1 and call(api.PyErr_Occurred):
+            return 0
+        bounds[0], bounds[1] = min(bounds[0], number), max(bounds[1], number)
+    return 0
+
+
+@_Loop
+def _add_up(lengths: Int64s, count: Word, size: Word, first: Word, found: Word) -> Any:
+    for i in range(count):
+        if found:
+            at(found, ctypes.c_int64)[i] = first
+        first += lengths[i] * size
+    return first
+
+
+@_Loop
+def _ascends(words: Int64s, count: Word) -> int:
+    return all(words[i - 1] < words[i] for i in range(1, count))
+
+
+@_Loop
+def _gather(
+    starts: Int64s, lengths: Int64s, count: Word, stride: Word, index: Word, found: Int64s
+) -> int:
+    done = word(0)
+    for run in range(count):
+        for i in range(lengths[run]):
+            found[done + i] = at(starts[run], ctypes.c_int64)[i * stride + index]
+        done += lengths[run]
+    return 0
+
+
+@_Loop
+def _build(
+    api: _Api,
+    new: Word,
+    put: Word,
+    made: Word,
+    count: Word,
+    starts: Int64s,
+    lengths: Int64s,
+    kind: Word,
+    more: Word,
+) -> int:
+    for run in range(count):
+        if not (sequence := call(new, lengths[run])):
+            return 0
+        call(api.PyList_SetItem, made, run, sequence)
+        words = at(starts[run], ctypes.c_int64)
+        for i in range(lengths[run]):
+            if kind == _INTEGERS:
+                item = call(api.PyLong_FromLongLong, words[i])
+            elif kind == _GIVEN:
+                call(api.Py_IncRef, item := call(api.PyList_GetItem, more, starts[run] + i))
+            else:
+                item = _text(api, kind, words[2 * i], words[2 * i + 1], more)
+            if not item:
+                return 0
+            call(put, sequence, i, item)
+    return 0
+
+
+def _text(api: Any, size: Any, start: Any, length: Any, recent: Any) -> Any:
+    """`recent` holds no references of its own: what is being built does."""
+    entry = at(recent + 24 * ((start + (start >> 9) + length * 61) & _RECENT - 1), ctypes.c_int64)
+    if entry[2] and entry[0] == start and entry[1] == length:
+        call(api.Py_IncRef, entry[2])
+    else:
+        entry[0], entry[1] = start, length
+        entry[2] = call(api.PyUnicode_FromKindAndData, size, start, length)
+    return entry[2]
