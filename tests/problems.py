@@ -7,7 +7,7 @@ from tremaux import Problem, bits
 
 __all__ = ["Derangements", "GridPaths", "Langford", "Latin", "Partitions", "Queens"]
 
-QUEENS = [1, 1, 0, 0, 2, 10, 4, 40, 92, 352, 724, 2680, 14200, 73712, 365596, 2279184]
+QUEENS = [1, 1, 0, 0, 2, 10, 4, 40, 92, 352, 724, 2680, 14200, 73712, 365596, 2279184, 14772512]
 
 
 class Chain(Problem):

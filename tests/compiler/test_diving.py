@@ -41,3 +41,70 @@ def test_a_choice_that_is_changed_after_it_was_yielded(define):
         def is_solution(self, state): return state == (6, 12)
     """
     assert tremaux.count(define(source)["Reused"](), engine="native") == 64
+
+
+MARKS = """
+class Marks(Problem):
+    def start(self): return 0, [0] * 5
+    def candidates(self, state):
+        return [(a, b) for a in range(5) for b in (a, 4 - a) if state[1][a] < 2 > state[1][b]]
+    def step(self, state, pair):
+        state[1][pair[0]] += 1
+        if state[0] % 2: state[1][pair[1]] += 2
+        return state[0] + 1, state[1]
+    def undo(self, state, pair):
+        {undo}
+        if state[0] % 2: state[1][pair[1]] -= 2
+    def is_solution(self, state): return state[0] == 5
+"""
+
+
+@pytest.mark.parametrize(
+    "undo",
+    [
+        "state[1][pair[0]] -= 1",
+        "state[1][pair[0]] -= state[0] < 4 or pair != (3, 1)",
+        "state[1][pair[0] if state[0] < 4 else pair[1]] -= 1",
+        "state[1][pair[0]] -= 1; state[1][2] += state[0] == 4 and pair == (4, 4)",
+        "for at in range(5): state[1][at] -= at == pair[0] and (state[0] < 4 or at != 3)",
+    ],
+)
+def test_an_undo_that_misses_is_noticed(define, undo):
+    problem = define(MARKS.format(undo=undo))["Marks"]()
+    assert tremaux.count(problem, engine="native") == reference.count(problem)
+
+
+TABLES = """
+class Tables(Problem):
+    def __init__(self, far): self.far, self.next = far, {n: [n + 1, n - 2] for n in range(-20, 20)}
+    def key(self, n, depth):
+        n *= self.far if depth == 5 else 1
+        return %s
+    def start(self): return 0, 0, {self.key(n, 0) for n in range(-3, 4)}, {}
+    def candidates(self, state):
+        at, depth, free, used = state
+        for n in self.next[at] + [0]:
+            if used.get(self.key(n, depth), 0) < 2:
+                yield n, self.key(n, depth) in free
+    def step(self, state, choice):
+        at, depth, free, used = state
+        key = self.key(choice[0], depth)
+        free.remove(key) if choice[1] else free.add(key)
+        used[key] = used.get(key, 0) + 1
+        return choice[0], depth + 1, free, used
+    def undo(self, state, choice):
+        at, depth, free, used = state
+        key = self.key(choice[0], depth)
+        free.add(key) if choice[1] else free.discard(key)
+        used[key] -= 1
+        if not used[key]: del used[key]
+    def is_solution(self, state): return state[1] == 8
+    def weight(self, state): return len(state[2]) + 10 * len(state[3])
+"""
+
+
+@pytest.mark.parametrize("key", ["n", "n, -n"])
+def test_small_keys_and_those_that_are_too_far_out(define, key):
+    cls = define(TABLES % key)["Tables"]
+    for far in (1, 1000, 1):
+        assert tremaux.count(cls(far), engine="native") == reference.count(cls(far))

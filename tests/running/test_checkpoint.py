@@ -98,7 +98,7 @@ def killed_repeatedly(file, *args):
         with start(*args, "--checkpoint", file, "--workers", chance.randint(1, 3)) as process:
             if kills < 12:
                 until_saved(process, file)
-                time.sleep(chance.uniform(0.005, 0.06))
+                time.sleep(chance.uniform(0, 0.005 * kills))
                 process.kill()
             out, err = process.communicate()
         if process.returncode != -signal.SIGKILL:
@@ -309,7 +309,7 @@ def test_candidates_in_another_order_are_noticed(tmp_path):
         )
         for seed in "112"
     ]
-    assert [run.returncode for run in runs] == [124, 124, 2]
+    assert [run.returncode for run in runs] == [124, 124, 2], [run.stderr for run in runs]
     assert "sorted(...)" in runs[2].stderr
 
 
@@ -323,9 +323,9 @@ def test_every_format_still_resumes_on_every_python(tmp_path, file):
     assert question(problem, checkpoint=file) == question(problem)
 
 
-@pytest.mark.parametrize("engines", [("auto", "native"), ("vector", "auto")])
-def test_queens_resumes_whichever_method_began_it(tmp_path, run, engines):
-    args = "queens", 14, "--count", "--checkpoint", tmp_path / "saved", "--engine"
+@pytest.mark.parametrize(("n", "engines"), [(16, ("auto", "native")), (15, ("vector", "auto"))])
+def test_queens_resumes_whichever_method_began_it(tmp_path, run, n, engines):
+    args = "queens", n, "--count", "--checkpoint", tmp_path / "saved", "--engine"
     with stopped_after(2):
         assert run(*args, engines[0]).status == 124
-    assert run(*args, engines[1]).out == f"{QUEENS[14]}\n"
+    assert run(*args, engines[1]).out == f"{QUEENS[n]}\n"

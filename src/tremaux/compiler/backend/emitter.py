@@ -207,8 +207,22 @@ class Emitter:
     def touching(
         self, cell: Slot, part: Any, is_written_once: bool = False
     ) -> AbstractContextManager[None]:
-        """Say what the loads and stores inside belong to. Only code for lanes takes note."""
+        """Say what the loads and stores inside belong to. Not all code takes note."""
         return nullcontext()
+
+    def reading_constants(self) -> AbstractContextManager[None]:
+        """Say that nothing changes what is loaded inside."""
+        return nullcontext()
+
+    def lasts(self, cell: Slot) -> bool:
+        """Whether all its sequences are known to be older than any node."""
+        return False
+
+    def is_old(self, seq: Seq) -> IR:
+        """Whether `seq` was there before this node."""
+        if self.lasts(seq.cell):
+            return I1(1)
+        return self.b.icmp_unsigned("<", seq.header or seq.data, self.fresh)
 
     def noted(self, access: IR) -> IR:
         return access

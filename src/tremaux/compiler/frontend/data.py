@@ -36,6 +36,7 @@ from tremaux.support import keeping
 from tremaux.support.background import check_cancelled
 
 WORD_MASK = 2**64 - 1
+MOST_DIRECT = 64
 _SEQUENCES: dict[type, SeqKind] = {tuple: "tuple", list: "list", str: "str"}
 _TABLES: dict[type, Any] = {
     dict: containers.Dict,
@@ -144,6 +145,8 @@ def type_of(value: Any, place: Place, shared: bool, longest: int, depth: int = 0
         admit_class(type(value), place.inference)
     if items is not None and (type(value) is not tuple or is_fixed(items, longest)):
         parts = [type_of(x, place.inside(i), shared, 4, depth + 1) for i, x in enumerate(items)]
+        if isinstance(value, containers.Keyed):
+            _consider_direct(value.known, parts[0], place)
         return TupleType(tuple(parts), type(value))
     sequence = sequence_kind(value)
     if sequence is None:
@@ -161,6 +164,14 @@ def type_of(value: Any, place: Place, shared: bool, longest: int, depth: int = 0
         for item in _samples(value):
             cell.accept(type_of(item, place.inside("item"), shared, 4, depth + 1))
     return SeqType(sequence, cell)
+
+
+def _consider_direct(keys: list[Any], type_: Any, place: Place) -> None:
+    """A direct index takes some kilobytes, so a long list of tables goes without."""
+    memory, counter = place.inference.memory, ("tables", place.key)
+    memory[counter] = memory.get(counter, 0) + 1
+    if memory[counter] > MOST_DIRECT or not all(map(containers.direct.is_small, keys)):
+        type_.cell.note("hashed")
 
 
 def admit_class(cls: type, inference: Inference) -> None:
@@ -251,6 +262,7 @@ class Image:
         self.word, self.place, self.shared, self.spare = word, place, shared, spare
         self._written: dict[tuple[int, Any], tuple[Any, list[int]]] = {}
         self._changes: dict[int, bool] = {}
+        self._direct_count = 0
         self.growing: list[Sized] = []
         """The tables among the values that even a lookup can change."""
 
@@ -305,7 +317,21 @@ class Image:
         items = _fields(record, self.shared)
         if type(record) is not type_.cls or items is None or len(items) != len(types):
             raise Misfit
-        return [w for pair in zip(items, types, strict=True) for w in self.words(*pair, nested)]
+        parts = [self.words(*pair, nested) for pair in zip(items, types, strict=True)]
+        if isinstance(record, containers.Keyed):
+            known, slots = (part.cell for part in types[:2])  # type: ignore[union-attr]
+            if slots.is_marked("direct") and not known.is_marked("hashed"):
+                parts[1] = self._direct_index(record.known, known.type, types[1])
+        return [word for part in parts for word in part]
+
+    def _direct_index(self, keys: list[Any], key_type: Type | None, type_: Any) -> list[int]:
+        self._direct_count += 1
+        if self._direct_count > 16 * MOST_DIRECT or not all(map(containers.direct.is_small, keys)):
+            raise Misfit
+        slots = containers.direct.index_of(keys, isinstance(key_type, TupleType))
+        size = len(slots)
+        data = self.place(array("Q", slots.tobytes()), 0)
+        return [self.place(array("Q", [data, size, size]), 0)] if type_.has_header else [data, size]
 
     def _sequence(self, value: Any, type_: SeqType, nested: bool) -> list[int]:
         item_type = type_.cell.type

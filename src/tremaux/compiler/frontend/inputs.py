@@ -151,7 +151,7 @@ class Inputs:
             self.fields[ref] = type_, self.size
             self.size += layout.words(type_, code.word)
         type_, at = self.fields[ref]
-        with code.hoisted():
+        with code.hoisted(), code.reading_constants():
             value = layout.load(code, type_, self.address, at)
         return replace(value, ref=ref) if isinstance(value, Int | Seq | Range) else value
 

@@ -137,6 +137,8 @@ FUNCTIONS: dict[Any, Emit] = {
     prelude.primitives.is_same: tables.is_same,
     prelude.primitives.as_tuple: tables.as_tuple,
     prelude.primitives.has_room: sequences.has_room,
+    prelude.primitives.is_direct: tables.is_direct,
+    prelude.primitives.outgrow_direct: _statement(tables.outgrow_direct),
     prelude.primitives.refill: _statement(sequences.refill),
     prelude.primitives.whole_part: builtins.whole_part,
     prelude.primitives.has_field: tables.has_field,

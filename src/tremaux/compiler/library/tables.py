@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from tremaux.compiler import advice
+from tremaux.compiler.backend.emitter import Doubt
 from tremaux.compiler.frontend import classes, records
 from tremaux.compiler.frontend.inputs import Ref, literal
 from tremaux.compiler.library import containers
@@ -154,6 +155,33 @@ def _hashes_alike_everywhere(type_: Type | None) -> bool:
         case SeqType(kind, cell):
             return kind == "tuple" and _hashes_alike_everywhere(cell.type)
     return type_ is None or (isinstance(type_, IntType) and type_.kinds <= INT | BOOL)
+
+
+def is_direct(code: Code, known: Seq, slots: Seq, key: Value) -> Value:
+    """The table's keys, and all that are sought in it, must be integers, or else pairs of them."""
+    if not code.may_index_directly or known.cell.type is None:
+        return constant(False)
+    is_alike = 0 < _integers_in(key.type) == _integers_in(known.cell.type)
+    if not (is_alike and code.lasts(known.cell) and code.lasts(slots.cell)):
+        known.cell.mark("hashed")
+    if known.cell.is_marked("hashed"):
+        return constant(False)
+    slots.cell.mark("direct")
+    slots.cell.mark("index")
+    slots.cell.accept(IntType(-1, MAX_LENGTH))
+    return constant(True)
+
+
+def _integers_in(type_: Type) -> int:
+    """1 for one of Python's integers, 2 for a pair of them, and else 0."""
+    if isinstance(type_, TupleType):
+        return 2 * (type_.cls is tuple and [*map(_integers_in, type_.items)] == [1, 1])
+    return int(isinstance(type_, IntType) and type_.kinds <= INT | BOOL)
+
+
+def outgrow_direct(code: Code) -> None:
+    code.limits_keys = True
+    code.doubt(Doubt.WIDTH)
 
 
 def made_either_way(code: Code, quickly: Callee, in_order: Callee) -> Value:

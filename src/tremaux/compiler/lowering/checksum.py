@@ -23,14 +23,16 @@ def count_item(code: Code, seq: Seq, at: IR, sign: int) -> None:
     if CHECKSUM not in code.variables or seq.cell.type is None or seq.cell.facts & _UNCOUNTED:
         return
     b, owner = code.b, seq.header or seq.data
-    address = code.offset(seq.data, at, layout.words(seq.cell.type, code.word))
+    words = layout.words(seq.cell.type, code.word)
+    address = code.offset(seq.data, at, words)
     place = owner if seq.cell.is_marked("unordered") else address
-    item = layout.load(code, seq.cell.type, address)
+    with code.touching(seq.cell, "items"):
+        item = layout.load(code, seq.cell.type, seq.data, b.mul(at, at.type(words)))
     if isinstance(item, Int) and item.type.is_flag and item.ir and not seq.header:  # a quick case
         mixed = b.select(item.ir, _with_word(code, place, I64(1)), I64(0))
     else:
         mixed = _with_value(code, place, item)
-    change = b.select(b.icmp_unsigned("<", owner, code.fresh), mixed, I64(0))
+    change = b.select(code.is_old(seq), mixed, I64(0))
     code[CHECKSUM] = (b.add if sign > 0 else b.sub)(code[CHECKSUM], change)
 
 

@@ -38,6 +38,10 @@ class Code(Emitter):
     def __init__(self, function: ir.Function, inference: Inference) -> None:
         super().__init__(function, inference)
         self.innermost_loop: ir.Block | None = None
+        self.journal: Any = None
+        """What notes writes in the place of the checksum: see `journal`."""
+        self.may_index_directly = self.limits_keys = False
+        """Whether tables may have a `direct` index; and whether a key may not fit one."""
         self.counts_turns = True
         self.is_unchecked = False
         """Whether the code in hand vouches that its indices are in range, and its loops end."""

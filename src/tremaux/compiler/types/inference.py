@@ -19,12 +19,17 @@ PYTHON_KINDS = INT | BOOL | FLOAT | INFINITE
 MAX_LENGTH = 2**30 - 1
 
 Fact = Literal[
+    "built",
+    "written",
     "stored",
     "resized",
     "shared",
     "counts",
     "unordered",
     "index",
+    "direct",
+    "hashed",
+    "summed",
     "ordered",
     "tabled",
     "aliased",
@@ -217,11 +222,14 @@ class Slot:
     def mark(self, fact: Fact) -> None:
         """Note a fact that changes the code for such a sequence.
 
-        It is written to, changes its length, may be on `self`, holds more than flags, holds the
-        keys of a set, or is a hash index. Or it holds the keys of a dict ("ordered") or of a set
-        ("tabled") whose order shows; or what a generator yields, which may have another name; or
-        the keys of a cache, which no program sees. Or it holds characters, several to a word
-        ("packed"), of which some may need more than a byte ("wide").
+        | built, written | compiled code makes such a sequence; writes to one, if only to fill it |
+        | stored, resized | the program changes an item; changes the length |
+        | shared, counts | it may be on `self`; it holds more than flags |
+        | summed | only the checksum can see that `undo` restores it |
+        | unordered, ordered, tabled | keys of a set; of a dict, or a set, whose order shows |
+        | index, direct, hashed | a table's slots; those of a direct index; keys that have none |
+        | aliased, hidden | what a generator yields, which may have another name; a cache's keys |
+        | packed, wide | it holds characters, several to a word; some may need more than a byte |
         """
         if fact not in self.root._marks:
             self.root._marks.add(fact)

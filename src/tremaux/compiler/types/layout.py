@@ -223,6 +223,7 @@ def spill(code: Emitter, value: Tuple, cell: Slot) -> Seq:
         cell.accept(item.type)
     leaves = [leaf for item in items for leaf in admit(code, item, cell)]
     length = code.size(len(items))
+    cell.mark("built")
     data = code.allocate(length, words(cell.type, code.word))
     if code.runs_on_lanes and items:
         cell.mark("counts")

@@ -139,6 +139,9 @@ def set_item(code: Code, seq: Seq, index: Int, value: Value) -> None:
     if seq.kind == "array":
         value = _as_element(code, seq.cell.type, value)
     value = _guard_store(code, seq, value)
+    if code.journal and code.journal.takes(seq, at):
+        put(code, seq, at, value)
+        return
     count_item(code, seq, at, -1)
     put(code, seq, at, value)
     count_item(code, seq, at, 1)
@@ -167,7 +170,7 @@ def append(code: Code, seq: Seq, value: Value) -> None:
     with code.when(
         code.b.icmp_unsigned(">=", now.length, _field(code, seq, CAPACITY)), is_rare=True
     ):
-        code.doubt_if(code.b.icmp_unsigned("<", seq.header, code.fresh))
+        code.doubt_if(code.is_old(seq))
         data, capacity = _grown(code, now)
         _move(code, seq, data, capacity)
     now = replace(now, data=_field(code, seq, DATA))
@@ -230,7 +233,7 @@ def has_room(code: Code, index: Seq, length: Int) -> Value:
         return constant(True)
     index, wanted = _resizing(index), integers.low_bits(code, length, code.word.narrow)
     fits = code.b.icmp_unsigned("<=", wanted, _field(code, index, CAPACITY))
-    return flag(code.b.or_(fits, code.b.icmp_unsigned(">=", index.header, code.fresh)))
+    return flag(code.either(fits, code.negate(code.is_old(index))))
 
 
 def refill(code: Code, index: Seq, length: Int, item: Int) -> None:
@@ -240,6 +243,7 @@ def refill(code: Code, index: Seq, length: Int, item: Int) -> None:
     count = integers.within(code, length, 0, MAX_LENGTH)
     wanted = integers.low_bits(code, count, code.word.narrow)
     with code.when(code.b.icmp_unsigned(">", wanted, _field(code, index, CAPACITY))):
+        code.doubt_if(code.is_old(index))
         _move(code, index, code.allocate(wanted, stride(code, index.cell)), wanted)
     _set_field(code, index, LENGTH, wanted)
     now = view(code, index)
@@ -274,7 +278,7 @@ def _guard_store(code: Code, seq: Seq, value: Value | None) -> Value:
     seq.cell.mark("stored")
     seq.cell.note(("changed in", code.inside_cache))
     code.uses.append(("changed", seq.cell))
-    is_old = b.icmp_unsigned("<", address, code.fresh)
+    is_old = code.is_old(seq)
     if seq.cell.is_marked("shared"):
         if not seq.cell.is_marked("made"):
             raise Unsupported(f"what is changed here outlives the search; {advice.KEEP_IN_STATE}")
@@ -315,6 +319,7 @@ def collect(
         cell = place.slot()
         code.uses.append(("made", cell))
     cell.note("made")
+    cell.mark("built")
     data, length, capacity = (place.inside(name) for name in ("data", "length", "capacity"))
     words = stride(code, cell)
     code[capacity] = code.size(FIRST_CAPACITY) if most is None else most

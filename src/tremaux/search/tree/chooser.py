@@ -91,10 +91,10 @@ def engine_named(
     with without_forks():
         from tremaux.search.tree.compiled import loading
 
-    engine = loading.engine(name, hooks, fold, least_bits, compiles=False)
+    engine = loading.engine(name, hooks, fold, least_bits)
     if engine or not may_compile:
         return engine
-    compile_ = partial(loading.engine, name, hooks, fold, compiles=True)
+    compile_ = partial(loading.engine, name, hooks, fold, least_bits)
     return narrowest("vector" if name in ("vector", "ordered") else "native", least_bits, compile_)
 
 

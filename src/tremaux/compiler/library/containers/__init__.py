@@ -1,6 +1,6 @@
 """Python's containers as compiled code holds them. Like `prelude`, this is itself compiled."""
 
-from tremaux.compiler.library.containers import ordering
+from tremaux.compiler.library.containers import direct, ordering
 from tremaux.compiler.library.containers.dicts import (
     WITH_DEFAULTS,
     Counter,
@@ -48,6 +48,7 @@ __all__ = [
     "StoredSet",
     "Switch",
     "Window",
+    "direct",
     "index_of",
     "indexed",
     "loose_set",

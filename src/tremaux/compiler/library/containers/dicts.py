@@ -78,6 +78,9 @@ class Dict(Keyed):
     def pop(self, key: Any, *default: Any) -> Any:
         if (at := self.latest_position(key)) < 0:
             return default[0]
+        if at == len(self.known) - 1:
+            drop_key(self.known, self.slots, at)
+            return self.held.pop()
         if is_whole() and not order_shows(self.known):
             self.held[at], self.held[-1] = self.held[-1], self.held[at]
             drop_key(self.known, self.slots, at)

@@ -3,6 +3,7 @@
 Each keeps its keys in a list, `known`. While `slots` is empty, that is searched from the front.
 Otherwise `slots` is a hash index with linear probing: each holds the position of a key and then
 its digest, or else -1. It follows from `known`, so it may be dropped or built at any time.
+A few tables have a `direct` index instead.
 """
 
 # mypy: allow-any-generics, no-warn-return-any
@@ -10,17 +11,21 @@ import enum
 from dataclasses import dataclass
 from typing import Any
 
+from tremaux.compiler.library.containers.direct import place
 from tremaux.compiler.library.prelude.primitives import (
     as_tuple,
     has_room,
     is_always_empty,
+    is_direct,
     is_whole,
     keeps_order,
+    outgrow_direct,
     present,
     refill,
     require_key,
     routine,
     seldom,
+    shared,
     text_number,
     whole_part,
 )
@@ -116,6 +121,8 @@ class Keyed:
 
 @routine
 def _position(known: list, slots: list[int], key: Any) -> int:
+    if is_direct(known, slots, key):
+        return slots[at] if (at := place(key)) >= 0 else -1
     if is_always_empty(slots) or not slots:
         for i in range(len(known)):
             if known[i] == key:
@@ -150,7 +157,11 @@ def _index(known: list, slots: list[int]) -> None:
 def add_key(known: list, slots: list[int], key: Any) -> None:
     """Put a key that is not yet known at the end."""
     known.append(key)
-    if has_room(slots, 0):
+    if is_direct(known, slots, key):
+        if (at := place(key)) < 0:
+            outgrow_direct()
+        slots[at] = len(known) - 1
+    elif has_room(slots, 0):
         if len(known) * 2 <= len(slots) >= min(len(known), _SPARSE) * 4:
             _enter(slots, len(known) - 1 & _MASK, digest(key))
         elif slots or len(known) > SHORT:
@@ -160,33 +171,38 @@ def add_key(known: list, slots: list[int], key: Any) -> None:
 @routine
 def drop_key(known: list, slots: list[int], position: int) -> None:
     """Take out a key, and move the last one into its place."""
-    if not is_always_empty(slots) and slots:
-        _vacate(slots, _slot_of(known, slots, position))
+    _forget(known, slots, position)
     key = known.pop()
     if position != len(known):
         known[position] = key
-        if not is_always_empty(slots) and slots:
-            _renumber(slots, digest(key), len(known), position)
+        _renumber(known, slots, key, len(known), position)
 
 
-@routine
+@shared
 def drop_key_in_order(known: list, slots: list[int], position: int) -> None:
-    """Take out a key, and move all later ones up. For the last that takes O(1), else O(n)."""
-    if not is_always_empty(slots) and slots:
-        _vacate(slots, _slot_of(known, slots, position))
-        for later in range(position + 1, len(known)):
-            _renumber(slots, digest(known[later]), later, later - 1)
+    """Take out a key, and move all later ones up, in O(n)."""
+    _forget(known, slots, position)
+    for later in range(position + 1, len(known)):
+        _renumber(known, slots, known[later], later, later - 1)
     known.pop(position)
 
 
 def drop_keys(known: list, slots: list[int]) -> None:
-    known.clear()
-    if not is_always_empty(slots):
+    if not known:
+        return
+    if is_direct(known, slots, known[0]):
+        for key in known:
+            slots[place(key)] = -1
+    elif not is_always_empty(slots):
         refill(slots, 0, -1)
+    known.clear()
 
 
-def _slot_of(known: list, slots: list[int], position: int) -> int:
-    return _holding(slots, digest(known[position]), position)
+def _forget(known: list, slots: list[int], position: int) -> None:
+    if is_direct(known, slots, key := known[position]):
+        slots[place(key)] = -1
+    elif not is_always_empty(slots) and slots:
+        _vacate(slots, _holding(slots, digest(key), position))
 
 
 def _holding(slots: list[int], mark: int, position: int) -> int:
@@ -196,8 +212,12 @@ def _holding(slots: list[int], mark: int, position: int) -> int:
     return at
 
 
-def _renumber(slots: list[int], mark: int, old: int, new: int) -> None:
-    slots[_holding(slots, mark, old)] = (new & _MASK) << 30 | mark
+def _renumber(known: list, slots: list[int], key: Any, old: int, new: int) -> None:
+    if is_direct(known, slots, key):
+        slots[place(key)] = new
+    elif not is_always_empty(slots) and slots:
+        mark = digest(key)
+        slots[_holding(slots, mark, old)] = (new & _MASK) << 30 | mark
 
 
 def _vacate(slots: list[int], hole: int) -> None:

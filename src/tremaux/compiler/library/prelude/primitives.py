@@ -151,6 +151,15 @@ def has_room(index: list[int], length: int) -> bool:
     return True
 
 
+def is_direct(known: list, slots: list[int], key: Any) -> bool:
+    """Whether a table in which `key` is sought has a direct index."""
+    return False
+
+
+def outgrow_direct() -> None:
+    """Give up this code for code in which every index hashes."""
+
+
 def refill(index: list[int], length: int, item: int) -> None:
     """Make a hash index into `[item] * length`."""
     index[:] = [item] * length

@@ -78,7 +78,8 @@ class Kernel(ABC):
     """Machine code for one class of problems. Making one raises `Unsupported` if there is none."""
 
     def __init__(self, hooks: Hooks, bits: int) -> None:
-        self.bits = bits
+        self.bits = self.rank = bits
+        """Its `rank` is a little less than its `bits` if another of as many bits holds more."""
         self.unit = ProblemUnit(hooks, bits)
         self.code = MachineCode(self.unit.settle(lambda: self.emit(hooks)).function.module)
         self.unit.finish()
@@ -112,8 +113,8 @@ class Kernel(ABC):
         binding.watch = watch
         return binding
 
-    def begin(self) -> Code:
-        code = self.unit.function(Code, ENTRY, I64)
+    def begin(self, kind: type[Code] = Code) -> Code:
+        code = self.unit.function(kind, ENTRY, I64)
         self.unit.inputs.address = read(code, Register.INPUTS)
         with code.hoisted():
             code.patience = code.b.add(read(code, Register.FUEL), I64(RUNAWAY))
@@ -187,7 +188,7 @@ class CompiledEngine(Engine):
     def __init__(self, kernel: WalkKernel, hooks: Hooks, fold: Fold[Any], binding: Binding) -> None:
         super().__init__(hooks, fold)
         self.kernel, self.binding = kernel, binding
-        self.name, self.bits = kernel.name, kernel.bits
+        self.name, self.bits = kernel.name, kernel.rank
         inputs = kernel.unit.inputs
         self.inspects_defaults = inputs.inspects_defaults
         self.only_step_writes = kernel.unit.writers <= {"step", "undo"}
@@ -250,7 +251,7 @@ class CompiledEngine(Engine):
         space.status = int(self.kernel.code.call(space.registers.address))
         if space.status < Status.DONE:  # the output is spoilt
             space.memory["output"] = Memory(len(space.memory["output"].words))
-        elif space.status == Status.PAUSED and space[Register.FUEL] >= fuel // 8:
+        elif space.status == Status.PAUSED and space[Register.FUEL] > fuel // 8:
             self._fuel_per_second = space[Register.FUEL] / (time.perf_counter() - began + 1e-6)
         return space.status
 

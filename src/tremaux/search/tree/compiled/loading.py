@@ -26,14 +26,14 @@ def cached(purpose: Hashable, hooks: Hooks, least_bits: int) -> tuple[Any, Bindi
     """The narrowest kernel of at least `least_bits` that suits the problem, with its inputs."""
     key, own = _key(purpose, hooks), type(hooks.problem)
     kernels = [kernel for theirs, cls, kernel in _kernels.copy() if cls is own and theirs == key]
-    for kernel in sorted(kernels, key=lambda kernel: kernel.bits):
-        if kernel.bits >= least_bits and (binding := kernel.bind(hooks)):
+    for kernel in sorted(kernels, key=lambda kernel: kernel.rank):
+        if kernel.rank >= least_bits and (binding := kernel.bind(hooks)):
             return kernel, binding
     return None
 
 
 def made(
-    purpose: Hashable, hooks: Hooks, bits: int, compile_: Callable[[], Kernel]
+    purpose: Hashable, hooks: Hooks, bits: Hashable, compile_: Callable[[], Kernel]
 ) -> tuple[Any, Binding] | None:
     """A kernel of `bits` from the disk, or else a new one. None if the data does not fit it."""
     key = _key(purpose, hooks)
@@ -72,12 +72,13 @@ def _classes(name: str) -> tuple[Any, Any]:
 
 
 def engine(
-    name: str, hooks: Hooks, fold: Fold[Any], bits: int, compiles: bool
+    name: str, hooks: Hooks, fold: Fold[Any], least_bits: int, bits: int | None = None
 ) -> CompiledEngine | None:
-    """A newly compiled engine of `bits`, or a known one of at least that. Raises `Unsupported`."""
+    """A newly compiled engine of `bits`, or without them a known one. Raises `Unsupported`."""
     purpose, (kernel_class, engine_class) = (name, type(fold), fold.variant), _classes(name)
-    if compiles:
-        found = made(purpose, hooks, bits, lambda: kernel_class(hooks, fold, bits))
+    if bits is None:
+        found = cached(purpose, hooks, least_bits)
     else:
-        found = cached(purpose, hooks, bits)
+        sizes = (bits,) if kernel_class.name == "vector" else (bits, not least_bits)
+        found = made(purpose, hooks, sizes, lambda: kernel_class(hooks, fold, *sizes))
     return engine_class(found[0], hooks, fold, found[1]) if found else None

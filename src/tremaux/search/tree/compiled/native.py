@@ -10,6 +10,7 @@ from typing import Any
 
 from tremaux.compiler.backend.emitter import TOP, DeadEnd, Doubt
 from tremaux.compiler.frontend import data
+from tremaux.compiler.lowering.aliasing import RegionCode
 from tremaux.compiler.lowering.checksum import CHECKSUM
 from tremaux.compiler.lowering.flow import SPENT, Code, Label
 from tremaux.compiler.refusal import Doomed, Unsupported
@@ -37,6 +38,7 @@ from tremaux.search.tree.compiled.kernel import (
     write,
 )
 from tremaux.search.tree.engine import Doubted, Outcome
+from tremaux.search.tree.folds import Fold
 from tremaux.support import memory
 
 END, LIVE, LEAVES = range(3)
@@ -53,14 +55,22 @@ class NativeKernel(WalkKernel):
     frame_words = 0
     is_cut = True
 
+    def __init__(self, hooks: Hooks, fold: Fold[Any], bits: int, is_first: bool = False) -> None:
+        """Only the first kernel that a search tries has direct indices."""
+        self._is_first = is_first and bits == 64
+        super().__init__(hooks, fold, bits)
+
     def emit(self, hooks: Hooks) -> Code:
-        code = self.begin()
+        code = self.begin(RegionCode)
+        assert isinstance(code, RegionCode)
+        code.roots_stay = "candidates" not in self.unit.writers
+        code.may_index_directly = self._is_first
         walk = _Walk(self, CompiledHooks(self.unit, code, hooks, self.is_cut))
         try:
             walk.emit()
         except DeadEnd:
             raise Doomed("every call ends in an error", hooks.where("candidates")) from None
-        self.frame_words = walk.frame_words
+        self.frame_words, self.rank = walk.frame_words, self.bits - code.limits_keys
         return code
 
 
@@ -152,7 +162,9 @@ class _Walk:
         self.frame_words = LEAVES + sum(map(layout.leaf_words, self.frame_types))
         level = code.offset(read(code, Register.LEVELS), self._level(), 2)
         first, end = code.load(I64, level), code.load(I64, level, 1)
-        code.doubt_if(b.icmp_unsigned(">", end, cursors.length(code, cursor)))
+        length = cursors.length(code, cursor)
+        end = b.select(b.icmp_signed("==", end, I64(diving.ALL)), length, end)
+        code.doubt_if(b.icmp_unsigned(">", end, length))
         code.store(end, code["frame"], END)
         cursor = cursors.head(code, cursor, end)
         if self.checks_undo:
@@ -210,7 +222,8 @@ class _Walk:
             with code.when(code.negate(code.is_zero(read(code, DIVES)))):
                 fuel, nodes = b.sub(code["fuel"], used), code["nodes"]
                 room = b.sub(read(code, Register.LEVEL_LIMIT), b.add(self._level(), I64(2)))
-                burnt = b.sub(fuel, self.dive.visit(before, choice, fuel, room))
+                left, has_paused = self.dive.visit(before, choice, fuel, room)
+                burnt = b.sub(fuel, b.select(has_paused, I64(0), left))
                 code[SPENT] = b.add(code[SPENT], b.sub(burnt, b.sub(code["nodes"], nodes)))
                 self._restore(before)
                 self.cursor.set(rest)
@@ -376,9 +389,21 @@ class NativeEngine(CompiledEngine):
         if self.kernel.is_cut:
             space[DIVES] = self.dives
         status = super()._call(task, space, fuel)
+        if status == Status.PAUSED and self.kernel.is_cut and space[DIVES]:
+            status = self._count_candidates(task, space)
         if status in tuple(Doubt) and self.kernel.is_cut and space[DIVES]:
             self.dives = False
             return self._call(task, space, fuel)
+        return status
+
+    def _count_candidates(self, task: Subtrees, space: Workspace) -> int:
+        """A dive does not know how many the levels have at which it paused. A replay tells."""
+        if space.memory["levels"].words[2 * space[Register.LEVEL_COUNT] - 1] != diving.ALL:
+            return Status.PAUSED
+        output = space.memory["output"].bytes
+        result, used, nodes = bytes(output), space[Register.FUEL], space[Register.NODES]
+        status = super()._call(space.rest_of(task), space, 0)
+        output[:], space[Register.FUEL], space[Register.NODES] = result, used, nodes
         return status
 
     @property
