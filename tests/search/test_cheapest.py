@@ -11,7 +11,7 @@ from examples.salesman import Salesman
 from examples.windows import TimeWindows
 from tremaux import graph
 from tremaux.search.cheapest import asking, idastar
-from tremaux.search.states.rounds import coordinator
+from tremaux.search.states.rounds import pacing
 
 METHODS = ["astar", "beam", "idastar", "auto"]
 pytestmark = pytest.mark.xdist_group("cheapest")
@@ -22,7 +22,7 @@ def _even_small_graphs_take_every_turn(monkeypatch):
     monkeypatch.setattr(asking, "BEFORE_IDASTAR", 0)
     monkeypatch.setattr(asking, "FIRST_STAGE", 8)
     monkeypatch.setattr(asking, "BEAM_SHARE", 500)
-    monkeypatch.setattr(coordinator, "WORTH_SPREADING", 0)
+    monkeypatch.setattr(pacing, "WORTH_SPREADING", 0)
 
 
 class Roads(tremaux.Problem):

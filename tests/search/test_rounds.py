@@ -14,7 +14,8 @@ import pytest
 
 import tremaux
 from examples.frontier import CornerPaths
-from tremaux.search.states.rounds import bags, cluster, coordinator, rounds
+from tremaux.search.states import workspace
+from tremaux.search.states.rounds import bags, cluster, compiled, pacing, rounds
 from tremaux.search.states.rounds.site import Site
 from tremaux.support import store
 
@@ -131,7 +132,7 @@ def layouts(monkeypatch):
     [({"workers": 1}, True), ({"workers": 3}, True), ({"max_memory": 90_000}, False)],
 )
 def test_every_layout_gives_the_same_answers(monkeypatch, layouts, kind, options, is_resident):
-    monkeypatch.setattr(coordinator, "WORTH_SPREADING", 0)
+    monkeypatch.setattr(pacing, "WORTH_SPREADING", 0)
     for seed in range(2):
         answers(
             kind,
@@ -168,6 +169,28 @@ def test_a_checkpoint_goes_on_with_any_engine(tmp_path, monkeypatch, kind):
     monkeypatch.setattr(rounds, "STATES_A_BYTE", 0)
     answers(kind, 2, in_many_runs(tmp_path / "saved", ["native", "python"]), 150, 30)
     assert {file.name for file in tmp_path.iterdir()} <= {"saved", "saved.lock"}
+
+
+@pytest.mark.xdist_group("rounds")
+def test_threads_share_a_layer_and_may_be_stopped_in_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(pacing, "WORTH_SPREADING", 0)
+    monkeypatch.setattr(compiled, "SMALLEST_PORTION", 0)
+    monkeypatch.setattr(workspace, "MOST_FUEL", 60)
+    assists, assist = [], compiled.CompiledHand.assist
+    monkeypatch.setattr(
+        compiled.CompiledHand, "assist", lambda *a: assists.append(it := assist(*a)) or it
+    )
+    answers(Marked, 4, in_many_runs(tmp_path / "saved", ["native"], workers=3), 3000, 20)
+    assert any(assists)
+
+
+def test_threads_are_given_up_where_they_prove_slower():
+    pacer, moves, is_alone = pacing.Pacer(compares=True), 0, True
+    for _ in range(1000):
+        if pacer.should_move(is_alone, 0.01 if is_alone else 0.03, 1, 10**4, 10**6):
+            pacer.note_move(is_alone)
+            is_alone, moves = not is_alone, moves + 1
+    assert is_alone and moves == 2
 
 
 def test_hooks_that_do_not_compile_go_on_from_disk(tmp_path, layouts):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from tremaux.compiler.library.raw import at, word
 from tremaux.search.states import table as tables
-from tremaux.search.states.table import AHEAD, ROW, Pile, Row, Table, numbers
+from tremaux.search.states.table import ROW, Pile, Row, Table, numbers
 
 DONE, PAUSED, GROW, FULL, TOO_DEEP, CYCLE = range(10, 16)
 """Why a kernel has returned."""
@@ -94,11 +94,11 @@ class Graph(NamedTuple):
         def row_at(offset: int) -> Any:
             return at(first - offset if backwards else first + offset, Row)
 
-        for offset in range(0, AHEAD * ROW if size > AHEAD * ROW else size, ROW):
+        for offset in range(0, size, ROW):
             finder.aim(row_at(offset))
         for offset in range(0, size, ROW):
-            if offset + AHEAD * ROW < size:
-                finder.aim(row_at(offset + AHEAD * ROW))
+            finder.peek(row_at(offset))
+        for offset in range(0, size, ROW):
             row = row_at(offset)
             entry, is_new = (
                 (word(0), False) if has_rejected and not row.length else finder.find(row)

@@ -10,7 +10,7 @@ Numbers here are machine words, as in `tremaux.kernels`.
 from ctypes import Structure, c_int64
 from typing import Any, NamedTuple
 
-from tremaux.compiler.library.raw import at, load, lowest, matches, prefetch, store, word
+from tremaux.compiler.library.raw import at, load, lowest, matches, prefetch, select, store, word
 
 FIRST_ENTRY = 64
 LONG = 255  # this length byte is followed by the real length, in four more
@@ -75,15 +75,16 @@ class Row(Structure):
 
     key, length        where its key is. A length of 0 stands for a state that was rejected
     slot, tag          where the search for the key starts, and what its slot would hold
+    entry              its entry, or at first a guess at that
     parent, index      the entry that it came from, and by which candidate
     note, note_size    the words that it brings, such as a count of paths
     state, state_size  the bytes of the state itself, where those are not its key
     """
 
-    _fields_ = numbers("key length slot tag parent index note note_size state state_size")
+    _fields_ = numbers("key length slot tag entry parent index note note_size state state_size")
 
 
-ROW = 80  # bytes
+ROW = 88  # bytes
 
 
 def part_at(address: int) -> tuple[Any, Any]:
@@ -94,6 +95,9 @@ def part_at(address: int) -> tuple[Any, Any]:
 
 def put_part(target: int, source: int, length: int) -> Any:
     """The inverse. Returns where the bytes end, and may spoil the eight after that."""
+    if length < 8:  # in one store, which a load that soon follows need not wait for
+        store(target, 8, word(load(source, 8)) << 8 | length)
+        return target + 1 + length
     store(target, 8, length if length < LONG else LONG | length << 8)
     target += 1 if length < LONG else 5
     copy(target, source, length)
@@ -145,6 +149,16 @@ class Finder(NamedTuple):
         row.tag = (digest ^ digest >> 24) & ~self.offsets & LOW_HALF
         prefetch(slot)
 
+    def peek(self, row: Row) -> None:
+        """Guess the entry of an aimed row, and start to fetch it. It takes no branch."""
+        alike = word(matches(row.slot, ~self.offsets, row.tag))
+        held = word(load(row.slot + 4 * lowest(alike | 128), 4)) & self.offsets
+        row.entry = entry = select(alike != 0, held, word(0)) << self.grain
+        prefetch(self.keys + entry)
+
+    def has_guessed(self, row: Row) -> Any:
+        return _difference(self.keys + row.entry, row.key, row.length) == 0
+
     def find(self, row: Row) -> tuple[Any, bool]:
         """The entry of a row that has been aimed, and whether it is new."""
         key, length, slot, tag = row.key, row.length, row.slot, row.tag
@@ -154,7 +168,7 @@ class Finder(NamedTuple):
                 entry = (load(slot + 4 * lowest(alike), 4) & self.offsets) << self.grain
                 if not entry:  # a free slot, and a tag of 0
                     break
-                if _is_same(part_at(self.keys + entry), key, length):
+                if not _difference(self.keys + entry, key, length):
                     return entry, False
                 alike &= alike - 1
             if free := word(matches(slot, -1, 0)):
@@ -210,15 +224,25 @@ def digest_of(key: int, length: int) -> Any:
     return _mix(digest ^ _tail(key, length)) * 0xD6E8FEB86659FD93
 
 
-def _is_same(other: tuple[int, int], key: int, length: int) -> Any:
-    theirs, their_length = other
-    if their_length != length:
-        return False
+def _difference(part: int, key: int, length: int) -> Any:
+    """0 if the key after the length at `part` is this one. No branch depends on that other key."""
+    if length < 8:
+        return _tail_of(load(part, 8) ^ (word(load(key, 8)) << 8 | length), length + 1)
+    is_long = length >= LONG
+    theirs, bits = part + (5 if is_long else 1), word(load(part, 1))
+    bits = bits ^ LONG | load(part + 1, 4) ^ length if is_long else bits ^ length
     while length > 8:
-        if load(key, 8) != load(theirs, 8):
-            return False
-        key, theirs, length = key + 8, theirs + 8, length - 8
-    return _tail(key, length) == _tail(theirs, length)
+        bits, key, theirs, length = (
+            bits | load(key, 8) ^ load(theirs, 8),
+            key + 8,
+            theirs + 8,
+            length - 8,
+        )
+    return bits | _tail_of(load(key, 8) ^ load(theirs, 8), length)
+
+
+def _tail_of(number: Any, length: int) -> Any:
+    return word(number) << 64 - 8 * length
 
 
 def _tail(address: int, length: int) -> Any:

@@ -8,6 +8,7 @@ rule                    what a question must say, and what it has found
 layers, shortest, sums  a question each; `sums` has both `count` and `tally`
 rounds                  sets a question up, and saves it
 coordinator             starts each round, and decides how many shards there are
+pacing                  whether several threads are worth their cost
 site, bags              the shards of one machine, and the states that wait for them
 kernel, compiled        the work on one shard in machine code
 python                  the same in dicts, for hooks that do not compile

@@ -14,7 +14,7 @@ from typing import IO
 
 from tremaux.errors import MemoryLimit
 
-LARGEST_PIECE = 2**20
+LARGEST_PIECE, WORTH_JOINING = 2**20, 2**17
 
 
 def default_folder() -> str:
@@ -60,7 +60,7 @@ class Bags:
         with self._lock:
             bag = self._bags[name]
             if bag.held.get(shard):
-                piece = self._joined(bag.held[shard])
+                piece = self._joined(bag.held[shard], WORTH_JOINING)
                 self.in_memory -= len(piece)
             elif from_disk and bag.places.get(shard):
                 size, start = bag.places[shard].pop(), bag.places[shard].pop()
@@ -116,7 +116,7 @@ class Bags:
     def _spill(self, bag: Bag, shard: int, pieces: list[bytes]) -> None:
         while pieces:
             bag.file = bag.file or tempfile.TemporaryFile(buffering=0, dir=self.folder)  # noqa: SIM115
-            pieces.append(piece := self._joined(pieces))
+            pieces.append(piece := self._joined(pieces, LARGEST_PIECE))
             bag.file.seek(bag.file_size)
             unwritten = memoryview(piece)
             while unwritten:
@@ -125,9 +125,9 @@ class Bags:
             bag.file_size += len(piece)
             self.in_memory, self.on_disk = self.in_memory - len(piece), self.on_disk + len(piece)
 
-    def _joined(self, pieces: list[bytes]) -> bytes:
+    def _joined(self, pieces: list[bytes], most: int) -> bytes:
         """Remove the last few of `pieces`, as one."""
-        some, room = [pieces.pop()], min(self.quota // 8, LARGEST_PIECE)
+        some, room = [pieces.pop()], min(self.quota // 8, most)
         room -= len(some[0])
         while pieces and (room := room - len(pieces[-1])) >= 0:
             some.append(pieces.pop())

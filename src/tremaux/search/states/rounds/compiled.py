@@ -2,7 +2,9 @@
 
 import ctypes
 from array import array
+from collections import deque
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Any
 
 from tremaux.compiler.frontend.inputs import Binding
@@ -21,8 +23,12 @@ from tremaux.search.states.workspace import SCRATCH_WORDS, TableMemory, Workspac
 from tremaux.support import memory
 from tremaux.support.memory import Memory
 
+SMALLEST_PORTION = 2**14  # bytes
+
 
 class ShardTable(TableMemory):
+    """A *portion* is a stretch of the layer's entries, which any thread may take and explore."""
+
     is_ordered = False
 
     def clear(self) -> None:
@@ -30,6 +36,31 @@ class ShardTable(TableMemory):
         self.kept_end = FIRST_ENTRY
         """The entries before this were absorbed as seen."""
         self.has_overflowed = False
+        self.portions: deque[tuple[int, int]] = deque()
+        self.cuts = [0]
+        """Where the next layer can be cut into portions, measured from its start."""
+
+    def note_cut(self) -> None:
+        size = self.fields.end - self.fields.layer_end
+        if size - self.cuts[-1] > SMALLEST_PORTION:
+            self.cuts.append(size)
+
+    def cut_layer(self) -> None:
+        """After a turn. The portions shrink, so that they are few and all threads end together."""
+        start, end = self.fields.node, self.fields.layer_end
+        ends = [start]
+        for cut in self.cuts:
+            if start + cut - ends[-1] > (end - ends[-1]) // 4:
+                ends.append(start + cut)
+        self.portions, self.cuts = deque(pairwise([*ends, end])), [0]
+
+    def stretches(self, start: int) -> Iterator[tuple[int, int, int]]:
+        """All entries from `start` on: each stretch after its layer, as `Hand.dump` has them."""
+        for begin, end in sorted(self.portions):
+            yield from ((-1, start, begin), (0, begin, end))
+            start = end
+        yield -1, start, self.fields.layer_end
+        yield 1, self.fields.layer_end, self.fields.end
 
 
 class Outbox:
@@ -77,6 +108,7 @@ class CompiledHand:
         self._outbox = Outbox(1, SMALLEST_CHUNK)
         self._dumped = Outbox(1, SMALLEST_CHUNK)
         self._input, self._no_table = Memory(2**15), ShardTable(0, 0)
+        self._borrowed = ShardTable(0, 0)
 
     def new_table(self, quota: int, is_ordered: bool) -> ShardTable:
         has_cells = self.kernel.keeps_states or (self.rule.root_note and not is_ordered)
@@ -103,12 +135,7 @@ class CompiledHand:
         """Until the stage is empty; but `GROW` if a piece is being read, and there is no room."""
         work = self.work
         work.is_direct, work.is_ordered = is_direct, table.is_ordered
-        fuel = None
-        if (
-            outbox.shards > 1 or not is_direct
-        ):  # about an outbox of records, so that bags stay small
-            fuel = min(self.space.fuel, outbox.shards * outbox.chunk // 16)
-            fuel = None if fuel == self.space.fuel else fuel
+        fuel, unsealed = None, outbox.shards // 2
         while True:
             work.outbox, work.filled = outbox.memory.address, outbox.filled.address
             work.shards, work.chunk = outbox.shards, outbox.chunk
@@ -116,6 +143,9 @@ class CompiledHand:
             fuel = max(work.fuel, 0) if status == FULL else None
             if status == FULL:
                 outbox.make_room(work.full_shard)
+                unsealed -= 1
+                if unsealed <= 0 and verb == expanding.SEARCH:  # so that the bags stay small
+                    fuel = 0
             elif status == GROW:
                 first = table.fields.layer_end if self.rule.forgets else FIRST_ENTRY
                 if not table.make_room(work, first):
@@ -152,19 +182,51 @@ class CompiledHand:
             self.work.has_recurred = has_recurred
             if not self.rule.keeps_notes:
                 fields.notes.size = 1
+        table.note_cut()
         return rest
 
     def turn(self, table: ShardTable) -> None:
-        table.has_overflowed = False
+        table.has_overflowed, table.fields.node = False, table.fields.layer_end
         while self._run(table, expanding.TURN, self._outbox, False) == PAUSED:
             pass
+        table.cut_layer()
 
     def explore(self, table: ShardTable, report: Report, own: int, is_alone: bool) -> bool:
-        work, sizes, digests = self.work, report.findings.sizes, report.digests
-        work.depth = report.findings.depth + len(sizes) - 1
-        work.layer_size = work.layer_digest = work.layers.size = work.samples.size = 0
-        work.may_turn = is_alone and (table.is_ordered or self.rule.may_run_on)
+        work, fields, portions = self.work, table.fields, table.portions
         work.own, is_direct = own, own >= 0 and not table.has_overflowed
+        work.may_turn = is_alone and (table.is_ordered or self.rule.may_run_on)
+        if work.may_turn:
+            fields.node = portions[0][0] if portions else fields.layer_end
+            is_done = self._explore(table, report, 2**62, is_direct)
+            table.portions, table.cuts = deque([(fields.node, fields.layer_end)]), [0]
+            return is_done
+        self._explore_portion(table, portions, report, is_direct)
+        table.note_cut()
+        return not portions
+
+    def assist(self, table: ShardTable, report: Report) -> bool:
+        """The owner goes on adding to the next layer. What lies in this one does not change."""
+        ours, theirs = self._borrowed.fields, table.fields
+        ours.heap, ours.payload, ours.layer_end = theirs.heap, theirs.payload, theirs.layer_end
+        ours.old_notes, self.work.may_turn = theirs.old_notes, False
+        return self._explore_portion(self._borrowed, table.portions, report, False)
+
+    def _explore_portion(
+        self, table: ShardTable, portions: deque[tuple[int, int]], report: Report, is_direct: bool
+    ) -> bool:
+        """Returns False if none is left."""
+        try:
+            table.fields.node, end = portions.popleft()
+        except IndexError:
+            return False
+        if not self._explore(table, report, end, is_direct):
+            portions.appendleft((table.fields.node, end))
+        return True
+
+    def _explore(self, table: ShardTable, report: Report, end: int, is_direct: bool) -> bool:
+        work, sizes, digests = self.work, report.findings.sizes, report.digests
+        work.depth, work.cursor_end = report.findings.depth + len(sizes) - 1, end
+        work.layer_size = work.layer_digest = work.layers.size = work.samples.size = 0
         status = self._run(table, expanding.SEARCH, self._outbox, is_direct)
         first, digest, *later = [*self.space.pile("layers"), work.layer_size, work.layer_digest]
         sizes[-1], digests[-1] = sizes[-1] + first, digests[-1] + digest
@@ -177,11 +239,11 @@ class CompiledHand:
 
     def dump(self, table: ShardTable, with_kept: bool) -> Iterator[tuple[int, bytes]]:
         fields, work, pieces = table.fields, self.work, list[bytes]()
-        start = fields.node if self.rule.forgets else FIRST_ENTRY if with_kept else table.kept_end
         if self._dumped.chunk < (chunk := min(table.quota // 16, 2**18)):
             self._dumped = Outbox(1, chunk)
-        for layer, end in enumerate((fields.node, fields.layer_end, fields.end), -1):
-            while start < end:
+        for layer, start, end in table.stretches(FIRST_ENTRY if with_kept else table.kept_end):
+            while start < end and (layer >= 0 or not self.rule.forgets):
+                fields.node = end if layer < 0 else start
                 work.cursor, work.staged = start, 0
                 work.cursor_end = min(end, start + self._dumped.chunk // 4)
                 self._dumped.post = lambda _, __, piece: pieces.append(piece)

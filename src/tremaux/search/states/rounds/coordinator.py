@@ -11,6 +11,7 @@ from typing import Any, Protocol, TypeVar
 from tremaux.errors import DepthError, MemoryLimit
 from tremaux.running.job import Unsaved
 from tremaux.running.stepwise import AT_REST, Step
+from tremaux.search.states.rounds.pacing import Pacer
 from tremaux.search.states.rounds.recurrence import Recurrence
 from tremaux.search.states.rounds.rule import Findings, Rule
 from tremaux.search.states.rounds.shortest import Unordered
@@ -29,8 +30,6 @@ from tremaux.search.states.rounds.site import (
 T = TypeVar("T")
 Plan = Generator[Step, None, T]
 
-WORTH_SPREADING = 0.0015  # seconds of a round, above which several threads repay their barrier
-MOVE_SECONDS = 1e-9  # about what it costs to move a byte of a table to another layout
 MOST_SHARDS = 2**16
 LOAD_BYTES = 2**22  # of saved states, which are handed to a site at a time
 
@@ -158,7 +157,7 @@ class Coordinator:
     def _begin(self, start: Start, is_ordered: bool) -> Plan[None]:
         shards = self._threads if len(self.sites.capacities) > 1 else 1
         self.layout = Layout(next(self._serials), shards, True, is_ordered)
-        self._recurrence, self._debt, self._in_tables = Recurrence(), 0.0, 0
+        self._recurrence, self._pacer = Recurrence(), Pacer(self.rule.forgets)
         parcels: Iterable[Parcel] = ()
         if (yield from self.sites.begin(self.layout)):
             self.depth, self.findings = copy.deepcopy(self._kept)
@@ -185,7 +184,7 @@ class Coordinator:
         return min(room for _, room in self.sites.capacities)
 
     def _rounds(self) -> Plan[None]:
-        findings, seconds = self.findings, 0.0
+        findings, seconds, states = self.findings, 0.0, self.findings.states
         while True:
             began, depth, layout = time.perf_counter(), self.depth, self.layout
             terms = self._recurrence.mask, self.rule.terms(findings)
@@ -208,9 +207,9 @@ class Coordinator:
             if self.limit is not None and findings.counts.get(None, 0) >= self.limit:
                 return
             if self.depth > depth:
-                if better := self._suited(seconds, self.depth - depth):
+                if better := self._suited(seconds, self.depth - depth, findings.states - states):
                     yield from self._rearrange(*better)
-                seconds = 0.0
+                seconds, states = 0.0, findings.states
             yield explored
             yield AT_REST
 
@@ -227,8 +226,7 @@ class Coordinator:
         if self.rule.forgets:
             self.findings.forget(self.depth)
         per_site = len(self.sites.capacities) / len(reports)
-        self._in_tables = int(per_site * sum(report.in_tables for report in reports))
-        self.in_memory = self._in_tables + int(per_site * sum(r.in_memory for r in reports))
+        self.in_memory = int(per_site * sum(r.in_tables + r.in_memory for r in reports))
         self.on_disk = int(per_site * sum(report.on_disk for report in reports))
         if self._is_watched and explored and not self.is_wasteful:
             is_spelt_twice = len(self.findings.spellings) > len(self.findings.counts)
@@ -252,7 +250,7 @@ class Coordinator:
             raise MemoryLimit.at(int(self._room / TABLE_SHARE), self.findings.states)
         return min(shards, most), False
 
-    def _suited(self, seconds: float, rounds: int) -> tuple[int, bool] | None:
+    def _suited(self, seconds: float, rounds: int, states: int) -> tuple[int, bool] | None:
         """Another layout, once it would have saved more time than the move to it takes."""
         layout, threads, held = self.layout, self._threads, self.in_memory + self.on_disk
         if not layout.is_resident:
@@ -261,18 +259,18 @@ class Coordinator:
         if threads == 1 or len(self.sites.capacities) > 1:
             return None
         is_alone = layout.shards == 1
-        excess = seconds - rounds * WORTH_SPREADING
-        self._debt = max(self._debt + (excess / 2 if is_alone else -excess / 8 - seconds / 8), 0.0)
-        if self._debt <= MOVE_SECONDS * held or (not is_alone and held > LARGEST_TABLE // 2):
+        should_move = self._pacer.should_move(is_alone, seconds, rounds, states, held)
+        if not should_move or (not is_alone and held > LARGEST_TABLE // 2):
             return None
-        if layout.is_ordered:  # labels nearly double the work, and grow with the depth
-            if threads > 2 and 16 * max(self.findings.sizes[-2:]) > self.findings.states:
+        if layout.is_ordered:  # labels grow with the depth
+            if 16 * max(self.findings.sizes[-2:]) > self.findings.states:
                 raise Unordered
             return None
+        self._pacer.note_move(is_alone)
         return (threads if is_alone else 1), True
 
     def _rearrange(self, shards: int, is_resident: bool) -> Plan[None]:
-        self.layout, self._debt = Layout(next(self._serials), shards, is_resident), 0.0
+        self.layout = Layout(next(self._serials), shards, is_resident)
         yield from self.sites.rearrange(self.layout)
         while not (yield from self.sites.move([])):
             pass

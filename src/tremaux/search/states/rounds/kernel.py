@@ -6,7 +6,7 @@ are put on the stage and then *delivered*. Those of the table's `own` shard go i
 `filled` how many of those are in use. There a state is a *record*: its key, its note and its own
 bytes, each after its length.
 
-SEARCH  stages the children of the layer's states, from `table.node` on
+SEARCH  stages the children of the layer's states, from `table.node` on, up to `cursor_end`
 READ    stages the records from `cursor` to `cursor_end`
 DUMP    stages the entries from `cursor` to `cursor_end`
 TURN    makes the states that have arrived the layer to explore
@@ -33,6 +33,7 @@ from tremaux.search.states.expanding import (
     Graph,
 )
 from tremaux.search.states.table import (
+    AHEAD,
     FIRST_ENTRY,
     ROW,
     Pile,
@@ -43,7 +44,7 @@ from tremaux.search.states.table import (
     put_part,
 )
 
-BATCH = 256  # rows that are staged at a time
+BATCH = 512  # rows that are staged at a time
 CELL_BYTES = 4
 AMPLE = 2048  # samples, after which half as many will do
 
@@ -68,7 +69,7 @@ def breadth_first(graph: Graph, steps: Steps) -> int:
             return trouble
         graph.clear_stage()
         work.is_sorted, work.batch = 0, work.cursor
-        is_explored = table.node >= table.layer_end or work.has_news
+        is_explored = table.node >= _stop(graph) or work.has_news
         if work.verb in (READ, DUMP) and work.cursor >= work.cursor_end:
             return DONE
         if work.fuel <= 0:
@@ -90,6 +91,11 @@ def breadth_first(graph: Graph, steps: Steps) -> int:
             work.depth, work.fuel = work.depth + 1, work.fuel - 8
         else:
             return DONE
+
+
+def _stop(graph: Graph) -> Any:
+    layer_end, end = graph.table.layer_end, graph.work.cursor_end
+    return end if end < layer_end else layer_end
 
 
 def _may_go_on(graph: Graph) -> Any:
@@ -120,8 +126,8 @@ def keep(graph: Graph, row: Row, entry: int, note_size: int) -> None:
 
 
 def _explore(graph: Graph, steps: Steps) -> Any:
-    table, work = graph.table, graph.work
-    while table.node < table.layer_end and work.staged < BATCH and work.fuel > 0:
+    table, work, stop = graph.table, graph.work, _stop(graph)
+    while table.node < stop and work.staged < BATCH and work.fuel > 0:
         entry = table.node
         if not steps.keeps_notes or cell_of(table, entry):
             state = graph.hooks.load(state_bytes(graph, entry, table.old_notes)[0])
@@ -194,20 +200,63 @@ def _deliver(graph: Graph, steps: Steps) -> int:
 
 
 def _take_in(graph: Graph, steps: Steps) -> None:
-    """A cell is another cache miss, so all of a batch's are asked for before any is used."""
-    table, work = graph.table, graph.work
-    for row, entry, is_new in graph.look_up():
+    """The slot, the entry and the cell are a cache miss each, so each has a pass over the batch."""
+    table, work, finder = graph.table, graph.work, tables.finder(graph.table)
+    unknown, size = _second_stage(graph), work.staged
+    known = known_end = unknown + 8 * size
+    is_sifted = not steps.forgets or work.shards > 1
+    if is_sifted:
+        size, known_end = _sift(graph, steps, unknown, known)
+    for index in range(word(0) if is_sifted else word(-AHEAD), size):
+        if not is_sifted and index + AHEAD < size:
+            finder.aim(graph.row(index + AHEAD))
+            store(unknown + 8 * (index + AHEAD), 8, work.stage + (index + AHEAD) * ROW)
+        if index < 0:
+            continue
+        row = _listed(place := unknown + 8 * index)
+        row.entry, is_new = finder.find(row)
+        if is_new:
+            steps.meet(graph, row, row.entry, True)
+        elif steps.has_notes:
+            known_end = _put_off(graph, steps, load(place, 8), word(1), known_end)
+    for place in range(known, known_end if steps.has_notes else known, 8):
+        row = _listed(place)
         if steps.keeps_notes:
-            work.has_recurred |= entry < table.layer_end
-        if steps.has_notes:
-            row.slot, row.tag = entry, is_new
-            prefetch(table.notes.address + 8 * cell_of(table, entry) * (not work.is_ordered))
-        elif entry >= table.layer_end:
-            steps.meet(graph, row, entry, is_new)
-    for index in range(work.staged if steps.has_notes else word(0)):
-        row = graph.row(index)
-        if steps.keeps_notes or row.slot >= table.layer_end:
-            steps.meet(graph, row, row.slot, row.tag != 0)
+            work.has_recurred |= row.entry < table.layer_end
+        steps.meet(graph, row, row.entry, False)
+
+
+def _listed(place: int) -> Any:
+    return at(word(load(place, 8)), Row)
+
+
+def _sift(graph: Graph, steps: Steps, unknown: int, known: int) -> tuple[Any, Any]:
+    """List the rows that are soon found apart from the others, with no branch. Returns where the
+    two lists end. Whether a row is new cannot be foreseen, but nearly all of the others are."""
+    finder, start, count = tables.finder(graph.table), graph.work.stage, word(0)
+    end, lag = start + graph.work.staged * ROW, AHEAD * ROW
+    for address in range(start - 3 * lag, end, ROW):
+        if address + 3 * lag < end:
+            finder.aim(at(address + 3 * lag, Row))
+        if start <= address + lag < end:
+            finder.peek(at(address + lag, Row))
+        if start <= address:
+            is_found = word(finder.has_guessed(at(address, Row)))
+            store(unknown + 8 * count, 8, address)
+            count += 1 - is_found
+            if steps.has_notes:
+                known = _put_off(graph, steps, address, is_found, known)
+    return count, known
+
+
+def _put_off(graph: Graph, steps: Steps, address: int, is_found: int, end: int) -> Any:
+    """List a row at `end`, if it must meet its entry's note. Returns where the list then ends."""
+    table, entry = graph.table, at(address, Row).entry
+    if not (steps.keeps_notes or steps.forgets):
+        is_found &= word(entry >= table.layer_end) & word(not graph.work.is_ordered)
+    prefetch(table.notes.address + 8 * cell_of(table, entry) * is_found)
+    store(end, 8, address)
+    return end + 8 * is_found
 
 
 def _second_stage(graph: Graph) -> Any:

@@ -114,6 +114,10 @@ class PythonHand:
                 self._send(self.key(child), self.record(None, child, rule.words_of(its_note)))
         return not table.layer
 
+    def assist(self, table: DictTable, report: Report) -> bool:
+        """Its site has no other thread."""
+        return False
+
     def dump(self, table: DictTable, with_kept: bool) -> Iterator[tuple[int, bytes]]:
         keys = [*table.seen, *(table.kept if with_kept else ())]
         yield from _pieces(-1, (self.record(key, None, ()) for key in keys))

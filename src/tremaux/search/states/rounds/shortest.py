@@ -8,6 +8,7 @@ siblings need. The least label wins. In each word of a label, a 1 marks the end 
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -73,7 +74,12 @@ def _kernel(graph: Graph) -> int:
 
 
 def _explore(graph: Graph, entry: int, state: State) -> bool:
-    work = graph.work
+    """Once a solution is known, `trail` has its label. This round is then the last one."""
+    work, known = graph.work, graph.work.trail
+    if known.size:
+        note, size = cells.note_of(graph.table.old_notes, kernel.cell_of(graph.table, entry))
+        if is_less((known.address, known.address + 8 * known.size), (note, note + 8 * size)):
+            return False
     for index, child, choices in graph.children(state):
         if graph.hooks.rejects(child):
             continue
@@ -86,6 +92,7 @@ def _explore(graph: Graph, entry: int, state: State) -> bool:
                 work.has_news, work.source = entry, index
                 break
             cells.new_cell(work.found, (row.note, row.note_size), row.note_size, None)
+        work.staged -= known.size != 0
     return False
 
 
@@ -154,6 +161,13 @@ class Shortest(rule.Rule):
 
     def merged(self, old: tuple[State, Any], new: tuple[State, Any]) -> tuple[State, Any]:
         return new if new[1] < old[1] else old
+
+    def terms(self, findings: rule.Findings) -> list[int]:
+        return findings.label or []
+
+    def prepare(self, space: Workspace, terms: list[int]) -> None:
+        space.piles["trail"].words[: len(terms)] = array("q", terms)
+        space.work.trail.size = len(terms)
 
     def collect(
         self, hooks: Hooks, space: Workspace, table: TableMemory, findings: rule.Findings

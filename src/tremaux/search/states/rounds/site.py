@@ -96,6 +96,9 @@ class Hand(Protocol):
         `is_alone`, it may also go on to further layers.
         """
 
+    def assist(self, table: Any, report: Report) -> bool:
+        """Explore a little of a layer that another thread is at work on, if there is any left."""
+
     def dump(self, table: Any, with_kept: bool) -> Iterator[tuple[int, bytes]]:
         """Pieces of states that have been seen (-1), are in the layer (0) or in the next one (1).
 
@@ -202,7 +205,7 @@ class Site:
             if shard := self._claim(hand, thread):
                 with shard.lock:
                     self._work_on(shard, hand, report, deadline)
-            else:
+            elif not self._assist(hand, thread, report):
                 hand.flush()
                 self._absorb_early(hand, list(self._shards.values()))
                 report.is_done = self._resting = True
@@ -270,6 +273,17 @@ class Site:
                 self._waiting.appendleft(shard.number)
         elif not layout.is_resident:
             self._put_away(shard, hand)
+
+    def _assist(self, hand: Hand, thread: int, report: Report) -> bool:
+        """Shards are of one size, but cores are seldom of one speed."""
+        is_shared = self.layout.is_resident and self.layout.shards > 1
+        shards = list(self._shards.values()) if is_shared else []
+        if not any(s.depth == self.depth and hand.assist(s.table, report) for s in shards):
+            return False
+        own = thread * self.sites + self.number
+        self._absorb_early(hand, [s for s in shards if s.number == own or not self._has_one_each])
+        self.bags.relieve()
+        return True
 
     def _is_ahead(self, shard: Shard) -> bool:
         """Whether so much waits for threads that have finished that they should be called back."""

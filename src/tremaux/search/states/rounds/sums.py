@@ -52,8 +52,8 @@ def _rounds(graph: Graph, on_solution: Any) -> int:
 
 def _meet(graph: Graph, row: Row, entry: int, is_new: bool) -> None:
     table, paths = graph.table, (row.note, row.note_size)
-    cell = cells.added(table.notes, kernel.cell_of(table, entry), paths, graph.kept_state(row))
-    kernel.set_cell(table, entry, cell)
+    cell = 0 if is_new else kernel.cell_of(table, entry)
+    kernel.set_cell(table, entry, cells.added(table.notes, cell, paths, graph.kept_state(row)))
 
 
 def _add_weighted(graph: Graph, entry: int, state: State, paths: Any) -> None:
