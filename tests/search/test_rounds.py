@@ -185,12 +185,13 @@ def test_threads_share_a_layer_and_may_be_stopped_in_it(tmp_path, monkeypatch):
 
 
 def test_threads_are_given_up_where_they_prove_slower():
-    pacer, moves, is_alone = pacing.Pacer(compares=True), 0, True
+    pacer, is_alone, seconds = pacing.Pacer(compares=True), True, []
     for _ in range(1000):
-        if pacer.should_move(is_alone, 0.01 if is_alone else 0.03, 1, 10**4, 10**6):
-            pacer.note_move(is_alone)
-            is_alone, moves = not is_alone, moves + 1
-    assert is_alone and moves == 2
+        seconds.append(0.01 if is_alone else 0.03)
+        if pacer.should_move(is_alone, seconds[-1], 1, 10**4, 10**6):
+            pacer.note_move()
+            is_alone = not is_alone
+    assert 10 < sum(seconds) < 11
 
 
 def test_hooks_that_do_not_compile_go_on_from_disk(tmp_path, layouts):

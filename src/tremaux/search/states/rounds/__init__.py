@@ -10,6 +10,7 @@ rounds                  sets a question up, and saves it
 coordinator             starts each round, and decides how many shards there are
 pacing                  whether several threads are worth their cost
 site, bags              the shards of one machine, and the states that wait for them
+barrier                 lets threads go on to the next round by themselves
 kernel, compiled        the work on one shard in machine code
 python                  the same in dicts, for hooks that do not compile
 cluster                 sites on the workers of Dask

@@ -15,6 +15,7 @@ from typing import IO
 from tremaux.errors import MemoryLimit
 
 LARGEST_PIECE, WORTH_JOINING = 2**20, 2**17
+Piece = bytes | memoryview
 
 
 def default_folder() -> str:
@@ -27,7 +28,7 @@ class Bag:
     """The pieces of each shard. Its file has no name, so it goes when the process does."""
 
     def __init__(self) -> None:
-        self.held: dict[int, list[bytes]] = defaultdict(list)
+        self.held: dict[int, list[Piece]] = defaultdict(list)
         self.places: dict[int, array[int]] = defaultdict(lambda: array("q"))
         """Where each of a shard's pieces starts in the file, and its length."""
         self.sizes: dict[int, int] = defaultdict(int)
@@ -48,14 +49,14 @@ class Bags:
         self._lock = threading.RLock()
         self.in_memory = self.on_disk = 0
 
-    def add(self, name: Hashable, shard: int, piece: bytes) -> None:
+    def add(self, name: Hashable, shard: int, piece: Piece) -> None:
         with self._lock:
             bag = self._bags[name]
             bag.held[shard].append(piece)
             bag.sizes[shard] += len(piece)
             self.in_memory += len(piece)
 
-    def take(self, name: Hashable, shard: int, from_disk: bool = True) -> bytes:
+    def take(self, name: Hashable, shard: int, from_disk: bool = True) -> Piece:
         """Remove a piece. It is empty if there is none."""
         with self._lock:
             bag = self._bags[name]
@@ -75,7 +76,7 @@ class Bags:
         with self._lock:
             bag = self._bags[name]
             held, places = list(bag.held.get(shard, ())), bag.places[shard][:]
-        yield from held
+        yield from map(bytes, held)
         for start, size in zip(places[::2], places[1::2], strict=True):
             yield self._read(bag, start, size)
 
@@ -113,7 +114,7 @@ class Bags:
         if not self._is_named and self.on_disk + self.in_memory > free:
             raise OSError(0, "half of its free space is used")
 
-    def _spill(self, bag: Bag, shard: int, pieces: list[bytes]) -> None:
+    def _spill(self, bag: Bag, shard: int, pieces: list[Piece]) -> None:
         while pieces:
             bag.file = bag.file or tempfile.TemporaryFile(buffering=0, dir=self.folder)  # noqa: SIM115
             pieces.append(piece := self._joined(pieces, LARGEST_PIECE))
@@ -125,13 +126,13 @@ class Bags:
             bag.file_size += len(piece)
             self.in_memory, self.on_disk = self.in_memory - len(piece), self.on_disk + len(piece)
 
-    def _joined(self, pieces: list[bytes], most: int) -> bytes:
+    def _joined(self, pieces: list[Piece], most: int) -> Piece:
         """Remove the last few of `pieces`, as one."""
         some, room = [pieces.pop()], min(self.quota // 8, most)
         room -= len(some[0])
         while pieces and (room := room - len(pieces[-1])) >= 0:
             some.append(pieces.pop())
-        return b"".join(some)
+        return b"".join(some) if some[1:] else some[0]
 
     def _read(self, bag: Bag, start: int, size: int) -> bytes:
         assert bag.file

@@ -10,6 +10,7 @@ import pickle
 import threading
 import time
 import uuid
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import suppress
@@ -21,6 +22,8 @@ import tblib.pickling_support
 
 from tremaux.errors import InputError
 from tremaux.running.shipping import packed, unpacked
+from tremaux.search.states.rounds.bags import Piece
+from tremaux.search.states.rounds.barrier import Crew
 from tremaux.search.states.rounds.coordinator import Plan, SiteLost
 from tremaux.search.states.rounds.site import Layout, Parcel, Report, Site, Terms
 from tremaux.support import memory
@@ -30,7 +33,8 @@ from tremaux.support.extras import need
 SLICE_SECONDS = 0.5
 KEEP_EVERY, KEEP_SHARE = 0.5, 0.2  # seconds at least, and the most of the time that it may take
 CONNECT_SECONDS = 5
-MOST_UNSENT = 16  # pieces
+MESSAGE_BYTES = 2**21  # each message costs Dask as much as copying a megabyte
+MOST_UNSENT = 2  # messages for each other site
 MOST_LOSSES = 10  # in a row
 
 Recipe = Callable[[int, int], Site]
@@ -89,11 +93,13 @@ class Cluster:
         orders = [(to, "move", SLICE_SECONDS, parcels * (k == self._turn)) for k, to in each]
         return all((yield from self._results(orders)))
 
-    def work(self, threads: int, depth: int, terms: Terms) -> Plan[list[Report]]:
+    def work(self, threads: int, depth: int, terms: Terms, serial: int) -> Plan[list[list[Report]]]:
+        most = -(-threads // len(self._threads))
+        crews = [Crew(serial, min(own, most)) for own, _ in self.capacities]
         orders = [
-            (address, "work", SLICE_SECONDS, thread, depth, terms)
-            for address, (own, _) in zip(self._threads, self.capacities, strict=True)
-            for thread in range(min(own, -(-threads // len(self._threads))))
+            (address, "work", SLICE_SECONDS, thread, depth, terms, crew)
+            for address, crew in zip(self._threads, crews, strict=True)
+            for thread in range(crew.threads)
         ]
         return (yield from self._results(orders))
 
@@ -168,6 +174,27 @@ _posts: dict[tuple[str, str], "_Post"] = {}
 """On a worker: its site for each search, by the search's name and the worker's address."""
 
 
+class _Message:
+    """Pieces for one site. It is used again, since a worker gives freed memory back at once."""
+
+    def __init__(self) -> None:
+        self.content, self.size = bytearray(), 0
+        self.labels: list[tuple[Any, int, int]] = []
+
+    def add(self, bag: Any, shard: int, piece: Piece) -> None:
+        start, self.size = self.size, self.size + len(piece)
+        if self.size > len(self.content):
+            self.content = self.content + bytes(self.size)
+        memoryview(self.content)[start : self.size] = piece
+        self.labels.append((bag, shard, len(piece)))
+
+    def clear(self) -> None:
+        """Raises `BufferError` if its bytes are still in use, as by a worker of this process."""
+        self.content.append(0)
+        self.content.pop()
+        self.size, self.labels = 0, []
+
+
 class _Post:
     """A site with its ties to the others."""
 
@@ -180,7 +207,11 @@ class _Post:
         self.busy = threading.Condition()
         self.orders = 0
         """How many are being obeyed."""
-        self._unsent: list[Any] = []
+        self._unsent: list[tuple[Any, _Message]] = []
+        self._mail: dict[int, _Message] = {}
+        self._spare: list[_Message] = []
+        self._queues: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        """An `asyncio.Lock` is fair, so a site's messages come in the order sent."""
         self._lock = threading.Lock()
         self._pool: Any = None
         worker.handlers["tremaux_pieces"] = _receive
@@ -188,7 +219,8 @@ class _Post:
     def join(self, _: bytes, addresses: list[str]) -> tuple[tuple[int, int], Any]:
         with self.busy:  # an order from before a loss may still be running
             self.busy.wait_for(lambda: self.orders == 1)
-        self.addresses, self._unsent = addresses, []
+        self.addresses, self._unsent, self._mail = addresses, [], {}
+        self._queues.clear()
         self.site.number, self.site.sites = addresses.index(self.worker.address), len(addresses)
         return self.site.capacity(), self.site.bags.names()
 
@@ -217,39 +249,61 @@ class _Post:
     def exported(self) -> list[Parcel]:
         return list(islice(self._exported, 16))
 
-    def _send(self, site: int, bag: Any, shard: int, piece: bytes) -> None:
-        loop = self.worker.loop.asyncio_loop
-        sending = self._sent(self.addresses[site], bag, shard, piece)
+    def _send(self, site: int, bag: Any, shard: int, piece: Piece) -> None:
+        """An empty piece, such as a vote, goes at once."""
         with self._lock:
-            self._unsent.append(asyncio.run_coroutine_threadsafe(sending, loop))
-        self.wait(MOST_UNSENT)
+            if site not in self._mail:
+                self._mail[site] = self._spare.pop() if self._spare else _Message()
+            self._mail[site].add(bag, shard, piece)
+            most = min(MESSAGE_BYTES, self.site.bags.quota // (8 * self.site.sites))
+            if not piece or self._mail[site].size >= most:
+                self._dispatch(site)
+                self._wait(MOST_UNSENT * (self.site.sites - 1))
 
-    async def _sent(self, address: str, bag: Any, shard: int, piece: bytes) -> None:
+    def flush(self) -> None:
+        with self._lock:
+            for site in list(self._mail):
+                self._dispatch(site)
+            self._wait(0)
+
+    def _dispatch(self, site: int) -> None:
+        sending = self._sent(self.addresses[site], message := self._mail.pop(site))
+        sent = asyncio.run_coroutine_threadsafe(sending, self.worker.loop.asyncio_loop)
+        self._unsent.append((sent, message))
+
+    def _wait(self, most_unsent: int) -> None:
+        while self._unsent and (len(self._unsent) > most_unsent or self._unsent[0][0].done()):
+            sent, message = self._unsent.pop(0)
+            try:
+                sent.result()
+            except OSError:
+                raise SiteLost from None
+            with suppress(BufferError):
+                message.clear()
+                self._spare.append(message)
+
+    async def _sent(self, address: str, message: _Message) -> None:
         dask = need("distributed", "cluster")
         if self._pool is None:
             arguments = self.worker.connection_args
             self._pool = dask.core.ConnectionPool(
                 timeout=CONNECT_SECONDS, connection_args=arguments
             )
-        await self._pool
-        place = self.name, address, bag, shard
-        await self._pool(address).tremaux_pieces(
-            place=place, piece=dask.protocol.to_serialize(piece)
-        )
-
-    def wait(self, most_unsent: int) -> None:
-        with self._lock:
-            while len(self._unsent) > most_unsent:
-                try:
-                    self._unsent.pop(0).result()
-                except OSError:
-                    raise SiteLost from None
+        async with self._queues[address]:
+            await self._pool
+            await self._pool(address).tremaux_pieces(
+                place=(self.name, address),
+                labels=message.labels,
+                pieces=dask.protocol.to_serialize(memoryview(message.content)[: message.size]),
+            )
 
 
-async def _receive(place: Any, piece: bytes) -> None:
-    name, address, bag, shard = place
-    if post := _posts.get((name, address)):
-        post.site.bags.add(tuple(bag), shard, bytes(piece))
+async def _receive(place: Any, labels: Any, pieces: Any) -> None:
+    rest = memoryview(pieces)
+    if post := _posts.get(tuple(place)):
+        for bag, shard, size in labels:
+            post.site.receive(tuple(bag), shard, rest[:size])
+            rest = rest[size:]
 
 
 def _obey(name: str, order: bytes) -> bytes:
@@ -263,7 +317,7 @@ def _obey(name: str, order: bytes) -> bytes:
             post.orders += 1
         try:
             result = getattr(post if hasattr(post, verb) else post.site, verb)(*args)
-            post.wait(0)
+            post.flush()
         finally:
             with post.busy:
                 post.orders -= 1

@@ -1,6 +1,5 @@
 """A thread's work on shards, in machine code. `site.Hand` says what each method does."""
 
-import ctypes
 from array import array
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -14,6 +13,7 @@ from tremaux.search.hooks import Hooks
 from tremaux.search.states import expanding
 from tremaux.search.states.compiled import GraphKernel
 from tremaux.search.states.expanding import DONE, FULL, GROW, PAUSED
+from tremaux.search.states.rounds.bags import Piece
 from tremaux.search.states.rounds.kernel import CELL_BYTES
 from tremaux.search.states.rounds.rule import Rule
 from tremaux.search.states.rounds.shortest import WAY_BYTES, Unordered
@@ -74,7 +74,7 @@ class Outbox:
     def seal(self, shard: int) -> None:
         if size := self.filled.words[shard]:
             start, self.filled.words[shard] = shard * self.chunk, 0
-            self.post(self.depth, shard, self.memory.bytes[start : start + size].tobytes())
+            self.post(self.depth, shard, self.memory.bytes[start : start + size])
 
     def flush(self) -> None:
         for shard, size in enumerate(self.filled.words.tolist()):
@@ -160,11 +160,11 @@ class CompiledHand:
             elif status == DONE or (status == PAUSED and not work.staged):
                 return status
 
-    def _read(self, table: ShardTable, piece: bytes, is_direct: bool) -> bytes:
+    def _read(self, table: ShardTable, piece: Piece, is_direct: bool) -> Piece:
         work = self.work
         if len(piece) + 8 > len(self._input.bytes):  # the kernel reads whole words
             self._input = Memory(len(piece) // 4)
-        ctypes.memmove(start := self._input.address, piece, len(piece))
+        self._input.bytes[: len(piece)], start = piece, self._input.address
         work.cursor, work.cursor_end, work.staged, work.has_news = start, start + len(piece), 0, 0
         while (status := self._run(table, expanding.READ, self._outbox, is_direct)) == PAUSED:
             pass
@@ -174,7 +174,7 @@ class CompiledHand:
     def scatter(self, piece: bytes) -> None:
         self._read(self._no_table, piece, is_direct=False)
 
-    def absorb(self, table: ShardTable, piece: bytes, are_seen: bool) -> bytes:
+    def absorb(self, table: ShardTable, piece: Piece, are_seen: bool) -> Piece:
         has_recurred = self.work.has_recurred
         rest, fields = self._read(table, piece, is_direct=True), table.fields
         if are_seen:
@@ -246,7 +246,7 @@ class CompiledHand:
                 fields.node = end if layer < 0 else start
                 work.cursor, work.staged = start, 0
                 work.cursor_end = min(end, start + self._dumped.chunk // 4)
-                self._dumped.post = lambda _, __, piece: pieces.append(piece)
+                self._dumped.post = lambda _, __, piece: pieces.append(bytes(piece))
                 self._run(table, expanding.DUMP, self._dumped, False)
                 self._dumped.flush()
                 start = work.cursor

@@ -5,12 +5,13 @@ import math
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from functools import partial
-from itertools import count
+from itertools import count, zip_longest
 from typing import Any, Protocol, TypeVar
 
 from tremaux.errors import DepthError, MemoryLimit
 from tremaux.running.job import Unsaved
 from tremaux.running.stepwise import AT_REST, Step
+from tremaux.search.states.rounds.barrier import Crew
 from tremaux.search.states.rounds.pacing import Pacer
 from tremaux.search.states.rounds.recurrence import Recurrence
 from tremaux.search.states.rounds.rule import Findings, Rule
@@ -51,7 +52,7 @@ class Sites(Protocol):
     def move(self, parcels: list[Parcel]) -> Plan[bool]:
         """As `Site.move`, on each. One of them gets the parcels."""
 
-    def work(self, threads: int, depth: int, terms: Terms) -> Plan[list[Report]]:
+    def work(self, threads: int, depth: int, terms: Terms, serial: int) -> Plan[list[list[Report]]]:
         """As `Site.work`, on at most so many threads of each."""
 
     def kept(self) -> Plan[bool]:
@@ -94,17 +95,17 @@ class Here:
         yield 0
         return is_over
 
-    def work(self, threads: int, depth: int, terms: Terms) -> Plan[list[Report]]:
-        reports: list[Report] = []
+    def work(self, threads: int, depth: int, terms: Terms, serial: int) -> Plan[list[list[Report]]]:
+        crew, reports = Crew(serial, min(threads, self.site.threads)), list[list[Report]]()
         errors: list[Exception] = []
 
         def work(thread: int, budget: float) -> None:
             try:
-                reports.append(self.site.work(budget, thread, depth, terms))
+                reports.append(self.site.work(budget, thread, depth, terms, crew))
             except Exception as error:
                 errors.append(error)
 
-        yield [partial(work, thread) for thread in range(min(threads, self.site.threads))]
+        yield [partial(work, thread) for thread in range(crew.threads)]
         if errors:
             raise errors.pop()
         return reports
@@ -188,30 +189,35 @@ class Coordinator:
         while True:
             began, depth, layout = time.perf_counter(), self.depth, self.layout
             terms = self._recurrence.mask, self.rule.terms(findings)
-            reports = yield from self.sites.work(layout.shards, depth, terms)
+            slices = yield from self.sites.work(layout.shards, depth, terms, next(self._serials))
             seconds += time.perf_counter() - began
-            explored = self._add(reports)
-            if self.depth > self.max_depth and findings.size_at(self.depth):
-                raise DepthError.at(self.max_depth)
+            explored = 0
+            for each_thread in zip_longest(*slices):
+                explored += self._add(reports := list(filter(None, each_thread)))
+                if self.depth > self.max_depth and findings.size_at(self.depth):
+                    raise DepthError.at(self.max_depth)
+                is_done = all(report and report.is_done for report in each_thread)
+                if is_done and self._end_round():
+                    return
             if any(report.is_crowded for report in reports):
                 yield from self._rearrange(*self._roomier())
-            elif all(report.is_done for report in reports):
-                self._recurrence.end_layer()
-                self.depth += 1
-                if self.rule.end_round(findings, self.depth) or not findings.size_at(
-                    self.depth - 1
-                ):
-                    return
-                if (yield from self.sites.kept()):
-                    self._kept = copy.deepcopy((self.depth, findings))
+            elif is_done and (yield from self.sites.kept()):
+                self._kept = copy.deepcopy((self.depth, findings))
             if self.limit is not None and findings.counts.get(None, 0) >= self.limit:
                 return
-            if self.depth > depth:
+            if self.depth > depth and self.layout is layout:
                 if better := self._suited(seconds, self.depth - depth, findings.states - states):
                     yield from self._rearrange(*better)
                 seconds, states = 0.0, findings.states
             yield explored
             yield AT_REST
+
+    def _end_round(self) -> bool:
+        """Returns whether the search is over."""
+        self._recurrence.end_layer()
+        self.depth += 1
+        is_over = self.rule.end_round(self.findings, self.depth)
+        return is_over or not self.findings.size_at(self.depth - 1)
 
     def _add(self, reports: list[Report]) -> int:
         """Returns how many states were explored. A lone shard may have gone down several layers."""
@@ -266,7 +272,7 @@ class Coordinator:
             if 16 * max(self.findings.sizes[-2:]) > self.findings.states:
                 raise Unordered
             return None
-        self._pacer.note_move(is_alone)
+        self._pacer.note_move()
         return (threads if is_alone else 1), True
 
     def _rearrange(self, shards: int, is_resident: bool) -> Plan[None]:

@@ -22,6 +22,7 @@ from tremaux.errors import InputError, ProblemError
 from tremaux.search import shapes
 from tremaux.search.hooks import Hooks
 from tremaux.search.states.graph import key_function
+from tremaux.search.states.rounds.bags import Piece
 from tremaux.search.states.rounds.rule import Rule
 from tremaux.search.states.rounds.site import Post, Report, Terms
 from tremaux.search.surroundings import Watch, surroundings
@@ -84,8 +85,8 @@ class PythonHand:
         for line in piece.splitlines(keepends=True):
             self._send(self.read(line)[0], line)
 
-    def absorb(self, table: DictTable, piece: bytes, are_seen: bool) -> bytes:
-        lines = piece.splitlines(keepends=True)
+    def absorb(self, table: DictTable, piece: Piece, are_seen: bool) -> Piece:
+        lines = bytes(piece).splitlines(keepends=True)
         table.bytes_each = BYTES_EACH + BYTES_A_CHARACTER * len(piece) // len(lines)
         while lines and table.size < table.quota:
             key, state, note = self.read(lines.pop())

@@ -79,7 +79,7 @@ class Rule(ABC):
     can_be_ordered: ClassVar[bool] = False
     """Whether it has a quicker way for a single shard, in which states stay in the order found."""
     may_run_on: ClassVar[bool] = True
-    """Whether a lone shard may go on to the next layer without a word to the coordinator."""
+    """Whether the shards may go on to the next layer without a word to the coordinator."""
     keeps_notes: ClassVar[bool] = False
     """Whether a key may have several notes, which are needed for as long as it is."""
     payload: ClassVar[int] = 0

@@ -14,16 +14,18 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import count
 from threading import Lock, RLock
 from typing import Any, Protocol
 
-from tremaux.search.states.rounds.bags import Bags
+from tremaux.search.states.rounds.bags import Bags, Piece
+from tremaux.search.states.rounds.barrier import HAS_EXPLORED, MUST_STOP, ROLL_CALL, Barrier, Crew
 from tremaux.search.states.rounds.rule import Findings, Rule
 
 SEEN = -1
 """In the place of a depth: the states that have been explored, where those are still needed."""
-Post = Callable[[int, int, bytes], None]
-"""Takes a depth, a shard, and a piece for it."""
+Post = Callable[[int, int, Piece], None]
+"""Takes a depth, a shard, and a piece for it, which is only lent."""
 Parcel = tuple[int, bytes]
 """A depth, and a piece of any shards' states at that depth."""
 Terms = tuple[int, Any]
@@ -32,6 +34,7 @@ Terms = tuple[int, Any]
 TABLE_SHARE, BAG_SHARE, OUTBOX_SHARE = 0.6, 0.15, 0.15  # of a machine's memory limit
 SMALLEST_CHUNK, LARGEST_CHUNK = 2**9, 2**18
 LARGEST_TABLE = 2**31  # bytes; an entry must fit 32 bits
+ROLL_CALL_SECONDS, WAIT_SECONDS = 0.01, 0.001  # the second is between two looks at the bags
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ class Layout:
 
 @dataclass
 class Report:
-    """What came of one thread's slice."""
+    """What came of one thread's slice, in one round."""
 
     findings: Findings
     digests: list[int] = field(default_factory=list)
@@ -83,7 +86,7 @@ class Hand(Protocol):
     def scatter(self, piece: bytes) -> None:
         """Send each state of a piece to its shard."""
 
-    def absorb(self, table: Any, piece: bytes, are_seen: bool) -> bytes:
+    def absorb(self, table: Any, piece: Piece, are_seen: bool) -> Piece:
         """Take states into the next layer. Returns those for which there was no room."""
 
     def turn(self, table: Any) -> None:
@@ -125,7 +128,7 @@ class Shard:
 
 
 class Site:
-    """`send(site, bag, shard, piece)` carries a piece to another site."""
+    """`send(site, bag, shard, piece)` has another site `receive` a piece, in order."""
 
     def __init__(
         self, rule: Rule, new_hand: Callable[[], Hand], threads: int, limit: int, folder: str | None
@@ -134,14 +137,14 @@ class Site:
         self.hands = defaultdict[int, Hand](new_hand)
         self.bags = Bags(int(BAG_SHARE * limit), folder)
         self.number, self.sites = 0, 1
-        self.send: Callable[[int, Any, int, bytes], None] = lambda *_: None
+        self.send: Callable[[int, Any, int, Piece], None] = lambda *_: None
         self.layout, self.depth = Layout(-1, 1, True), -1
         self._shards: dict[int, Shard] = {}
         self._spare_tables: list[Any] = []
         self._waiting: deque[int] = deque()
         self._aims: dict[int, Any] = {}
         self._moving: Iterator[Parcel] = iter(())
-        self._is_crowded, self._resting, self._lock = False, False, Lock()
+        self._is_crowded, self._barrier, self._lock = False, Barrier(), Lock()
 
     def capacity(self) -> tuple[int, int]:
         """Its threads, and the bytes that its tables may take."""
@@ -192,11 +195,50 @@ class Site:
             if takes:
                 self.bags.drop(name)
 
-    def work(self, budget: float, thread: int, depth: int, terms: Terms) -> Report:
-        """Explore states at `depth` for about `budget` seconds."""
-        report, deadline = Report(self.rule.findings(depth, [0]), [0]), time.perf_counter() + budget
+    def work(
+        self, budget: float, thread: int, depth: int, terms: Terms, crew: Crew
+    ) -> list[Report]:
+        """Explore for about `budget` seconds: at `depth`, and if the rule allows it, deeper."""
+        reports, deadline = list[Report](), time.perf_counter() + budget
+        if crew.threads * self.sites == 1 or not self.rule.may_run_on:
+            return [self._round(thread, depth, terms, deadline)]
+        self._barrier.forget(crew.serial)
+        self._vote(crew, ROLL_CALL, 0)
+        for present in count(depth):
+            began = time.perf_counter()
+            reports.append(report := self._round(thread, present, terms, deadline))
+            must_stop = not report.is_done or 2 * time.perf_counter() - began > deadline
+            has_explored = any(report.findings.sizes)
+            self._vote(crew, present, MUST_STOP * must_stop | HAS_EXPLORED * has_explored)
+            if must_stop or not self._all_go_on(thread, crew, present, deadline):
+                break
+        return reports
+
+    def _vote(self, crew: Crew, depth: int, vote: int) -> None:
+        voters, bits = self._barrier.vote(("threads", crew.serial, depth), vote)
+        for site in range(self.sites if voters == crew.threads else 0):
+            self._send(site, ("sites", crew.serial, depth), bits, b"")
+
+    def _all_go_on(self, thread: int, crew: Crew, depth: int, deadline: float) -> bool:
+        """Wait for the votes. To give up does no harm: the thread is just late for the next round.
+
+        One that has not answered the roll call may be waiting for this very thread to be free.
+        """
+        barrier, began = self._barrier, time.perf_counter()
+        while (now := time.perf_counter()) < deadline:
+            if barrier.tally(("sites", crew.serial, ROLL_CALL), 0, 0)[0] < self.sites and (
+                self.sites == 1 or now > began + ROLL_CALL_SECONDS
+            ):
+                return False
+            voters, bits = barrier.tally(("sites", crew.serial, depth), self.sites, WAIT_SECONDS)
+            if voters == self.sites:
+                return bits == HAS_EXPLORED
+            self._absorb_early(self.hands[thread], self._shards_of(thread), depth)
+        return False
+
+    def _round(self, thread: int, depth: int, terms: Terms, deadline: float) -> Report:
+        report = Report(self.rule.findings(depth, [0]), [0])
         with self._lock:
-            self._resting = False
             if self.depth != depth:
                 self._begin_round(depth)
         hand = self._aimed(thread, depth + 1)
@@ -207,10 +249,8 @@ class Site:
                     self._work_on(shard, hand, report, deadline)
             elif not self._assist(hand, thread, report):
                 hand.flush()
-                self._absorb_early(hand, list(self._shards.values()))
-                report.is_done = self._resting = True
-            is_ahead = shard and self._is_ahead(shard)
-            if time.perf_counter() > deadline or len(report.digests) > 1 or is_ahead:
+                report.is_done = True
+            if time.perf_counter() > deadline or len(report.digests) > 1:
                 break
         hand.check()
         report.in_tables = sum(shard.table.size for shard in list(self._shards.values()))
@@ -264,9 +304,10 @@ class Site:
                 own = shard.number if layout.is_resident else -1
                 is_done = hand.explore(shard.table, report, own, is_alone)
                 shard.depth = report.findings.depth + len(report.digests) - 1
-            self._absorb_early(hand, [shard] if self._has_one_each else list(self._shards.values()))
+            shards = [shard] if self._has_one_each else list(self._shards.values())
+            self._absorb_early(hand, shards, self.depth)
             self.bags.relieve()
-            if time.perf_counter() > deadline or shard.depth > self.depth or self._is_ahead(shard):
+            if time.perf_counter() > deadline or shard.depth > self.depth:
                 break
         if not is_done:
             with self._lock:
@@ -280,18 +321,13 @@ class Site:
         shards = list(self._shards.values()) if is_shared else []
         if not any(s.depth == self.depth and hand.assist(s.table, report) for s in shards):
             return False
-        own = thread * self.sites + self.number
-        self._absorb_early(hand, [s for s in shards if s.number == own or not self._has_one_each])
+        self._absorb_early(hand, self._shards_of(thread), self.depth)
         self.bags.relieve()
         return True
 
-    def _is_ahead(self, shard: Shard) -> bool:
-        """Whether so much waits for threads that have finished that they should be called back."""
-        if not (
-            self.layout.is_resident and self._has_one_each and self.sites == 1 and self._resting
-        ):
-            return False
-        return bool(self.bags.in_memory > max(shard.table.size // 8, 4 * LARGEST_CHUNK))
+    def _shards_of(self, thread: int) -> list[Shard]:
+        own, shards = thread * self.sites + self.number, list(self._shards.values())
+        return [shard for shard in shards if shard.number == own or not self._has_one_each]
 
     def _waits(self) -> bool:
         return bool(self.bags.sizes((self.layout.serial, self.depth + 1)))
@@ -306,6 +342,7 @@ class Site:
     def _open(self, shard: Shard, hand: Hand) -> None:
         """Take in one piece of what the shard needs for this round; or with all that, turn."""
         serial, number = self.layout.serial, shard.number
+        piece: Piece
         if piece := next(shard.unread, b""):
             name, rest = (serial, SEEN), hand.absorb(shard.table, piece, are_seen=True)
         elif piece := self.bags.take(name := (serial, self.depth), number):
@@ -318,13 +355,13 @@ class Site:
             self.bags.add(name, number, rest)
             self._is_crowded = True
 
-    def _absorb_early(self, hand: Hand, shards: list[Shard]) -> None:
-        """Merging the next layer as it comes keeps the bags small."""
-        name = self.layout.serial, self.depth + 1
+    def _absorb_early(self, hand: Hand, shards: list[Shard], depth: int) -> None:
+        """Merging the layer after `depth` as it comes keeps the bags small."""
+        name = self.layout.serial, depth + 1
         for shard in shards if self.layout.is_resident else ():
-            if shard.depth == self.depth and shard.lock.acquire(blocking=False):
+            if shard.lock.acquire(blocking=False):
                 try:
-                    while not shard.is_full and (
+                    while (shard.depth, shard.is_full) == (depth, False) and (
                         piece := self.bags.take(name, shard.number, False)
                     ):
                         if rest := hand.absorb(shard.table, piece, are_seen=False):
@@ -351,19 +388,28 @@ class Site:
             self._aims[thread] = name
         return hand
 
-    def _post(self, serial: int, depth: int, shard: int, piece: bytes) -> None:
-        name = serial, depth
-        if shard % self.sites == self.number:
-            self.bags.add(name, shard, piece)
+    def _post(self, serial: int, depth: int, shard: int, piece: Piece) -> None:
+        self._send(shard % self.sites, (serial, depth), shard, piece)
+
+    def _send(self, site: int, name: Any, shard: int, piece: Piece) -> None:
+        if site == self.number:
+            self.receive(name, shard, bytes(piece))
         else:
-            self.send(shard % self.sites, name, shard, piece)
+            self.send(site, name, shard, piece)
+
+    def receive(self, name: Any, shard: int, piece: Piece) -> None:
+        """A piece for a bag; or a site's vote, which comes after all its pieces of that round."""
+        if name[0] == "sites":
+            self._barrier.vote(name, shard)
+        else:
+            self.bags.add(name, shard, piece)
 
     def _flush(self) -> None:
         for thread in self._aims:
             self.hands[thread].flush()
 
     def _taken(self, name: Any, shard: int) -> Iterator[bytes]:
-        return iter(partial(self.bags.take, name, shard), b"")
+        return map(bytes, iter(partial(self.bags.take, name, shard), b""))
 
     def _names(self, is_wanted: Callable[[Any], bool]) -> list[Any]:
         """A layer's bag is known by its layout's serial number and its depth."""
