@@ -134,9 +134,11 @@ FUNCTIONS: dict[Any, Emit] = {
     prelude.primitives.keep_order: _statement(tables.keep_order),
     prelude.primitives.keeps_order: lambda code, keys: constant(keys.cell.is_marked("tabled")),
     prelude.primitives.made_either_way: tables.made_either_way,
+    prelude.primitives.with_slots: tables.with_slots,
     prelude.primitives.is_same: tables.is_same,
     prelude.primitives.as_tuple: tables.as_tuple,
     prelude.primitives.has_room: sequences.has_room,
+    prelude.primitives.may_be_grid: tables.may_be_grid,
     prelude.primitives.is_direct: tables.is_direct,
     prelude.primitives.outgrow_direct: _statement(tables.outgrow_direct),
     prelude.primitives.refill: _statement(sequences.refill),
@@ -153,7 +155,10 @@ FUNCTIONS: dict[Any, Emit] = {
     prelude.primitives.text: lambda code, points: gather(code, "str", points),
     **{
         getattr(prelude.primitives, name): getattr(packed, name)
-        for names in ("are_bytes per_word word_at", "block_at blocks_differ concatenated")
+        for names in (
+            "are_bytes per_word word_at block_at blocks_differ",
+            "concatenated words_of room",
+        )
         for name in names.split()
     },
     **{

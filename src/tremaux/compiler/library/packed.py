@@ -3,22 +3,22 @@
 One may end in the middle of those. The arena has room after it, so that all of them can be read.
 """
 
+import ctypes
+
 from llvmlite import ir
 
 from tremaux.compiler.frontend import data
 from tremaux.compiler.lowering.flow import Code
 from tremaux.compiler.lowering.iteration import Body, each
 from tremaux.compiler.types import integers, layout, sequences
-from tremaux.compiler.types.inference import MAX_LENGTH, IntType
+from tremaux.compiler.types.inference import MAX_LENGTH, IntType, Type
 from tremaux.compiler.types.values import I64, IR, Int, Seq, Value, Wrapping, constant, flag
 
 
 def are_bytes(code: Code, a: Value, b: Value) -> Value:
     if not (code.is_whole and isinstance(a, Seq) and isinstance(b, Seq)):
         return constant(False)
-    types = a.cell.type, b.cell.type
-    are_words = all(isinstance(t, IntType) and -(2**63) <= t.lo < t.hi < 2**63 for t in types)
-    return constant(are_words and _size(a) == _size(b))
+    return constant(_is_word(a.cell.type) and _is_word(b.cell.type) and _size(a) == _size(b))
 
 
 def per_word(code: Code, items: Seq) -> Value:
@@ -40,6 +40,20 @@ def blocks_differ(code: Code, a: Seq, i: Int, b: Seq, j: Int, count: Int) -> Val
     flags = code.b.icmp_unsigned("!=", _load(code, a, i, block), _load(code, b, j, block))
     mask = code.resize(code.b.bitcast(flags, ir.IntType(lanes)), I64)
     return flag(code.negate(code.is_zero(code.b.and_(mask, _ones(code, count, 1)))))
+
+
+def _is_word(type_: Type | None) -> bool:
+    return isinstance(type_, IntType) and -(2**63) <= type_.lo < type_.hi < 2**63
+
+
+def words_of(code: Code, items: Seq) -> Value:
+    if sequences.stride(code, items.cell) != 1:  # its type is yet to be learnt
+        code.doubt()
+    return Wrapping(sequences.view(code, items).data, ctypes.c_int64)
+
+
+def room(code: Code, count: Int) -> Value:
+    return Wrapping(code.allocate(integers.low_bits(code, count, 64)), ctypes.c_int64)
 
 
 def _size(items: Seq) -> int:

@@ -16,7 +16,7 @@ from tremaux.compiler.lowering.flow import Code
 from tremaux.compiler.lowering.iteration import fields_of, gather, is_box, is_record_of, present
 from tremaux.compiler.lowering.operators import sequence_kind
 from tremaux.compiler.refusal import Unsupported
-from tremaux.compiler.types import sequences
+from tremaux.compiler.types import integers, sequences
 from tremaux.compiler.types.inference import (
     BOOL,
     INT,
@@ -42,6 +42,7 @@ from tremaux.compiler.types.values import (
     flag,
 )
 
+_MOST_AXES = 6
 _MAPPINGS = containers.Dict | containers.Counter | containers.DictRecord | containers.Switch
 
 
@@ -135,6 +136,14 @@ def keep_order(code: Code, table: Tuple) -> None:
     hold_in_order(table.type)
 
 
+def with_slots(code: Code, table: Tuple, keys: Seq, length: Int) -> Value:
+    cell = code.place("slots").slot()
+    code.uses.append(("made", cell))
+    count = integers.low_bits(code, integers.within(code, length, 0, MAX_LENGTH), 64)
+    hold_in_order(TupleType((keys.type, SeqType("list", cell))))
+    return Tuple((keys, sequences.reserve(code, "list", cell, count)), table.cls)
+
+
 def hold_in_order(table: Any) -> None:
     """Have the sets of this type laid out as `containers.ordering` describes."""
     keys, slots = (part.cell for part in table.items)
@@ -145,7 +154,7 @@ def hold_in_order(table: Any) -> None:
         )
     keys.mark("tabled")
     slots.mark("index")
-    slots.accept(IntType(-2, MAX_LENGTH))
+    slots.root.pin(IntType(-(2**62), 2**62 - 1))  # a word each, however wide other integers are
 
 
 def _hashes_alike_everywhere(type_: Type | None) -> bool:
@@ -155,6 +164,24 @@ def _hashes_alike_everywhere(type_: Type | None) -> bool:
         case SeqType(kind, cell):
             return kind == "tuple" and _hashes_alike_everywhere(cell.type)
     return type_ is None or (isinstance(type_, IntType) and type_.kinds <= INT | BOOL)
+
+
+def may_be_grid(code: Code, known: Seq, key: Value) -> Value:
+    """The table's keys, and all that are sought in it, must be equally many integers."""
+    if not code.is_whole or known.cell.type is None:
+        return constant(False)
+    axes = _axes(key.type)
+    if axes is None or axes != _axes(known.cell.type):
+        known.cell.mark("hashed")
+    return constant(not known.cell.is_marked("hashed"))
+
+
+def _axes(type_: Type) -> int | None:
+    """How many integers a tuple has, or 0 for a lone one."""
+    parts = type_.items if isinstance(type_, TupleType) and issubclass(type_.cls, tuple) else ()
+    if all(isinstance(part, IntType) and part.kinds <= INT | BOOL for part in parts or (type_,)):
+        return len(parts) if len(parts) <= _MOST_AXES else None
+    return None
 
 
 def is_direct(code: Code, known: Seq, slots: Seq, key: Value) -> Value:

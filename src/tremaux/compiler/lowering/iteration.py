@@ -140,13 +140,8 @@ def each(code: Code, iterable: Value, body: Body) -> None:
             else:
                 for item in items:
                     body(item)
-        case Tuple((Seq(_, cell) as keys, _), cls) if issubclass(cls, containers.FrozenSet):
-            is_as_given = cell.facts & {"given", "made", "stored"} == {"given"}
-            each(
-                code,
-                keys if is_as_given else code.inline(containers.ordering.members, iterable),
-                body,
-            )
+        case Tuple() if is_record_of(iterable, containers.FrozenSet):
+            each(code, _in_order(code, iterable, containers.ordering.members), body)
         case Seq() if iterable.header:
             _each_of_changing_list(code, iterable, body)
         case Seq("list"):  # a later pass may give it a header
@@ -155,6 +150,12 @@ def each(code: Code, iterable: Value, body: Body) -> None:
             _each_left(code, iterable, body)
         case _:
             raise Unsupported(f"a loop over {iterable.describe()} is not compiled; make it a list")
+
+
+def _in_order(code: Code, members: Any, through_slots: Any) -> Any:
+    """The keys of a set. Those of one that came from outside and stays as it is are in order."""
+    is_as_given = members.items[0].cell.facts & {"given", "made", "stored"} == {"given"}
+    return members.items[0] if is_as_given else code.inline(through_slots, members)
 
 
 def each_unrolled_if_short(code: Code, iterable: Value, body: Body) -> None:
@@ -236,6 +237,8 @@ def known_length(code: Code, iterable: Value) -> IR | None:
 def gather(code: Code, kind: SeqKind, *parts: Value, total: IR | None = None) -> Seq:
     """A new sequence with the items of all `parts`. For a string, those are code points."""
     parts = tuple(present(code, part) for part in parts)
+    if code.is_whole and len(parts) == 1 and is_record_of(parts[0], containers.FrozenSet):
+        parts = (_in_order(code, parts[0], containers.ordering.listed),)
     if code.is_whole and not any(map(_may_run_code, parts)):
         parts = tuple(sequences.as_tuple(code, p) if _is_list(p) else p for p in parts)
     lengths = [known_length(code, part) for part in parts]

@@ -11,11 +11,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain
 from operator import is_
-from typing import Any
+from typing import Any, NamedTuple
 
 from llvmlite import ir
 
-from tremaux.compiler.backend.emitter import TOP, DeadEnd, Doubt
+from tremaux.compiler.backend.emitter import TOP, DeadEnd, Doubt, Use
 from tremaux.compiler.frontend import source
 from tremaux.compiler.frontend.inputs import Ref
 from tremaux.compiler.frontend.scopes import Scope
@@ -32,17 +32,28 @@ from tremaux.compiler.types.inference import (
     TupleType,
     Type,
     Word,
+    cells_in,
 )
+from tremaux.compiler.types.likeness import Layouts
 from tremaux.compiler.types.values import I64, IR, Broken, Callee, Known, Raw, Value
 
 MAX_INLINED = 24  # calls inside each other
 SHORT = 100  # nodes of the syntax tree
+LONG = 250  # blocks
 MAX_TRIES = 6  # at one function in one pass
 MAX_COPIES = 64  # of one function, inside one call of it
 _ALWAYS = (TOP, SPENT, CHECKSUM)  # the variables that any call may change
 _RESULT, DEPTH = "result", "depth of recursion"
 
 Run = Callable[[Definition, dict[str, Value]], Value]
+
+
+class Lesson(NamedTuple):
+    """What the definition of a routine has taught."""
+
+    layouts: Layouts
+    gives: dict[str, Type]
+    uses: list[Use]
 
 
 class Calls:
@@ -57,6 +68,9 @@ class Calls:
         self.copies: Counter[Definition] = Counter()
         self.subprograms: dict[Definition, Subprogram] = {}
         self.routines: dict[Any, Routine] = {}
+        self.models: dict[Any, Routine] = {}
+        """By the layouts of their arguments."""
+        self.postponed: list[tuple[Routine, Run]] = []
 
     def is_routine(self, scope: Scope) -> bool:
         is_marked = hasattr(scope.function.object, "llvm_attributes") and scope.is_own
@@ -74,10 +88,53 @@ class Calls:
             depth, self.depth = self.depth, 0  # it is not inside its caller
             try:
                 with code.apart(key):
-                    self.routines[key] = self._settled(Routine, node, scope, arguments, run)
+                    self.routines[key] = self._routine(node, scope, arguments, run)
             finally:
                 self.depth = depth
         return self.routines[key].call(scope, arguments)
+
+    def _routine(
+        self, node: Definition, scope: Scope, arguments: dict[str, Value], run: Run
+    ) -> "Routine":
+        """In a whole function, one definition serves for all sequences that are laid out alike.
+
+        If an earlier pass has seen what it teaches, it is put off until the pass proves the last.
+        """
+        code = self.code
+
+        def declared(lesson: Lesson | None = None) -> Routine:
+            with code.again():
+                routine = Routine(code, node, scope, arguments, lesson)
+            del routine.function.module.globals[routine.function.name]
+            return routine
+
+        if not code.is_whole:
+            return self._settled(Routine, node, scope, arguments, run)  # type: ignore[no-any-return]
+        before, lessons = Layouts(declared().takes.values()), code.inference.memory
+        if lesson := lessons.get((node, before.key)):
+            before.become(lesson.layouts)
+            routine = declared(lesson)
+            own = dict(zip(lesson.layouts.cells, before.cells, strict=True))
+            routine.uses = [(way, own.get(cell, cell)) for way, cell in lesson.uses]
+            model = self.models.setdefault((node, Layouts(routine.takes.values()).key), routine)
+            if model is routine:
+                self.postponed.append((routine, run))
+            routine.function, routine.gives = model.function, model.gives
+            return routine
+        routine = self._settled(Routine, node, scope, arguments, run)
+        after = Layouts(routine.takes.values())
+        if not any(map(cells_in, routine.gives.values())):
+            self.models[node, after.key] = routine
+            lessons[node, after.key] = lesson = Lesson(after, routine.gives, routine.uses)
+            if before.may_become(after):
+                lessons[node, before.key] = lesson
+        return routine  # type: ignore[no-any-return]
+
+    def define_postponed(self) -> None:
+        while self.postponed and not self.code.inference.changed:
+            routine, run = self.postponed.pop()
+            routine.function.module.add_global(routine.function)
+            routine.define(run)
 
     def is_recursive(self, node: Definition) -> bool:
         return ("recursive", node) in self.code.inference.memory
@@ -128,6 +185,7 @@ class Calls:
     def is_worth_inlining(self, node: Definition) -> bool:
         """A short function whose calls branch is copied into itself once, which halves them."""
         is_first = self.code.is_whole and node in self.subprograms and self._count(node) == 1
+        is_first &= ("long", node) not in self.code.inference.memory
         if not is_first or len(parts := list(ast.walk(node))) > SHORT:
             return False
         callees = [ast.unparse(part.func) for part in parts if isinstance(part, ast.Call)]
@@ -135,11 +193,15 @@ class Calls:
         return calls > 1 or any(isinstance(part, ast.For | ast.While) for part in parts)
 
     @contextmanager
-    def deeper(self) -> Iterator[None]:
-        """Count such a copy as the call that it stands for."""
-        code, depth = self.code, self.code[DEPTH]
+    def deeper(self, node: Definition) -> Iterator[None]:
+        """Count such a copy as the call that it stands for. If it proves long, make no more."""
+        code, depth, before = self.code, self.code[DEPTH], len(self.code.function.blocks)
         code[DEPTH] = code.b.add(depth, I64(1))
-        yield
+        try:
+            yield
+        finally:
+            if len(code.function.blocks) - before > LONG:
+                code.inference.memory["long", node] = code.inference.changed = True
         code[DEPTH] = depth
 
     def _count(self, node: Definition) -> int:
@@ -208,7 +270,7 @@ class Subprogram:
         self.changing: set[Any] = code.inference.memory.setdefault(self.place.key, set(_ALWAYS))
         """The variables that a call changes, as earlier passes found."""
         self.takes = {n: self._learnt(n, value) for n, value in self._named(arguments).items()}
-        self.gives = {_RESULT: result} if (result := self._slot(_RESULT).type) else {}
+        self.gives = {_RESULT: result} if (result := self._result_type()) else {}
         for name, value in self.before.items():
             if name in self.changing:
                 self.takes[name] = self.gives[name] = self._learnt(name, value)
@@ -216,6 +278,9 @@ class Subprogram:
                 with suppress(Unsupported):
                     self.takes[name] = layout.settle(code, value).type
         self.function = self._declared(code.function.module)
+
+    def _result_type(self) -> Type | None:
+        return self._slot(_RESULT).type
 
     def _visible(self) -> dict[Any, Value]:
         return dict(self.code.variables)
@@ -354,6 +419,24 @@ def require_own_values(function: ir.Function, node: Definition) -> None:
 class Routine(Subprogram):
     """A function of the library, which all calls with the same kinds of argument share."""
 
+    uses: list[Use]
+
+    def __init__(
+        self,
+        code: Code,
+        node: Definition,
+        scope: Scope,
+        arguments: dict[str, Value],
+        lesson: Lesson | None = None,
+    ) -> None:
+        self.lesson = lesson
+        super().__init__(code, node, scope, arguments)
+
+    def _result_type(self) -> Type | None:
+        if self.lesson and _RESULT in self.lesson.gives:
+            self._slot(_RESULT).accept(self.lesson.gives[_RESULT])
+        return super()._result_type()
+
     def _visible(self) -> dict[Any, Value]:
         return {name: self.code.variables[name] for name in _ALWAYS if name in self.code.variables}
 
@@ -361,28 +444,41 @@ class Routine(Subprogram):
         """It is not recursive, so there is nothing to check."""
 
     def define(self, run: Run) -> None:
-        since, self.uses = len(self.code.uses), []
+        since = len(self.code.uses)
         for attribute in self.scope.function.object.llvm_attributes:
             self.function.attributes.add(attribute)
-        super().define(run)
-        self.uses = [use for use in self.code.uses[since:] if isinstance(use[1], Slot)]
+        with self._own_places():
+            super().define(run)
+        self.uses = [(way, x.root) for way, x in self.code.uses[since:] if isinstance(x, Slot)]
+
+    @contextmanager
+    def _own_places(self) -> Iterator[None]:
+        """In a whole function, what its loops have learnt holds wherever it is called from."""
+        code = self.code
+        if not code.is_whole:
+            yield
+            return
+        kinds = tuple(_signature(t, code.word, by_items=True) for t in self.takes.values())
+        with code.apart((self.node, kinds)), code.again():
+            self.scope.key = code.place("scope").key
+            yield
 
     def call(self, scope: Scope, arguments: dict[str, Value]) -> Value:
         self.code.uses += self.uses
         return super().call(self.scope, arguments)
 
 
-def _signature(type_: Type | None, word: Word) -> Any:
+def _signature(type_: Type | None, word: Word, by_items: bool = False) -> Any:
     """Equal for types whose values are held alike, and the same in each pass once they settle."""
     match type_:
         case IntType(lo, hi, kinds):
             return kinds, word.holds(min(lo, -1), hi, 64)
         case TupleType(items, cls):
-            return cls, tuple(_signature(item, word) for item in items)
+            return cls, tuple(_signature(item, word, by_items) for item in items)
         case SeqType(kind, cell):
-            return kind, cell.root
+            return kind, _signature(cell.type, word, True) if by_items else cell.root
         case MaybeType(inner):
-            return (_signature(inner, word),)
+            return (_signature(inner, word, by_items),)
     return type_
 
 

@@ -123,7 +123,7 @@ class Body(Expressions):
         is_recursive = self.inliner.calls.is_recursive(node)
         if is_recursive and not source.is_generator(node):
             if self.inliner.calls.is_worth_inlining(node):
-                with self.inliner.calls.deeper():
+                with self.inliner.calls.deeper(node):
                     return self._run(node, arguments)
             result = self.inliner.calls.out_of_line(node, self.scope, arguments, self._run)
             return finish.convert(result) if finish else result

@@ -366,8 +366,8 @@ def collect(
 
 
 def reserve(code: Code, kind: SeqKind, cell: Slot, length: IR) -> Seq:
-    """A new sequence on lanes, whose items are yet to be written."""
-    room = code.b.add(length, code.size(ROOM_ON_LANES))
+    """A new sequence, whose items are yet to be written."""
+    room = code.b.add(length, code.size(ROOM_ON_LANES)) if code.runs_on_lanes else length
     return _with_header(
         code, Seq(kind, cell, code.allocate(room, stride(code, cell)), length), room
     )

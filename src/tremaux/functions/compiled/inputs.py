@@ -24,6 +24,8 @@ from tremaux.functions.variables import UNSET, Variable
 from tremaux.functions.world import World
 from tremaux.support.inspection import is_written
 
+_LIBRARY = "tremaux.compiler.", "tremaux.functions.compiled."
+
 
 @dataclass
 class Bound:
@@ -52,6 +54,7 @@ class FunctionInputs(Inputs):
 
     def finish(self) -> None:
         self._shapes, self._types, self._assigned = None, {}, {}
+        self.guards = {ref: mark for ref, mark in self.guards.items() if not _is_library(ref)}
 
     def value(self, code: Any, ref: Ref, built_in: bool = False, longest: int = 2) -> Value:
         ref = ref if is_literal(ref) else PROBLEM.then(_own, ref)
@@ -156,6 +159,15 @@ class FunctionInputs(Inputs):
             holder = world.original(way.follow(world).holder)
             if id(getattr(holder, "__dict__", holder)) in originals:
                 raise data.Misfit
+
+
+def _is_library(ref: Ref) -> bool:
+    """Whether it starts from nothing but the compiler's own code, which is taken for granted."""
+    if is_literal(ref):
+        is_code = isinstance(ref.args[0], FunctionType | type)
+        return is_code and f"{ref.args[0].__module__}.".startswith(_LIBRARY)
+    sources = [arg for arg in ref.args[ref.function is _own :] if isinstance(arg, Ref)]
+    return bool(sources) and all(map(_is_library, sources))
 
 
 def _number_of(code: Any, box: Seq) -> Value:

@@ -95,6 +95,7 @@ class Program:
             with code.within(ref):
                 _index_all(code, layout.load(code, type_, inputs.address, at))
         code.b.branch(body)
+        code.inline.calls.define_postponed()  # type: ignore[attr-defined]
         changed = [t for t, _ in inputs.fields.values() if any(map(_is_changed, cells_in(t)))]
         is_whole_number = isinstance(result, Int) and result.kinds <= INT | BOOL
         self.is_pure = is_whole_number and len(changed) == 1 and not code.inline.calls.has_effects  # type: ignore[attr-defined]

@@ -25,6 +25,7 @@ WIDTHS = (64, 128, 256, 1024)
 MOST = 16  # compilations that are kept
 _FAIR_RACE = 1.0  # seconds
 _LONG = 0.3  # seconds of recursion, after which to see whether a walk would be faster
+_WORTH_SKIPPING = 0.002  # seconds
 _TO_BE_WALKED = -1
 _GAIN = 5  # compiled code is surely so many times as fast as the interpreter
 
@@ -44,6 +45,9 @@ class Programs:
         self.walks: bool | None = None
         self._known: list[Program] | None = None
         self._compiling = threading.RLock()
+        self._widths: tuple[int, ...] = WIDTHS
+        self._wide_seconds = 0.0
+        """How long the call took that proved the narrower widths useless."""
 
     def run(
         self, world: World, max_depth: int, goes_on: Callable[[], bool], seconds: float = math.inf
@@ -52,7 +56,7 @@ class Programs:
 
         Raises `Failure`.
         """
-        for bits in WIDTHS:
+        for bits in self._widths:
             if run := self.prepared(world, bits):
                 self.history.patience, end = 0, time.perf_counter() + seconds
                 status = self._call(run, max_depth, goes_on, end) if goes_on() else None
@@ -65,7 +69,7 @@ class Programs:
         """The outcome by code that is at hand, if there is any that gets there before `end`."""
         began, outcome, worked = time.perf_counter(), None, 0.0
         try:
-            for run in filter(None, (self._bound(world, bits) for bits in WIDTHS)):
+            for run in filter(None, (self._bound(world, bits) for bits in self._widths)):
                 if (status := self._call(run, max_depth, lambda: True, end)) != Doubt.WIDTH:
                     outcome, worked = self._outcome(run, status), run.seconds
                     break
@@ -156,9 +160,18 @@ class Programs:
             )
         return _TO_BE_WALKED if is_handed_over else status
 
+    def _note_width(self, run: Run) -> None:
+        """The next call starts at this width, until one is much shorter, and so may need less."""
+        if run.program.bits > self._widths[0] and run.seconds > _WORTH_SKIPPING:
+            self._widths, self._wide_seconds = WIDTHS[WIDTHS.index(run.program.bits) :], run.seconds
+        elif run.seconds < self._wide_seconds / 2:
+            self._widths, self._wide_seconds = WIDTHS, 0.0
+
     def _outcome(self, run: Run, status: int | None) -> Outcome | None:
         if status == _TO_BE_WALKED:
             return Outcome(is_sum=True)
+        if status == 0:
+            self._note_width(run)
         try:
             return run.outcome() if status == 0 else None
         except Unsupported as refusal:

@@ -3,7 +3,7 @@
 Each keeps its keys in a list, `known`. While `slots` is empty, that is searched from the front.
 Otherwise `slots` is a hash index with linear probing: each holds the position of a key and then
 its digest, or else -1. It follows from `known`, so it may be dropped or built at any time.
-A few tables have a `direct` index instead.
+A few tables have a `direct` index instead, or one of the `grids`.
 """
 
 # mypy: allow-any-generics, no-warn-return-any
@@ -11,6 +11,7 @@ import enum
 from dataclasses import dataclass
 from typing import Any
 
+from tremaux.compiler.library.containers import grids
 from tremaux.compiler.library.containers.direct import place
 from tremaux.compiler.library.prelude.primitives import (
     as_tuple,
@@ -19,6 +20,7 @@ from tremaux.compiler.library.prelude.primitives import (
     is_direct,
     is_whole,
     keeps_order,
+    may_be_grid,
     outgrow_direct,
     present,
     refill,
@@ -61,13 +63,17 @@ def _absorbed(value: int, key: Any) -> int:
             return _mix(value, text_number(key))
         return _mix(value, text_digest(key))
     if isinstance(key, frozenset):
-        return _mix(value, sum((mark := digest(item)) ^ mark >> 13 for item in key))
+        return _mix(value, sum(_stirred(digest(item)) for item in key))
     number = whole_part(key)
     if number > _WORD:
         while number > _WORD:
             value, number = _mix(value, number), number >> 64
             value ^= value >> 32
     return _mix(value, number + 1)  # so that zeros in front count too
+
+
+def _stirred(mark: int) -> int:
+    return mark ^ mark >> 13
 
 
 def _mix(value: int, more: int) -> int:
@@ -123,6 +129,8 @@ class Keyed:
 def _position(known: list, slots: list[int], key: Any) -> int:
     if is_direct(known, slots, key):
         return slots[at] if (at := place(key)) >= 0 else -1
+    if grids.is_grid(known, slots, key):
+        return grids.position_of(slots, key)
     if is_always_empty(slots) or not slots:
         for i in range(len(known)):
             if known[i] == key:
@@ -147,6 +155,8 @@ def indexed(table: Any, least: int = SHORT_LIVED) -> Any:
 @seldom
 def _index(known: list, slots: list[int]) -> None:
     """A small index is kept sparse, since each collision is a branch that is hard to predict."""
+    if is_whole() and may_be_grid(known, known[0]) and grids.lay_out(known, slots):
+        return
     size = (16 if len(known) < _SPARSE else 2) << len(known).bit_length()
     refill(slots, size if has_room(slots, size) else 0, -1)
     for position in range(len(known) if slots else 0):
@@ -161,6 +171,9 @@ def add_key(known: list, slots: list[int], key: Any) -> None:
         if (at := place(key)) < 0:
             outgrow_direct()
         slots[at] = len(known) - 1
+    elif grids.is_grid(known, slots, key):
+        if not grids.enter(slots, key, len(known) - 1):
+            _index(known, slots)
     elif has_room(slots, 0):
         if len(known) * 2 <= len(slots) >= min(len(known), _SPARSE) * 4:
             _enter(slots, len(known) - 1 & _MASK, digest(key))
@@ -201,6 +214,8 @@ def drop_keys(known: list, slots: list[int]) -> None:
 def _forget(known: list, slots: list[int], position: int) -> None:
     if is_direct(known, slots, key := known[position]):
         slots[place(key)] = -1
+    elif grids.is_grid(known, slots, key):
+        grids.enter(slots, key, -1)
     elif not is_always_empty(slots) and slots:
         _vacate(slots, _holding(slots, digest(key), position))
 
@@ -215,6 +230,8 @@ def _holding(slots: list[int], mark: int, position: int) -> int:
 def _renumber(known: list, slots: list[int], key: Any, old: int, new: int) -> None:
     if is_direct(known, slots, key):
         slots[place(key)] = new
+    elif grids.is_grid(known, slots, key):
+        grids.enter(slots, key, new)
     elif not is_always_empty(slots) and slots:
         mark = digest(key)
         slots[_holding(slots, mark, old)] = (new & _MASK) << 30 | mark

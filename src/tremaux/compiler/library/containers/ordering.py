@@ -15,14 +15,18 @@ from tremaux.compiler.library.prelude.primitives import (
     keep_order,
     refill,
     require_key,
-    routine,
+    room,
     shared,
+    with_slots,
+    words_of,
 )
+from tremaux.compiler.library.raw import packed, spread, unsigned, vector, word
 
 IS_UNCHECKED = True
 _EMPTY, _REMOVED = -1, -2
 _SMALLEST, _NEIGHBOURS = 8, 9
-_WORD, _MODULUS = 2**64 - 1, 2**61 - 1
+_LANES = 4
+_INDEX, _WORD, _MODULUS = 2**30 - 1, 2**64 - 1, 2**61 - 1
 _PRIME_1, _PRIME_2, _PRIME_5 = 11400714785074694791, 14029467366897019727, 2870177450012600261
 
 
@@ -46,11 +50,11 @@ def hash_of(key: Any) -> int:
 def _size(slots: list[int]) -> int:
     if not slots:  # it was made in a way that is not written here
         raise NotImplementedError
-    return len(slots) - 2
+    return len(slots) - 2 & _INDEX
 
 
-def _probes(slots: list[int], key: Any) -> Iterator[int]:
-    mask, rest = _size(slots) - 1 & 2**30 - 1, hash_of(key)
+def _probes(mask: int, rest: int) -> Iterator[int]:
+    """The slots that are tried for a key whose hash is `rest`."""
     at = start = rest & mask
     while True:
         yield at
@@ -61,11 +65,15 @@ def _probes(slots: list[int], key: Any) -> Iterator[int]:
             at = start = start * 5 + 1 + rest & mask
 
 
-@routine
+def _mask(slots: list[int]) -> int:
+    return _size(slots) - 1 & _INDEX
+
+
+@shared
 def slot_of(known: list, slots: list[int], key: Any) -> int:
     """The slot that holds `key`, or else the one that it would be put in."""
     free = -1
-    for at in _probes(slots, key):
+    for at in _probes(_mask(slots), hash_of(key)):
         if (position := slots[at]) == _EMPTY:
             return at if free < 0 else free
         if position == _REMOVED:
@@ -73,6 +81,16 @@ def slot_of(known: list, slots: list[int], key: Any) -> int:
         elif known[position] == key:
             return at
     raise AssertionError
+
+
+def position_of(known: list, slots: list[int], key: Any) -> int:
+    """Negative if it is not there. For an integer the first slot mostly tells, with no branch."""
+    if isinstance(key, int) and known:
+        position = slots[hash_of(key) & _mask(slots)]
+        is_here = (position >= 0) & (known[max(position, 0)] == key)
+        if (position != _EMPTY) <= is_here:
+            return position
+    return slots[slot_of(known, slots, key)]
 
 
 @shared
@@ -83,11 +101,11 @@ def add(known: list, slots: list[int], key: Any) -> None:
         if held == _EMPTY:
             slots[_size(slots)] += 1
             if slots[_size(slots)] * 5 >= (_size(slots) - 1) * 3:
-                _resize(known, slots, _roomy(known))
+                _resize(known, slots, _roomy(len(known)))
 
 
-def _roomy(known: list) -> int:
-    return len(known) * (2 if len(known) > 50_000 else 4)
+def _roomy(count: int) -> int:
+    return count * (2 if count > 50_000 else 4)
 
 
 @shared
@@ -103,24 +121,97 @@ def drop(known: list, slots: list[int], at: int) -> None:
 @shared
 def _resize(known: list, slots: list[int], least: int) -> None:
     """Make the table larger than `least`, and put the keys in again in their order."""
-    order = [slots[at] for at in range(_size(slots) if known else 0) if slots[at] >= 0]
-    _blank(slots, max(1 << least.bit_length(), _SMALLEST), slots[_size(slots) + 1])
-    for position in order:
-        _put(slots, known[position], position)
-    slots[_size(slots)] = len(known)
+    hashes, order = _hashes(known), _order(slots, len(known))
+    _blank(slots, _above(least), slots[_size(slots) + 1])
+    _put(words_of(slots), _size(slots), hashes, order, len(known))
 
 
-def _put(slots: list[int], key: Any, position: int) -> None:
-    for at in _probes(slots, key):
+def _above(least: int) -> int:
+    return max(1 << (least & 2**40 - 1).bit_length(), _SMALLEST) & 2**41 - 1
+
+
+def _hashes(keys: list) -> Any:
+    hashes = room(len(keys))
+    for i in range(len(keys)):
+        hashes[i] = hash_of(keys[i])
+    return hashes
+
+
+def _order(slots: list[int], count: int) -> Any:
+    order = room(count + _LANES)
+    _list_positions(words_of(slots), _size(slots), order)
+    return order
+
+
+def _list_positions(slots: Any, size: int, order: Any) -> None:
+    """It writes up to a vector past the last."""
+    done = word(0)
+    for block in range(size // _LANES):
+        positions = vector(slots, block * _LANES, _LANES)
+        order[done], more = packed(positions, positions >= 0)
+        done += more
+
+
+def _keys(known: list, slots: list[int]) -> list:
+    order = _order(slots, len(known))
+    return [known[unsigned(order[i]) & _INDEX] for i in range(len(known))]
+
+
+def _blank(slots: list[int], size: int, finger: int) -> None:
+    refill(slots, size + 2, _EMPTY)
+    slots[size], slots[size + 1] = 0, finger
+
+
+@shared
+def _put(slots: Any, size: int, hashes: Any, order: Any, count: int) -> None:
+    """Fill a blank table. This takes pointers, so that one copy serves for keys of every type."""
+    for i in range(count):
+        _put_one(slots, size, hashes, order[i])
+    slots[size] = count
+
+
+def _put_one(slots: Any, size: int, hashes: Any, position: Any) -> None:
+    for at in _probes(size - 1 & _INDEX, unsigned(hashes[position])):
         if slots[at] == _EMPTY:
             slots[at] = position
             return
 
 
-@routine
-def _blank(slots: list[int], size: int, finger: int) -> None:
-    refill(slots, size + 2, _EMPTY)
-    slots[_size(slots)], slots[_size(slots) + 1] = 0, finger
+@shared
+def _add_all(slots: Any, hashes: Any, count: int, order: Any) -> None:
+    """What `add` does to a new set with that many different keys. `order` is room to work in."""
+    done = 0
+    for size, most in _sizes(count):
+        for block in range(size // _LANES):
+            slots[block * _LANES] = spread(_EMPTY, _LANES)
+        for i in range(done):
+            _put_one(slots, size, hashes, order[i])
+        for position in range(done, min(most, count)):
+            _put_one(slots, size, hashes, position)
+        slots[size], slots[size + 1], done = count, 0, most
+        if most <= count:
+            _list_positions(slots, size, order)
+
+
+def _sizes(count: int) -> Iterator[tuple[int, int]]:
+    """The tables that a set has on its way to so many keys, and the number that outgrows each."""
+    size = _SMALLEST
+    while True:
+        most = ((size - 1) * 3 + 4) // 5
+        yield size, most
+        if count < most:
+            return
+        size = _above(_roomy(most))
+
+
+def _of_keys(table: Any, keys: list) -> Any:
+    """A set of the class of `table`, to which the keys have been added. They all differ."""
+    size = _SMALLEST
+    for size, _ in _sizes(len(keys)):  # noqa: B007
+        pass
+    result, hashes = with_slots(table, keys, size + 2), _hashes(keys)
+    _add_all(words_of(result.slots), hashes, len(keys), room(len(keys) + _LANES))
+    return result
 
 
 def started(table: Any) -> Any:
@@ -145,6 +236,12 @@ def members(table: Any) -> Iterator:
                 raise RuntimeError
 
 
+def listed(table: Any) -> list:
+    """`list(members(table))`."""
+    keep_order(table)
+    return _keys(table.known, table.slots)
+
+
 def pop(table: Any) -> Any:
     keep_order(table)
     if not table.known:
@@ -158,7 +255,6 @@ def pop(table: Any) -> Any:
     return key
 
 
-@routine
 def _make_room(known: list, slots: list[int], more: int) -> None:
     if (slots[_size(slots)] + more) * 5 >= (_size(slots) - 1) * 3:
         _resize(known, slots, (len(known) + more) * 2)
@@ -169,18 +265,22 @@ def _merge(known: list, slots: list[int], keys: list, others: list[int]) -> None
     if not keys or is_same(known, keys):
         return
     _make_room(known, slots, len(keys))
-    if (
-        not slots[_size(slots)]
-        and _size(slots) == _size(others)
-        and others[_size(others)] == len(keys)
-    ):
+    if not slots[_size(slots)]:
+        known.extend(keys)
+        _copy_slots(slots, keys, others)
+    else:
+        for key in _keys(keys, others):
+            add(known, slots, key)
+
+
+def _copy_slots(slots: list[int], keys: list, others: list[int]) -> None:
+    """Into a blank table. CPython keeps the other's layout if it can."""
+    if _size(slots) == _size(others) and others[_size(others)] == len(keys):
         for at in range(_size(slots) + 1):
             slots[at] = others[at]
-        known.extend(keys)
-        return
-    for at in range(_size(others)):
-        if others[at] >= 0:
-            add(known, slots, keys[others[at]])
+    else:
+        hashes, order = _hashes(keys), _order(others, len(keys))
+        _put(words_of(slots), _size(slots), hashes, order, len(keys))
 
 
 def update(table: Any, other: Any) -> Any:
@@ -197,7 +297,12 @@ def update(table: Any, other: Any) -> Any:
 
 
 def copy(table: Any) -> Any:
-    return update(started(table.like([])), table)
+    keep_order(table)
+    size = _above(2 * len(table)) if len(table) * 5 >= (_SMALLEST - 1) * 3 else _SMALLEST
+    result = with_slots(table, list(table.known), size + 2)
+    _blank(result.slots, size, 0)
+    _copy_slots(result.slots, table.known, table.slots)
+    return result
 
 
 def union(table: Any, others: tuple) -> Any:
@@ -213,23 +318,22 @@ def _is(table: Any, other: Any) -> bool:
 
 
 def intersection(table: Any, other: Any) -> Any:
-    result = started(table.like([]))
+    if not isinstance(other, (set, frozenset)):
+        return update(started(table.like([])), (key for key in other if key in table))
     if _is(table, other):
-        return update(result, table)
-    if isinstance(other, (set, frozenset)) and len(other) > len(table):
-        return update(result, (key for key in members(table) if key in other))
-    return update(result, (key for key in _in_order(other) if key in table))
-
-
-def _in_order(items: Any) -> Any:
-    return members(items) if isinstance(items, (set, frozenset)) else items
+        return copy(table)
+    if len(other) > len(table):
+        keys = [key for key in listed(table) if key in other]
+    else:
+        keys = [key for key in listed(other) if key in table]
+    return _of_keys(table, keys)
 
 
 def difference(table: Any, other: Any) -> Any:
     if isinstance(other, dict):
         raise NotImplementedError
     if isinstance(other, (set, frozenset)) and len(table) >> 2 <= len(other):
-        return update(started(table.like([])), (key for key in members(table) if key not in other))
+        return _of_keys(table, [key for key in listed(table) if key not in other])
     return remove_all(copy(table), other)
 
 
@@ -243,7 +347,7 @@ def remove_all(table: Any, other: Any) -> Any:
         if slots[at := slot_of(known, slots, key)] >= 0:
             drop(known, slots, at)
     if slots[_size(slots)] - len(known) > (_size(slots) - 1) // 4:
-        _resize(known, slots, _roomy(known))
+        _resize(known, slots, _roomy(len(known)))
     return table
 
 

@@ -28,7 +28,7 @@ class FrozenSet(Keyed):
         if not keeps_order(self.known):
             return Keyed.position(self, key)
         require_key(key)
-        return self.slots[ordering.slot_of(self.known, self.slots, key)]
+        return ordering.position_of(self.known, self.slots, key)
 
     def copy(self) -> Any:
         return self if is_whole() else self.like(list(self.known))

@@ -61,6 +61,21 @@ def blocks_differ(a: Any, i: int, b: Any, j: int, count: int) -> bool:
     raise NotImplementedError
 
 
+def words_of(items: list[int]) -> Any:
+    """A pointer to the items, which take a word each."""
+    raise NotImplementedError
+
+
+def room(count: int) -> Any:
+    """A pointer to so many words, to work in."""
+    raise NotImplementedError
+
+
+def with_slots(table: Any, keys: list, length: int) -> Any:
+    """A set of the class of `table` that keeps its order. Its slots are yet to be written."""
+    raise NotImplementedError
+
+
 def concatenated(strings: Iterable[str], length: int) -> str:
     """In a whole function. They have that `length` in all, and to list them takes no memory."""
     return "".join(strings)
@@ -153,6 +168,11 @@ def has_room(index: list[int], length: int) -> bool:
 
 def is_direct(known: list, slots: list[int], key: Any) -> bool:
     """Whether a table in which `key` is sought has a direct index."""
+    return False
+
+
+def may_be_grid(known: list, key: Any) -> bool:
+    """Whether a table in which `key` is sought may have one of the `grids` for its index."""
     return False
 
 
