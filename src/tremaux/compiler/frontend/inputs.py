@@ -222,9 +222,11 @@ class Binding:
         return any(len(table) != length for table, length in self.lengths)
 
     def place(self, words: array[int], spare: int = 0) -> int:
-        words.append(0)  # idle SIMD lanes read item 0, so even an empty table has one
+        """For SIMD lanes, the words follow their number, and even an empty table has an item 0."""
+        words.insert(0, len(words))
+        words.append(0)
         self._arrays.append(words)
-        return words.buffer_info()[0]
+        return words.buffer_info()[0] + 8
 
 
 def outer_variable(function: Any, name: str) -> Any:

@@ -6,11 +6,13 @@ Small items are packed, several to a word, in an arena of their own for each wid
 """
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import NamedTuple
 
 from llvmlite import ir
 
 from tremaux.compiler.backend.emitter import Limit
+from tremaux.compiler.backend.machine import has_feature
 from tremaux.compiler.lanes.masks import Mask, Masks
 from tremaux.compiler.lanes.scalar import Packing
 from tremaux.compiler.lanes.vectors import is_vector
@@ -19,6 +21,7 @@ from tremaux.compiler.types.values import I32, I64, IR
 ITEMS = 2**17
 """What one call may allocate. The first few take the loads and stores of lanes that are idle."""
 ARENA_VECTORS = 2 * ITEMS
+SHORT = (16, 32, 64)  # words of a table
 ALIGNMENT = 64  # items, so that each list begins a word
 
 
@@ -59,8 +62,29 @@ class LaneMemory:
             return code.b.load(pointer, typ=type_, align=8)
         index = lanes.spread(index)
         index = guarded(mask, index, index.type(None))
+        fits = isinstance(type_, ir.IntType) and type_.width <= self.lane.width
+        if is_input and fits and has_feature("avx512f"):
+            return self._look_up(address, index, type_)
         start = address if is_input else guarded(mask, address, self.arena)
         return lanes.gather(lanes.pointers(start, index, I64), type_)
+
+    def _look_up(self, table: IR, index: IR, type_: ir.IntType) -> IR:
+        """A gather is slow, so a short table is kept in vectors, and its items are permuted."""
+        code, lanes = self.code, self.lanes
+        with code.hoisted():
+            size, starts = code.load(I64, table, -1), range(0, SHORT[-1], lanes.count)
+            parts = [lanes.resize(lanes.words_from(table, at, size), self.lane) for at in starts]
+        b, at, result = code.b, lanes.resize(index, self.lane), lanes.variable(self.vector(None))
+        with ExitStack() as longer:
+            for most in (most for most in SHORT if most > lanes.count):
+                is_short = b.icmp_unsigned("<=", size, I64(most))
+                then, otherwise = longer.enter_context(b.if_else(is_short))
+                with then:
+                    b.store(lanes.chosen(parts[: most // lanes.count], at), result)
+                longer.enter_context(otherwise)
+            gathered = lanes.gather(lanes.pointers(table, index, I64), type_)
+            b.store(lanes.resize(gathered, self.lane), result)
+        return lanes.resize(b.load(result), type_)
 
     def load(self, access: Access, type_: ir.IntType, packing: Packing, varies: bool) -> IR:
         b, lanes = self.code.b, self.lanes

@@ -155,6 +155,23 @@ class Lanes:
         everywhere = self.splat(I1(1))
         return call(self.code.b, name, result, pointers, I32(4), everywhere, result(ir.Undefined))
 
+    def words_from(self, address: IR, first: int, size: IR) -> IR:
+        """A vector of the `size` words at `address`, from number `first`. Past the end are zeros."""
+        b, words = self.code.b, self.vector_type(I64)
+        exist = b.icmp_unsigned("<", words([*range(first, first + self.count)]), self.splat(size))
+        name, start = f"llvm.masked.load.{suffix(words)}.p0", self.code.pointer(address, first)
+        return call(b, name, words, start, I32(8), exist, words(None))
+
+    def chosen(self, parts: list[IR], index: IR) -> IR:
+        """With AVX-512: each lane's item of a table that is held in 2, 4 or 8 vectors."""
+        b, element, half = self.code.b, index.type.element, len(parts) // 2
+        if half == 1:
+            name = f"llvm.x86.avx512.vpermi2var.{'d' if element == I32 else 'q'}.512"
+            return call(b, name, index.type, parts[0], index, parts[1])
+        bit = b.and_(index, self.splat(element(half * self.count)))
+        lower, upper = self.chosen(parts[:half], index), self.chosen(parts[half:], index)
+        return b.select(b.icmp_unsigned("==", bit, bit.type(None)), lower, upper)
+
     def scatter(self, values: IR, pointers: IR) -> None:
         name = f"llvm.masked.scatter.{suffix(values.type)}.v{self.count}p0"
         call(self.code.b, name, ir.VoidType(), values, pointers, I32(4), self.splat(I1(1)))
