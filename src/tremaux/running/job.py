@@ -43,6 +43,9 @@ class Job(ABC, Generic[Task, Result]):
     ordered = False
     """Whether results must be combined in the order of their tasks."""
 
+    least_seconds = 0.0
+    """How long it is known to take, so that its slices need not start short."""
+
     @abstractmethod
     def tasks(self) -> list[Task]:
         """The whole work."""

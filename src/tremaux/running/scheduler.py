@@ -152,7 +152,8 @@ class _Run(ExitStack, Generic[Task, Result]):
         capacity = workers.capacity
         idle = max(capacity - len(self._running), 0)
         entries = self.agenda.take(idle, capacity)
-        budget = slice_seconds(self.meter.seconds, workers.longest_slice, len(entries) < idle)
+        elapsed = max(self.meter.seconds, self.job.least_seconds)
+        budget = slice_seconds(elapsed, workers.longest_slice, len(entries) < idle)
         for entry in entries:
             future = workers.submit(entry.task, budget)
             self._running[future] = entry, workers

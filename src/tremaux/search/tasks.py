@@ -58,7 +58,7 @@ class Subtrees:
             return [self]
         level = open_levels[0]
         if near_front:
-            level = max((k for k in open_levels if k <= self.pace), default=level)
+            level = max((k for k in open_levels if k < self.pace), default=level)
         first, end = self.nexts[level], self.ends[level]
         cut = first if near_front else (first + end) // 2
         if level == open_levels[-1]:  # nothing deeper is left, so the front needs a candidate

@@ -156,7 +156,7 @@ class Lanes:
         return call(self.code.b, name, result, pointers, I32(4), everywhere, result(ir.Undefined))
 
     def words_from(self, address: IR, first: int, size: IR) -> IR:
-        """A vector of the `size` words at `address`, from number `first`. Past the end are zeros."""
+        """A vector of the `size` words at `address`, from number `first`, padded with zeros."""
         b, words = self.code.b, self.vector_type(I64)
         exist = b.icmp_unsigned("<", words([*range(first, first + self.count)]), self.splat(size))
         name, start = f"llvm.masked.load.{suffix(words)}.p0", self.code.pointer(address, first)
@@ -207,9 +207,16 @@ class Lanes:
         """A function that moves the lanes in `keep` to the front, and how many there are."""
         code, b, kept = self.code, self.code.b, self.bits(keep)
         count = code.intrinsic("ctpop", kept)
+
+        def compress(vector: IR) -> IR:
+            return code.intrinsic("experimental.vector.compress", vector, keep, vector)
+
+        if has_feature("avx512f") and self.count in (8, 16):  # to permute takes half as long
+            numbers = self.vector_type(ir.IntType(512 // self.count))([*range(self.count)])
+            permute = self.permuter(compress(numbers))
+            return (lambda v: permute(v) if v.type == numbers.type else compress(v)), count
         if has_feature("avx512f") or not has_feature("avx2"):
-            name = "experimental.vector.compress"
-            return (lambda v: code.intrinsic(name, v, keep, v)), count
+            return compress, count
         # LLVM expands the generic form badly for AVX2, so look the permutation up.
         table = _permutations(b.module, self.count)
         return partial(self._permuted, b.load(b.gep(table, [I64(0), kept]), align=32)), count

@@ -300,7 +300,11 @@ class Widening(Lanes):
         else:
             self._check()
         if region is None:
-            is_input = getattr(pointer.pointer.operands[0], "parent", None) is self.shape.entry
+            owner = pointer.pointer.operands[0]
+            if isinstance(owner, ir.Argument) and isinstance(at.index, ir.Constant):
+                field = self.code.pointer(at.address, at.index)  # it is there whatever the mask
+                return self.code.b.load(field, typ=access.type, align=8)
+            is_input = getattr(owner, "parent", None) is self.shape.entry
             return self.memory.load_shared(at, access.type, is_input)
         if access.opname == "load":
             return self.memory.load(at, access.type, region.packing, region in self.varying)

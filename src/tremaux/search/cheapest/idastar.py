@@ -26,6 +26,7 @@ from tremaux.support.plain import from_json, to_json
 
 PROBED_NODES, ENOUGH = 20_000, 100  # to find states beyond a threshold, and how many are wanted
 LEAST_GROWTH, MOST_GROWTH = 2, 16  # from one pass to the next
+QUICKEST = 1e8  # nodes of a pass for each second that the next, which is larger, is sure to take
 FIRST_PASS, BLOWN_UP = 2**22, 64  # nodes, and the growth, after which A* gets a turn
 
 
@@ -63,36 +64,38 @@ class OddCost(Exception):
 class Onward(Wrapper):
     """The problem with the cost so far in its state. It never steps straight back.
 
-    A state is the user's, its cost, the user's state before it, and whether that step went back.
+    A state is the user's, its cost, and the user's state before it. A cost of -1 rejects it.
+    No solution costs less than `floor`, so one that costs just that ends the walk.
     """
 
-    def __init__(self, inner: Any) -> None:
+    def __init__(self, inner: Any, floor: int = 0) -> None:
+        self.floor = floor
         self.inner, self.extend_solutions = inner, inner.extend_solutions  # type: ignore[misc]
         self.has_step_cost = defines(inner, "step_cost")
         self.has_heuristic = defines(inner, "heuristic")
 
     def start(self) -> State:
         root = self.inner.start()
-        return root, 0, root, False
+        return root, 0, root
 
     def candidates(self, state: State, /) -> Any:
         return self.inner.candidates(state[0])
 
     def step(self, state: State, choice: Choice, /) -> State:
-        here, cost, before, _ = state
+        here, cost, before = state
         child = self.inner.step(here, choice)
         if child == before or self.inner.reject(child):
-            return child, cost, here, True
+            return child, -1, here
         step_cost = self.step_cost_of(here, choice)
         if not step_cost > 0:
             raise OddCost(here, choice)
-        return child, cost + step_cost, here, False
+        return child, cost + step_cost, here
 
     def step_cost_of(self, state: State, choice: Choice) -> Any:
         return _plain(self.inner.step_cost(state, choice)) if self.has_step_cost else 1
 
     def reject(self, state: State, /) -> Any:
-        return state[3]
+        return state[1] < 0
 
     def is_solution(self, state: State, /) -> Any:
         return self.inner.is_solution(state[0])
@@ -106,7 +109,7 @@ class Onward(Wrapper):
         estimate = estimate_of(state[1], _plain(self.inner.heuristic(state[0])))
         if estimate != estimate:
             raise OddCost(state[0])
-        return estimate
+        return estimate if self.has_step_cost else max(estimate, self.floor)
 
 
 class Acyclic(Onward):
@@ -125,6 +128,9 @@ class Acyclic(Onward):
         if not (step_cost >= 0 or (self.has_heuristic and step_cost - step_cost == 0)):
             raise OddCost(here, choice)
         return child, cost + step_cost, (*path, child), False
+
+    def reject(self, state: State, /) -> Any:
+        return state[3]
 
 
 def _plain(number: Any) -> Any:
@@ -145,6 +151,8 @@ class Thresholds:
     stalls: int = 0
     is_acyclic: bool = False
     serial: int = 0
+    floor: int = 0
+    """Where each step costs 1: the least cost that the passes so far have not ruled out."""
 
     def rise(self, nodes: int, beyond: list[Any]) -> None:
         """After a pass of so many nodes found nothing. `beyond` are estimates that it cut."""
@@ -156,6 +164,13 @@ class Thresholds:
         least = min(beyond, default=self.threshold + max(self.step, 1) * 8**self.stalls)
         self.step, self.nodes = max(self.step, least - self.threshold), nodes
         self.threshold = math.inf if self.stalls > 4 else max(self.threshold + self.step, least)
+
+    def count_steps(self, ruled_out: Any, beyond: list[Any] | None) -> None:
+        """Costs are whole. Often so are all estimates, and some never occur, as odd ones may not.
+        To take those in costs the pass nothing, and lets the next stop at its first solution."""
+        self.floor = math.floor(ruled_out) + 1
+        if beyond:
+            self.threshold = max(self.threshold, math.ceil(min(beyond)) - 1)
 
 
 def cheapest(bounds: Bounds, options: Options, deadline: Deadline, rival: Rival) -> Solution | None:
@@ -186,7 +201,10 @@ def cheapest(bounds: Bounds, options: Options, deadline: Deadline, rival: Rival)
                 ):
                     return bounds.solution
                 rival.run(nodes * rival.share)
+                ruled_out = plan.threshold
                 plan.rise(nodes, cut)
+                if not defines(bounds.costs.hooks.problem, "step_cost"):
+                    plan.count_steps(ruled_out, _beyond(bounds.costs, plan.threshold))
                 plan.serial += 1
     return rival.solution
 
@@ -196,9 +214,13 @@ def _pass(
 ) -> tuple[Sequence[int] | None, int]:
     """The trail of the first of the cheapest solutions within the threshold, and the work done."""
     hooks = bounds.costs.hooks
-    problem = (Acyclic if plan.is_acyclic else Onward)(hooks.problem)
+    problem = (Acyclic if plan.is_acyclic else Onward)(hooks.problem, plan.floor)
     fold = Best(None if plan.threshold == math.inf else plan.threshold)
-    walk = asking.walk_of(problem, fold, {**deadline.within(options), "max_depth": hooks.max_depth})
+    stops_early = bool(plan.floor) and options.get("client") is None  # so workers stay in front
+    walk = asking.walk_of(
+        problem, fold, {**deadline.within(options), "max_depth": hooks.max_depth}, stops_early
+    )
+    walk.least_seconds = plan.nodes / QUICKEST
     walk.lower_bound, totals = bounds.lower, list[_Saved]()
 
     def total_of(walk: Walk[Any]) -> _Saved:

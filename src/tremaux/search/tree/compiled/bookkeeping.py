@@ -136,11 +136,12 @@ def note_unwanted(out: Paths, count: int) -> None:
 class Rival(Structure):
     """The `cost` to beat, and the `trail` of the solution in this slice that has beaten it.
 
-    `ceiling` is the search's upper bound.
+    `ceiling` is the search's upper bound. Where costs are integers, all that comes to one number:
+    the `most` that can still win.
     """
 
     _fields_ = _fields(
-        "exists", "loses_ties", "is_watched", "length", ceiling=256, cost=256, trail=0
+        "exists", "loses_ties", "is_watched", "length", "most", ceiling=256, cost=256, trail=0
     )
 
 
@@ -153,6 +154,10 @@ def loses(out: Rival, cost: Any, rival: Callable[[], Any]) -> Any:
     if not out.exists:
         return False
     return (cost > rival()) | (not out.loses_ties) & (cost == rival())
+
+
+def note_most(out: Rival, cost: int) -> None:
+    out.most = word(cost) - 1
 
 
 def watch_if_close(out: Rival, cost: float, rival: Callable[[], float]) -> None:

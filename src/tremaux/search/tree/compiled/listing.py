@@ -1,12 +1,14 @@
 """The compiled folds that bring back paths."""
 
 import ctypes
+import math
 from array import array
 from collections.abc import Sequence
 from contextlib import suppress
 from operator import sub
 from typing import Any
 
+from tremaux.compiler.backend.emitter import Doubt
 from tremaux.compiler.frontend import data
 from tremaux.compiler.lowering import operators
 from tremaux.compiler.lowering.flow import Code
@@ -135,6 +137,16 @@ class Best(CompiledFold):
             out.loses_ties = task.position() <= incumbent.trail
             words = data.flat_words(incumbent.cost, cost_type, self.unit.word)
             out.cost[: len(words)] = words
+        if self._is_whole:
+            limits = [self.unit.word.max, *([fold.upper_bound] if ceiling_type else [])]
+            limits += [incumbent.cost - (not out.loses_ties)] if incumbent else []
+            out.most = math.floor(max(min(limits), self.unit.word.min))
+
+    @property
+    def _is_whole(self) -> bool:
+        """Whether each cost is an integer in a word, and the upper bound a number."""
+        is_integer = isinstance(self.unit.slot("cost").type, IntType)
+        return is_integer and self.unit.word.bits <= 64 and not isinstance(self.variant, tuple)
 
     def read(self, output: Words, fold: folds.Best, hooks: Hooks) -> folds.Incumbent | None:
         trail = tuple(self.tail(output, "trail")[: self.fields(output).length])
@@ -158,6 +170,13 @@ class Best(CompiledFold):
 
     def _loses(self, code: Code, cost: Value) -> IR:
         """Whether it is above the upper bound, or no better than the rival."""
+        if self._is_whole and isinstance(cost, Int):
+            least, greatest = self.unit.word.min, self.unit.word.max
+            cost = integers.within(code, cost, least + 1, greatest, Doubt.WIDTH)
+            most: Any = layout.load(
+                code, IntType(least, greatest), self.output, self.record.most.offset // 8
+            )
+            return integers.compare(code, ">", cost, most)
 
         def test(function: Any, type_: Type | None, field: Any) -> IR:
             if type_ is None:
@@ -189,6 +208,8 @@ class Best(CompiledFold):
                 rival = self._stored(code, cost.type, self.record.cost)
                 self.note(code, bookkeeping.watch_if_close, cost, rival)
             self.note(code, bookkeeping.note_rival, placed_words(code, cost))
+            if self._is_whole:
+                self.note(code, bookkeeping.note_most, cost)
         return wins
 
     def solution(self, code: Code, measured: Value, stack: Stack) -> None:
