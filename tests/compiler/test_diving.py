@@ -108,3 +108,21 @@ def test_small_keys_and_those_that_are_too_far_out(define, key):
     cls = define(TABLES % key)["Tables"]
     for far in (1, 1000, 1):
         assert tremaux.count(cls(far), engine="native") == reference.count(cls(far))
+
+
+@pytest.mark.parametrize("item", ["n", "n, n >> 1", "n > 3, 2**63 + n", "-n, True"])
+def test_items_are_found_at_any_place_in_a_sequence(define, item):
+    source = """
+    class Seeking(Problem):
+        def item(self, n): return %s
+        def start(self): return 0, [self.item(1)]
+        def candidates(self, state): return [(n, 0) for n in (1, 2) if state[0] + n < 21]
+        def step(self, state, choice):
+            return state[0] + choice[0], state[1][:] + [self.item(state[0] * 7 %% 23)]
+        def is_solution(self, state): return state[0] == 20
+        def weight(self, state):
+            items = [self.item(n) for n in range(23)]
+            return sum(state[1].index(item) + 1 for item in items if item in state[1])
+    """
+    problem = define(source % item)["Seeking"]()
+    assert tremaux.count(problem, engine="native") == reference.count(problem)

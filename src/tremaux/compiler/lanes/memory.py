@@ -73,7 +73,7 @@ class LaneMemory:
         code, lanes = self.code, self.lanes
         with code.hoisted():
             size, starts = code.load(I64, table, -1), range(0, SHORT[-1], lanes.count)
-            parts = [lanes.resize(lanes.words_from(table, at, size), self.lane) for at in starts]
+            parts = [lanes.resize(lanes.words_from(table, at, size)[0], self.lane) for at in starts]
         b, at, result = code.b, lanes.resize(index, self.lane), lanes.variable(self.vector(None))
         with ExitStack() as longer:
             for most in (most for most in SHORT if most > lanes.count):

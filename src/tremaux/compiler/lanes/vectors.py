@@ -155,12 +155,12 @@ class Lanes:
         everywhere = self.splat(I1(1))
         return call(self.code.b, name, result, pointers, I32(4), everywhere, result(ir.Undefined))
 
-    def words_from(self, address: IR, first: int, size: IR) -> IR:
-        """A vector of the `size` words at `address`, from number `first`, padded with zeros."""
+    def words_from(self, address: IR, first: int, size: IR) -> tuple[IR, IR]:
+        """A vector of the `size` words at `address` from number `first`, and which exist."""
         b, words = self.code.b, self.vector_type(I64)
         exist = b.icmp_unsigned("<", words([*range(first, first + self.count)]), self.splat(size))
         name, start = f"llvm.masked.load.{suffix(words)}.p0", self.code.pointer(address, first)
-        return call(b, name, words, start, I32(8), exist, words(None))
+        return call(b, name, words, start, I32(8), exist, words(None)), exist
 
     def chosen(self, parts: list[IR], index: IR) -> IR:
         """With AVX-512: each lane's item of a table that is held in 2, 4 or 8 vectors."""

@@ -25,6 +25,7 @@ from tremaux.compiler.library import (
     prelude,
     raw,
     raw_code,
+    seeking,
     tables,
 )
 from tremaux.compiler.library.builtins import whole
@@ -139,6 +140,7 @@ FUNCTIONS: dict[Any, Emit] = {
     prelude.primitives.as_tuple: tables.as_tuple,
     prelude.primitives.has_room: sequences.has_room,
     prelude.primitives.may_be_grid: tables.may_be_grid,
+    prelude.primitives.seek: seeking.seek,
     prelude.primitives.is_direct: tables.is_direct,
     prelude.primitives.outgrow_direct: _statement(tables.outgrow_direct),
     prelude.primitives.refill: _statement(sequences.refill),

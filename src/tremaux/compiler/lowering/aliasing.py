@@ -11,9 +11,12 @@ from typing import Any
 
 from llvmlite import ir
 
+from tremaux.compiler.backend.emitter import call
+from tremaux.compiler.backend.machine import has_feature
+from tremaux.compiler.lanes.vectors import Lanes
 from tremaux.compiler.lowering.flow import Code
 from tremaux.compiler.types.inference import Inference, Slot
-from tremaux.compiler.types.values import I64, IR
+from tremaux.compiler.types.values import I32, I64, IR
 
 
 class RegionCode(Code):
@@ -25,6 +28,27 @@ class RegionCode(Code):
         self._tags: dict[Any, IR] = {}
         self._touched: tuple[Slot, Any, bool] | None = None
         self._reads_constants = False
+
+    @property
+    def copies_at_once(self) -> bool:
+        return has_feature("avx2")
+
+    def copy(self, target: IR, source: IR, count: IR, words: float) -> None:
+        """A search copies only to new memory, and mostly so little that a call would be slow."""
+        if not self.copies_at_once:
+            return super().copy(target, source, count, words)
+        b, lanes = self.b, Lanes(self, 8)
+        size = b.mul(self.resize(count, I64), I64(int(words)))
+
+        def turn(i: IR) -> None:
+            some, exist = lanes.words_from(
+                self.offset(source, i, 8), 0, b.sub(size, b.mul(i, I64(8)))
+            )
+            place = self.pointer(self.offset(target, i, 8))
+            call(b, "llvm.masked.store.v8i64.p0", ir.VoidType(), some, place, I32(8), exist)
+            self.spend(may_run_away=False)
+
+        self.count_to(b.lshr(b.add(size, I64(7)), I64(3)), turn)
 
     def lasts(self, cell: Slot) -> bool:
         return self.roots_stay and not cell.facts & {"built", "pinned"}

@@ -174,6 +174,11 @@ class Code(Emitter):
     def note_address(self, owner: IR, held: IR) -> None:
         """The object at `owner` has been given the address `held`."""
 
+    @property
+    def copies_at_once(self) -> bool:
+        """Whether `copy` is quicker than a loop over the items, even for a few."""
+        return self.is_whole
+
     def copy_to_newest(self, target: IR, source: IR, count: IR, words: float) -> None:
         """As `copy`, where nothing of use lies after the items at `target`."""
         self.copy(target, source, count, words)

@@ -239,7 +239,7 @@ def gather(code: Code, kind: SeqKind, *parts: Value, total: IR | None = None) ->
     parts = tuple(present(code, part) for part in parts)
     if code.is_whole and len(parts) == 1 and is_record_of(parts[0], containers.FrozenSet):
         parts = (_in_order(code, parts[0], containers.ordering.listed),)
-    if code.is_whole and not any(map(_may_run_code, parts)):
+    if code.copies_at_once and not any(map(_may_run_code, parts)):
         parts = tuple(sequences.as_tuple(code, p) if _is_list(p) else p for p in parts)
     lengths = [known_length(code, part) for part in parts]
     if None not in lengths:

@@ -341,7 +341,7 @@ def collect(
     def add_all(items: Seq) -> bool:
         """Copy the words of a viewed sequence, if they need no change."""
         held = items.cell.type
-        if most is None or not code.is_whole or held is None or cell.accept(held) != held:
+        if most is None or not code.copies_at_once or held is None or cell.accept(held) != held:
             return False
         if stride(code, items.cell) != words:
             return False

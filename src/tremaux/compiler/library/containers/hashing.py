@@ -26,6 +26,7 @@ from tremaux.compiler.library.prelude.primitives import (
     refill,
     require_key,
     routine,
+    seek,
     seldom,
     shared,
     text_number,
@@ -132,6 +133,8 @@ def _position(known: list, slots: list[int], key: Any) -> int:
     if grids.is_grid(known, slots, key):
         return grids.position_of(slots, key)
     if is_always_empty(slots) or not slots:
+        if (found := seek(known, key)) is not None:
+            return found
         for i in range(len(known)):
             if known[i] == key:
                 return i

@@ -166,6 +166,11 @@ def has_room(index: list[int], length: int) -> bool:
     return True
 
 
+def seek(items: Any, wanted: Any) -> int | None:
+    """The first position of `wanted`, or -1; or None, if the caller must look for itself."""
+    return None
+
+
 def is_direct(known: list, slots: list[int], key: Any) -> bool:
     """Whether a table in which `key` is sought has a direct index."""
     return False

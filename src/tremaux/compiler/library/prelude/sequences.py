@@ -9,6 +9,7 @@ from tremaux.compiler.library.prelude.primitives import (
     built_in,
     drop_first,
     in_any_order,
+    seek,
     shift,
     truncate,
 )
@@ -39,6 +40,8 @@ def repeated(items: Any, times: int) -> Iterator:
 
 
 def contains(items: Iterable, wanted: Any) -> bool:
+    if (at := seek(items, wanted)) is not None:
+        return at >= 0
     for item in items:  # noqa: SIM110
         if item == wanted:
             return True
@@ -71,9 +74,12 @@ def count(items: Any, wanted: Any) -> int:
 
 
 def index(items: Any, wanted: Any) -> int:
-    for i in range(len(items)):
-        if items[i] == wanted:
-            return i
+    if (at := seek(items, wanted)) is None:
+        for i in range(len(items)):
+            if items[i] == wanted:
+                return i
+    elif at >= 0:
+        return at
     raise ValueError
 
 
