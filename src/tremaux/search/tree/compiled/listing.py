@@ -144,9 +144,9 @@ class Best(CompiledFold):
 
     @property
     def _is_whole(self) -> bool:
-        """Whether each cost is an integer in a word, and the upper bound a number."""
+        """Whether it is for lanes, with costs that are integers, and no tuple for a ceiling."""
         is_integer = isinstance(self.unit.slot("cost").type, IntType)
-        return is_integer and self.unit.word.bits <= 64 and not isinstance(self.variant, tuple)
+        return is_integer and self.runs_ahead and not isinstance(self.variant, tuple)
 
     def read(self, output: Words, fold: folds.Best, hooks: Hooks) -> folds.Incumbent | None:
         trail = tuple(self.tail(output, "trail")[: self.fields(output).length])
