@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from collections import Counter
+from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
 
@@ -192,6 +193,26 @@ def test_threads_are_given_up_where_they_prove_slower():
             pacer.note_move()
             is_alone = not is_alone
     assert 10 < sum(seconds) < 11
+
+
+@pytest.mark.parametrize(("goal", "flaw"), [(9, 10), (8, 13), (10, 9), (13, 8)])
+def test_an_error_counts_only_before_the_first_solution(tmp_path, goal, flaw):
+    class Halves(tremaux.Problem):
+        def start(self):
+            return 1
+
+        def candidates(self, number):
+            return 0, 1
+
+        def step(self, number, bit):
+            return 2 * number + bit + 0 // (2 * number + bit - flaw)
+
+        def is_solution(self, number):
+            return number == goal
+
+    for options in ({}, {"checkpoint": tmp_path / "saved"}):
+        with pytest.raises(ZeroDivisionError) if flaw < goal else nullcontext():
+            assert tremaux.shortest(Halves(), engine="python", **options).state == goal
 
 
 def test_hooks_that_do_not_compile_go_on_from_disk(tmp_path, layouts):

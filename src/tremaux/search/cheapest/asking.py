@@ -136,9 +136,9 @@ class Search(GraphJob):
     def _steps(self) -> Plan[None]:
         first = beam_kernel.kernel if self.method == "beam" else astar_kernel.kernel
         is_here = not (self.settings.client or self.saved_rounds)
-        if is_here and self.kernels.is_worth_interpreting(first):
+        if is_here:
             with suppress(MemoryLimit):
-                if (yield from self.kernels.for_a_while(self._solved(None, None))):
+                if (yield from self.kernels.for_a_while(self._solved(None, None), first)):
                     return
         if not (yield from self.kernels.widening(first, self._solved)):
             yield from self._solved(None, None)

@@ -9,13 +9,14 @@ from weakref import WeakKeyDictionary
 from tremaux.compiler.refusal import Unsupported
 from tremaux.errors import InputError, MemoryLimit
 from tremaux.running.stepwise import Step
-from tremaux.search.choosing import ENGINES, PATIENCE, CopyTime, Notice, insist, narrowest
+from tremaux.search.choosing import ENGINES, LIGHT, PATIENCE, CopyTime, Notice, insist, narrowest
 from tremaux.search.hooks import Hooks
 from tremaux.search.tree.engine import Doubted
 from tremaux.support import memory
 from tremaux.support.background import awaited, without_forks
 
 WATCH_EVERY = 0.02
+BRIEF = 0.0005  # seconds in Python, before setting up a kernel that this process has
 
 Bound = tuple[Any, Any]
 """A kernel with the inputs of one problem."""
@@ -34,7 +35,6 @@ class Kernels:
         self.hooks, self.engine = hooks, engine
         self.refusal: Unsupported | None = None
         self._bound: dict[Any, Bound] = {}
-        self._is_known = False
         self._compiler_bytes, self._copy_time = 0, CopyTime(hooks)
 
     def why_not(self, search: Any) -> Unsupported | None:
@@ -59,19 +59,19 @@ class Kernels:
                     notice.give(looked - began, self.refusal)
             yield explored
 
-    def is_worth_interpreting(self, search: Any) -> bool:
-        """Whether the search should start in Python, in the hope of needing no compiler."""
-        self._is_known = _compiled.get(self.hooks.kind, set()) >= {search}
-        is_light = self._is_known and self._copy_time.allows_reuse
-        return self.engine == "auto" and not (is_light and self.get(search, 0, may_compile=False))
+    def for_a_while(self, interpreted: Iterator[Step], search: Any) -> Generator[Step, None, bool]:
+        """Start in Python, in the hope of needing no kernel. Returns whether the search ended.
 
-    def for_a_while(self, interpreted: Iterator[Step]) -> Generator[Step, None, bool]:
-        """Returns whether it ended. A compiled search starts afresh, so this work may be lost."""
-        began = time.perf_counter()
+        A compiled search starts afresh, so this work may be lost.
+        """
+        if self.engine != "auto":
+            return False
+        is_known = search in _compiled.get(self.hooks.kind, ())
+        began, patience = time.perf_counter(), BRIEF if is_known else 2 * PATIENCE
         for step in interpreted:
             yield step
             spent = time.perf_counter() - began
-            if (self._is_known or spent > 2 * PATIENCE) and not self._copy_time.exceeds(spent):
+            if spent > patience and not self._copy_time.exceeds(max(spent, LIGHT)):
                 return False
         return True
 
@@ -108,7 +108,7 @@ class Kernels:
         finally:
             compiling.close()
 
-    def get(self, search: Any, least_bits: int, may_compile: bool = True) -> Bound | None:
+    def get(self, search: Any, least_bits: int) -> Bound | None:
         """The narrowest of at least `least_bits` that suits the problem."""
         hooks, purpose = self.hooks, (search.__module__, search.__name__)
         try:
@@ -120,7 +120,7 @@ class Kernels:
                 return loading.made(purpose, hooks, bits, partial(GraphKernel, hooks, search, bits))
 
             found = loading.cached(purpose, hooks, least_bits)
-            if may_compile and not found:
+            if not found:
                 found = narrowest("native", least_bits, compile_)
         except Unsupported as refusal:
             self.refusal = refusal.with_traceback(None)

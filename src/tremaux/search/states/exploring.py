@@ -139,12 +139,11 @@ class Exploration(GraphJob):
     def _by_any_means(self) -> Plan[None]:
         self.graph = python = self._new_graph()
         interpreted: Any = self.watched(self.question.in_python(python))
-        if self.kernels.is_worth_interpreting(self._likely_search):
-            try:
-                if (yield from self.kernels.for_a_while(interpreted)):
-                    return
-            except MemoryLimit:
-                interpreted = None
+        try:
+            if (yield from self.kernels.for_a_while(interpreted, self._likely_search)):
+                return
+        except MemoryLimit:
+            interpreted = None
         if (yield from self._compiled()):
             return
         hooks = self.hooks

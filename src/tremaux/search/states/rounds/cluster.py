@@ -25,7 +25,7 @@ from tremaux.running.shipping import packed, unpacked
 from tremaux.search.states.rounds.bags import Piece
 from tremaux.search.states.rounds.barrier import Crew
 from tremaux.search.states.rounds.coordinator import Plan, SiteLost
-from tremaux.search.states.rounds.site import Layout, Parcel, Report, Site, Terms
+from tremaux.search.states.rounds.site import Capacity, Layout, Parcel, Report, Site, Terms
 from tremaux.support import memory
 from tremaux.support.background import POLL
 from tremaux.support.extras import need
@@ -49,7 +49,7 @@ class Cluster:
         except (pickle.PicklingError, TypeError) as error:
             raise InputError(f"the problem cannot be sent to a cluster: {error}") from None
         self._parcel, self._threads = parcel, dict[str, int]()
-        self.capacities: list[tuple[int, int]] = []
+        self.capacities: list[Capacity] = []
         self._held: list[Any] = []
         """The bags that each worker has. One that has been restarted has none."""
         self._futures: list[Any] = []
@@ -95,7 +95,7 @@ class Cluster:
 
     def work(self, threads: int, depth: int, terms: Terms, serial: int) -> Plan[list[list[Report]]]:
         most = -(-threads // len(self._threads))
-        crews = [Crew(serial, min(own, most)) for own, _ in self.capacities]
+        crews = [Crew(serial, min(each.threads, most)) for each in self.capacities]
         orders = [
             (address, "work", SLICE_SECONDS, thread, depth, terms, crew)
             for address, crew in zip(self._threads, crews, strict=True)
@@ -216,7 +216,7 @@ class _Post:
         self._pool: Any = None
         worker.handlers["tremaux_pieces"] = _receive
 
-    def join(self, _: bytes, addresses: list[str]) -> tuple[tuple[int, int], Any]:
+    def join(self, _: bytes, addresses: list[str]) -> tuple[Capacity, Any]:
         with self.busy:  # an order from before a loss may still be running
             self.busy.wait_for(lambda: self.orders == 1)
         self.addresses, self._unsent, self._mail = addresses, [], {}

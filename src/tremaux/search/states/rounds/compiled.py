@@ -228,10 +228,11 @@ class CompiledHand:
         work.depth, work.cursor_end = report.findings.depth + len(sizes) - 1, end
         work.layer_size = work.layer_digest = work.layers.size = work.samples.size = 0
         status = self._run(table, expanding.SEARCH, self._outbox, is_direct)
-        first, digest, *later = [*self.space.pile("layers"), work.layer_size, work.layer_digest]
-        sizes[-1], digests[-1] = sizes[-1] + first, digests[-1] + digest
-        sizes += later[::2]
-        digests += later[1::2]
+        layers = self.space.piles["layers"].words[: work.layers.size + 2]
+        layers[-2], layers[-1] = work.layer_size, work.layer_digest
+        for column, totals in enumerate((sizes, digests)):
+            totals[-1] += layers[column]
+            totals += layers[column + 2 :: 2].tolist()
         if not self.rule.keeps_notes:
             report.samples += self.space.pile("samples")
         self.rule.collect(self.hooks, self.space, table, report.findings)

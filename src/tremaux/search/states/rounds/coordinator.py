@@ -21,6 +21,7 @@ from tremaux.search.states.rounds.site import (
     OUTBOX_SHARE,
     SMALLEST_CHUNK,
     TABLE_SHARE,
+    Capacity,
     Layout,
     Parcel,
     Report,
@@ -38,8 +39,7 @@ LOAD_BYTES = 2**22  # of saved states, which are handed to a site at a time
 class Sites(Protocol):
     """All the machines: `Here`, or a `cluster.Cluster`."""
 
-    capacities: list[tuple[int, int]]
-    """As `Site.capacity`, for each."""
+    capacities: list[Capacity]
 
     def join(self) -> Plan[None]:
         """Find out which machines there are now."""
@@ -177,12 +177,12 @@ class Coordinator:
     @property
     def _threads(self) -> int:
         capacities = self.sites.capacities
-        return len(capacities) * max(threads for threads, _ in capacities)
+        return len(capacities) * max(each.threads for each in capacities)
 
     @property
     def _room(self) -> int:
         """The bytes that one site's tables may take."""
-        return min(room for _, room in self.sites.capacities)
+        return min(each.room for each in self.sites.capacities)
 
     def _rounds(self) -> Plan[None]:
         findings, seconds, states = self.findings, 0.0, self.findings.states
@@ -228,7 +228,7 @@ class Coordinator:
             self.depth = max(self.depth, report.findings.depth + len(report.digests) - 1)
             if self._is_watched:
                 recurrence.add(report.samples)
-                recurrence.add_layers(report.findings.sizes, report.digests)
+                recurrence.add_layers(report.digests)
         if self.rule.forgets:
             self.findings.forget(self.depth)
         per_site = len(self.sites.capacities) / len(reports)
@@ -253,7 +253,8 @@ class Coordinator:
         outboxes = self._room * OUTBOX_SHARE / TABLE_SHARE * sites / threads
         most = min(max(int(outboxes / SMALLEST_CHUNK), 256), MOST_SHARDS)
         if layout.shards >= most:
-            raise MemoryLimit.at(int(self._room / TABLE_SHARE), self.findings.states)
+            limit = min(each.limit for each in self.sites.capacities)
+            raise MemoryLimit.at(limit, self.findings.states)
         return min(shards, most), False
 
     def _suited(self, seconds: float, rounds: int, states: int) -> tuple[int, bool] | None:

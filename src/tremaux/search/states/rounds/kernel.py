@@ -320,12 +320,14 @@ def _turn(table: Table, steps: Steps) -> None:
 
 
 def _empty_slots(table: Table) -> None:
-    """The next layer is likely to be as large as the last, so the slots are cut to that."""
+    """The next layer is likely to be as large as the last, so the slots are cut to that, with
+    room for a batch of rows."""
     pairs, used = at(table.slots, c_int64), word(1) << table.slot_bits - 1
     for index in range(used):
         pairs[index] = 0
     while pairs[used]:  # among the spare slots, those in use come first
         pairs[used], used = 0, used + 1
-    bits = highest(2 * table.states + 2 * BATCH) + 1
+    staged = 32 * table.states + 16 if table.states < BATCH // 32 else BATCH
+    bits = highest(2 * table.states + 2 * staged) + 1
     table.slot_bits = bits if bits < table.most_slot_bits else table.most_slot_bits
     table.states, table.most_states = 0, 3 << table.slot_bits - 2

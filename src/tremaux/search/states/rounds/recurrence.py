@@ -13,7 +13,8 @@ class Recurrence:
     def __init__(self) -> None:
         self.mask = 0
         self._visits: dict[int, int] = {}
-        self._layer = self._earlier = (0, 0)
+        self._layer = self._earlier = 0
+        """The digests of the present layer, and of an earlier one. An empty layer's is 0."""
         self._depth = self._earlier_depth = self._returns = 0
 
     def add(self, samples: list[int]) -> None:
@@ -31,20 +32,19 @@ class Recurrence:
         visits = sum(self._visits.values())
         return visits > TOLERATED * len(self._visits) + TRIFLE / (self.mask + 1)
 
-    def add_layers(self, sizes: list[int], digests: list[int]) -> None:
+    def add_layers(self, digests: list[int]) -> None:
         """More of the present layer, and perhaps later ones. The last of them is unfinished."""
-        self._layer = self._layer[0] + sizes[0], self._layer[1] + digests[0]
-        if len(sizes) > 1:
+        self._layer += digests[0]
+        if len(digests) > 1:
             self.end_layer()
-            *whole, self._layer = zip(sizes[1:], digests[1:], strict=True)
-            self._compare(whole)
+            self._compare(digests[1:-1])
+            self._layer = digests[-1]
 
     def end_layer(self) -> None:
-        size, digest = self._layer
-        self._layer = 0, 0
-        self._compare([(size, (digest + 2**63) % 2**64 - 2**63)] if size else [])
+        digest, self._layer = (self._layer + 2**63) % 2**64 - 2**63, 0
+        self._compare([digest] if digest else [])
 
-    def _compare(self, layers: list[tuple[int, int]]) -> None:
+    def _compare(self, layers: list[int]) -> None:
         """Brent's test: a layer that equals an earlier one will come again for ever.
 
         Only hashes are compared, so it waits until the layer has come back several times.

@@ -13,6 +13,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from tremaux.compiler.library.raw import highest, load, lowest, store, word
+from tremaux.errors import ProblemError
 from tremaux.problem import Choice, Solution, State
 from tremaux.search import replay
 from tremaux.search.hooks import Hooks
@@ -152,12 +153,20 @@ class Shortest(rule.Rule):
     def explore(
         self, hooks: Hooks, state: State, note: Any, findings: rule.Findings
     ) -> Iterator[tuple[State, Any]]:
-        for index, child, choices in rule.children(hooks, state):
-            *front, last = note if lowest(note[-1]) >= bits_for(choices) else [*note, EMPTY]
-            label = [*front, appended(last, index, bits_for(choices))]
-            if hooks.is_solution(child):
-                findings.label = min(findings.label or label, label)
-            yield child, label
+        """An error counts only if no solution comes before it. So it ends the search as one would,
+        and `answer` meets it again."""
+        try:
+            for index, child, choices in rule.children(hooks, state):
+                *front, last = note if lowest(note[-1]) >= bits_for(choices) else [*note, EMPTY]
+                label = [*front, appended(last, index, bits_for(choices))]
+                if hooks.is_solution(child):
+                    break
+                yield child, label
+            else:
+                return
+        except Exception:
+            label = note
+        findings.label = min(findings.label or label, label)
 
     def merged(self, old: tuple[State, Any], new: tuple[State, Any]) -> tuple[State, Any]:
         return new if new[1] < old[1] else old
@@ -188,7 +197,11 @@ class Shortest(rule.Rule):
 
     def answer(self, hooks: Hooks, findings: rule.Findings, depth: int) -> Solution | None:
         if findings.label:
-            return replay.solution_at(hooks, trail_of(hooks, findings.label, len(findings.sizes)))
+            trail = trail_of(hooks, findings.label, len(findings.sizes) - 1)
+            for index, child, _ in rule.children(hooks, replay.state_at(hooks, trail)):
+                if hooks.is_solution(child):
+                    return replay.solution_at(hooks, [*trail, index])
+            raise ProblemError(*hooks.breach("a hook gave another result the second time").args)
         return replay.solution_at(hooks, findings.trail) if findings.trail else None
 
 

@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
 from threading import Lock, RLock
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from tremaux.search.states.rounds.bags import Bags, Piece
 from tremaux.search.states.rounds.barrier import HAS_EXPLORED, MUST_STOP, ROLL_CALL, Barrier, Crew
@@ -33,8 +33,16 @@ Terms = tuple[int, Any]
 
 TABLE_SHARE, BAG_SHARE, OUTBOX_SHARE = 0.6, 0.15, 0.15  # of a machine's memory limit
 SMALLEST_CHUNK, LARGEST_CHUNK = 2**9, 2**18
+THREAD_BYTES = 2**20  # about what a thread takes besides: its stage, its piles and a piece
 LARGEST_TABLE = 2**31  # bytes; an entry must fit 32 bits
 ROLL_CALL_SECONDS, WAIT_SECONDS = 0.01, 0.001  # the second is between two looks at the bags
+
+
+class Capacity(NamedTuple):
+    threads: int
+    room: int
+    """The bytes that a site's tables may take."""
+    limit: int
 
 
 @dataclass(frozen=True)
@@ -134,8 +142,9 @@ class Site:
         self, rule: Rule, new_hand: Callable[[], Hand], threads: int, limit: int, folder: str | None
     ) -> None:
         self.rule, self.threads, self.limit = rule, threads, limit
+        self._room = max(limit - THREAD_BYTES * threads, limit // 2)
         self.hands = defaultdict[int, Hand](new_hand)
-        self.bags = Bags(int(BAG_SHARE * limit), folder)
+        self.bags = Bags(int(BAG_SHARE * self._room), folder)
         self.number, self.sites = 0, 1
         self.send: Callable[[int, Any, int, Piece], None] = lambda *_: None
         self.layout, self.depth = Layout(-1, 1, True), -1
@@ -146,9 +155,8 @@ class Site:
         self._moving: Iterator[Parcel] = iter(())
         self._is_crowded, self._barrier, self._lock = False, Barrier(), Lock()
 
-    def capacity(self) -> tuple[int, int]:
-        """Its threads, and the bytes that its tables may take."""
-        return self.threads, int(TABLE_SHARE * self.limit)
+    def capacity(self) -> Capacity:
+        return Capacity(self.threads, int(TABLE_SHARE * self._room), self.limit)
 
     def rearrange(self, layout: Layout, parcels: Iterator[Parcel] | None = None) -> None:
         """Get ready to `move` to a new layout: all its states, or else just `parcels`."""
@@ -283,7 +291,7 @@ class Site:
             return self._shards[number]
 
     def _new_shard(self, number: int, hand: Hand) -> Shard:
-        layout, (threads, room) = self.layout, self.capacity()
+        layout, (threads, room, _) = self.layout, self.capacity()
         at_once = -(-layout.shards // self.sites) if layout.is_resident else threads
         if self._spare_tables:
             table = self._spare_tables.pop()
@@ -373,6 +381,7 @@ class Site:
     def _put_away(self, shard: Shard, hand: Hand) -> None:
         for _, piece in hand.dump(shard.table, with_kept=False):
             self.bags.add((self.layout.serial, SEEN), shard.number, piece)
+            self.bags.relieve()
         shard.table.clear()
         with self._lock:
             self._spare_tables.append(self._shards.pop(shard.number).table)
@@ -382,7 +391,7 @@ class Site:
         if self._aims.get(thread) != (name := (layout.serial, depth)):
             if thread in self._aims:
                 hand.flush()
-            chunk = int(OUTBOX_SHARE * self.limit) // (self.threads * layout.shards)
+            chunk = int(OUTBOX_SHARE * self._room) // (self.threads * layout.shards)
             chunk = max(min(chunk, LARGEST_CHUNK), SMALLEST_CHUNK)
             hand.aim(partial(self._post, layout.serial), depth, layout.shards, chunk)
             self._aims[thread] = name
