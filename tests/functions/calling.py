@@ -20,7 +20,7 @@ def shown(value, numbers):
     elif isinstance(value, list | tuple | deque | set | frozenset):
         held = [shown(item, numbers) for item in value]
     elif hasattr(value, "cache_info"):
-        return value.cache_info().currsize
+        return value.cache_info()
     elif isinstance(value, types.FunctionType):
         cells = [cell.cell_contents for cell in value.__closure__ or ()]
         return [shown(x, numbers) for x in (*cells, value.__defaults__) if not callable(x)]

@@ -249,6 +249,22 @@ def f(names):
     return len(memo), memo[frozenset("cb")]
 args = ["abcdefgh"]
 ---
+# a cached method
+class Grid:
+    def __init__(self, wall): self.wall, self.log = wall, []
+    @functools.cache
+    def paths(self, a, b):
+        self.log.append((a, b))
+        if not a or not b or a == self.wall: return 1
+        return self.paths(a - 1, b) + self.paths(a, b - 1)
+def f(grid): return grid.paths(4, 3), grid.paths(2, 1)
+paths, other, args = Grid.paths, Grid(1), [Grid(9)]
+other.paths(3, 3), args[0].paths(2, 2)
+---
+# a zero whose sign cannot show
+def f(numbers): return sum(a * b == 0 for a in numbers + [numbers[0] / 2] for b in numbers)
+args = [[0, -3]]
+---
 # records
 Point = namedtuple("Point", "x y")
 class Colour(enum.Enum): RED, BLUE = 1, 2
@@ -265,6 +281,18 @@ args = [[Town(1), Town(3)], list(Colour), bytearray(2)]
 DOUBTED = """
 def f(n): return 0 if n else 0.0
 args = [1]
+---
+def f(numbers): return [a * b / 2 for a in numbers + [numbers[0] / 2] for b in numbers]
+args = [[0, -3]]
+---
+class Same:
+    def __eq__(self, other): return True
+    def __hash__(self): return 0
+    @functools.cache
+    def f(self, n): return self.size
+f, args, other = Same.f, [Same(), 1], Same()
+args[0].size, other.size = 1, 2
+other.f(1)
 ---
 def f(n): return True if n else 2 - n
 args = [1]

@@ -24,6 +24,8 @@ class History:
         """The seconds spent in the interpreter, and at how many to try the compiler."""
         self.prepares_at = 0.0
         """Until this time, calls go straight to the interpreter."""
+        self.workers: int | None = None
+        """As `jit` was last told."""
         self.is_constant = False
         self.has_lost = False
         """Whether the interpreter won the last long race, so that the next call must race too."""

@@ -12,7 +12,7 @@ from types import CodeType, FunctionType, MethodType, ModuleType, NoneType, Simp
 from typing import Any
 
 from tremaux.compiler.refusal import Unproved
-from tremaux.functions.insides import CACHED, Table, entries_of, table_of
+from tremaux.functions.insides import CACHED, Table, counts_of, entries_of, table_of
 from tremaux.functions.variables import UNSET, Variable, unwrapped
 from tremaux.support import inspection, origins
 
@@ -49,6 +49,9 @@ class World:
     def table(self, held: Any) -> Table | None:
         return table_of(held)
 
+    def counts(self, cached: Any) -> list[int]:
+        return counts_of(cached)
+
     @property
     def is_intact(self) -> bool:
         return True
@@ -71,6 +74,7 @@ class Snapshot(World):
         self._originals: dict[int, Any] = {}
         self._orders: dict[int, list[Any]] = {}
         self._tables: dict[int, Table | None] = {}
+        self._counts: dict[int, list[int]] = {}
         self._saved: dict[tuple[int, str], Any] = {}
         self._namespaces: list[Any] = []
         self.watched: dict[tuple[int, str], tuple[Any, str, Any]] = {}
@@ -116,6 +120,9 @@ class Snapshot(World):
 
     def table(self, held: Any) -> Table | None:
         return self._tables[id(held)] if id(held) in self._tables else table_of(held)
+
+    def counts(self, cached: Any) -> list[int]:
+        return list(self._counts[id(cached)])
 
     def _copy(self, value: Any, depth: int) -> Any:
         cls = type(value)
@@ -186,6 +193,7 @@ class Snapshot(World):
             return thing
         self._copies[id(thing)] = thing
         if type(thing) is CACHED:
+            self._counts[id(thing)] = counts_of(thing)
             self._copy(thing.__wrapped__, 0)
             if thing.cache_parameters()["maxsize"] is None:
                 self._copy(entries_of(thing), 0)

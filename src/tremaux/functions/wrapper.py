@@ -77,6 +77,7 @@ def jit(function: Any = None, **settings: Unpack[Settings]) -> Any:
 class Jitted:
     def __init__(self, function: Any, settings: Settings) -> None:
         self.function, self.settings, self.history = function, settings, History.of(function)
+        self.history.workers = settings.get("workers")
         self.timeout, max_depth = settings.get("timeout"), settings.get("max_depth")
         self.max_depth, self.is_depth_exact = max_depth or depth.MAX_DEPTH, max_depth is not None
         self.name: str = getattr(function, "__name__", "the function")
@@ -202,14 +203,17 @@ class Jitted:
         options["timeout"] = max(end - perf_counter(), 0) if end < math.inf else None
         try:
             problem = sums.as_problem(self.function, args, keywords)
-            if not problem.is_solution(problem.root):
-                return questions.count(problem, **options)
+            total = questions.count(problem, **options)
+            if total not in (0, 1) or not (
+                self.history.programs.may_give_bool and problem.may_pass_on
+            ):
+                return total
         except Timeout:
             raise self._timeout() from None
         except InputError:
             raise
         except Exception:  # the interpreter will raise it, from the function itself
-            self.history.programs.walks = False
+            self.history.programs.least_workers = math.inf
         return self.call(self.function, args, keywords, _NEVER_COMPILED)
 
     def _always_walked(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:

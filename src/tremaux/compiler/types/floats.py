@@ -10,6 +10,7 @@ from tremaux.compiler.types.values import F64, I64, IR, Float, Int
 
 EXACT = 2**53  # every integer up to here is a float
 _FLOATS = FLOAT | INFINITE | {"float64"}
+_SIGN_SHOWS = "the sign of a zero shows"
 
 
 def written(code: Emitter, number: float) -> Float:
@@ -24,8 +25,16 @@ def with_plain_zero(code: Emitter, a: Float) -> Float:
         return a
     if not a.kinds & (_FLOATS - INFINITE):
         return Float(code.b.fadd(a.ir, F64(0.0)), a.kinds)
-    code.doubt_if(code.b.icmp_unsigned("==", code.b.bitcast(a.ir, I64), I64(-(2**63))))
+    code.inference.memory.setdefault(_SIGN_SHOWS, False)
+    if code.inference.memory[_SIGN_SHOWS]:
+        code.doubt_if(code.b.icmp_unsigned("==", code.b.bitcast(a.ir, I64), I64(-(2**63))))
     return a
+
+
+def show_zeros(code: Emitter) -> None:
+    """Say that floats are handed back. Nothing else that compiles can tell 0.0 from -0.0."""
+    if code.inference.memory.get(_SIGN_SHOWS) is False:
+        code.inference.memory[_SIGN_SHOWS] = code.inference.changed = True
 
 
 def as_float(code: Emitter, a: Int | Float) -> IR:

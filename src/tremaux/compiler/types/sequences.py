@@ -27,6 +27,7 @@ from tremaux.compiler.types.values import I1, I64, IR, Float, Int, Seq, Value, c
 
 DATA, LENGTH, CAPACITY = range(3)  # the words of a list's header
 FIRST_CAPACITY = 16
+QUADRUPLED = 2**20, 2**26  # between so many bytes, a whole function's list grows fourfold
 ROOM_ON_LANES = 48  # items that a list can grow by there, since it cannot be moved
 
 Producer = Callable[[Callable[[Value], object]], object]
@@ -266,6 +267,10 @@ def _grown(code: Code, seq: Seq) -> tuple[IR, IR]:
         FIRST_CAPACITY // 4 if code.is_whole else FIRST_CAPACITY
     )  # it may keep millions
     capacity = code.b.add(code.b.add(seq.length, seq.length), more)
+    if code.is_whole and words:  # room costs nothing until it is used, but to copy is dear
+        least, most = (int(size / words) >> 3 for size in QUADRUPLED)
+        is_large = code.b.icmp_unsigned("<", code.b.sub(seq.length, I64(least)), I64(most - least))
+        capacity = code.b.select(is_large, code.b.shl(seq.length, I64(2)), capacity)
     code.doubt_if(code.b.icmp_unsigned(">", capacity, code.size(MAX_LENGTH)))
     data = code.allocate(capacity, words)
     code.copy(data, seq.data, seq.length, words)

@@ -17,9 +17,12 @@ from tremaux.functions.insides import entries_of
 _USUAL_SIZE = 128
 
 
-def looked_up(table: Any, key: Any, work_out: Any, most: Any) -> Any:
+def looked_up(table: Any, key: Any, work_out: Any, most: Any, counts: Any) -> Any:
     """This is itself compiled. A cache that would drop an entry is left to the interpreter."""
-    if (at := table.position(key)) >= 0:
+    at = table.position(key)
+    if counts is not None:
+        counts[at < 0] += 1
+    if at >= 0:
         return table.held[at]
     table[key] = result = work_out()
     if most is not None and len(table) > most:
@@ -54,7 +57,7 @@ def _cached(code: Code, function: Value, most: Value) -> Value:
     def cached(args: list[Value], keywords: dict[str, Value]) -> Value:
         key = _key(code, place, Tuple(tuple(args)), keywords)
         work_out = Callee(lambda *_: objects.call(code, function, args, {}))
-        return code.inline(looked_up, table(), key, work_out, most)
+        return code.inline(looked_up, table(), key, work_out, most, NONE)
 
     clear = Callee(lambda *_: code.inline(containers.Dict.clear, table()))
     return Callee(cached, {"cache_clear": clear})
@@ -66,16 +69,17 @@ def call(code: Code, cached: Known, args: Value, keywords: dict[str, Value]) -> 
         raise Unproved(
             f"the cache of {cached.describe()} has a `maxsize` or is `typed`; use `functools.cache`"
         )
-    key: Value = _key(code, Place(code.inference, (id(cached.object), "cache")), args, keywords)
-    assert isinstance(key, Tuple)
-    given = list(key.items)
+    given = list(args.items) if isinstance(args, Tuple) else []
+    owner = given[0] if given and isinstance(given[0], Known) else None
+    place = Place(code.inference, (id(cached.object), "cache"))
+    key: Value = _key(code, place, Tuple(tuple(given[1:])) if owner else args, keywords)
     if len(given) == 1 and _stands_alone(given[0]):
-        key = given[0]
+        key = key.items[0]  # type: ignore[attr-defined]
     function = code.inputs.value(code, cached.ref.then(getattr, "__wrapped__"))
-    table: Any = code.inputs.value(code, cached.ref.then(entries_of))
+    table, counts = code.inputs.cache(code, cached, owner)  # type: ignore[attr-defined]
     table.items[0].cell.mark("hidden")
     work_out = Callee(lambda *_: objects.call(code, function, given, {}))
-    return code.inline(looked_up, table, key, work_out, NONE)
+    return code.inline(looked_up, table, key, work_out, NONE, counts)
 
 
 def _key(code: Code, place: Place, args: Value, keywords: dict[str, Value]) -> Value:

@@ -5,8 +5,10 @@ pair: 0 until it has been assigned to, and its value in a tuple, or None if it h
 that the call makes get rising numbers in place of the 0, since `vars` shows their order.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from operator import is_
 from types import FunctionType
 from typing import Any
 
@@ -20,6 +22,7 @@ from tremaux.compiler.types.inference import Inference, Place, Type
 from tremaux.compiler.types.values import I64, Int, Known, Seq, Tuple, Value, constant
 from tremaux.functions.compiled.shapes import Shapes
 from tremaux.functions.compiled.writing import Writer
+from tremaux.functions.insides import entries_of, set_counts
 from tremaux.functions.variables import UNSET, Variable
 from tremaux.functions.world import World
 from tremaux.support.inspection import is_written
@@ -33,6 +36,8 @@ class Bound:
 
     variables: list[tuple[Variable, list[Any]]]
     outputs: list[tuple[Any, tuple[str, ...], list[Any]]]
+    copies: list[tuple[Any, Callable[[Any], object]]]
+    """Other containers that stand for something, each with what makes its content real."""
 
 
 class FunctionInputs(Inputs):
@@ -47,6 +52,7 @@ class FunctionInputs(Inputs):
         """For the key of each variable that the code assigns to, the first way to it."""
         self._named: dict[Ref, Ref | None] = {}
         """Each way to a variable, and the first way to the same one if that is assigned to."""
+        self._caches: dict[int, tuple[Known, Known | None]] = {}
 
     def begin_pass(self) -> None:
         """An earlier pass may have taken for constant what this one knows to be assigned to."""
@@ -54,6 +60,7 @@ class FunctionInputs(Inputs):
 
     def finish(self) -> None:
         self._shapes, self._types, self._assigned = None, {}, {}
+        self._caches = {}
         self.guards = {ref: mark for ref, mark in self.guards.items() if not _is_library(ref)}
 
     def value(self, code: Any, ref: Ref, built_in: bool = False, longest: int = 2) -> Value:
@@ -71,6 +78,23 @@ class FunctionInputs(Inputs):
     def outputs(self, code: Any, function: Any, keywords: tuple[str, ...]) -> Value:
         """A list for the calls of `function` that are made at this place."""
         return self.field(code, Ref(_outputs, (function, keywords, code.place("output").key)), [])
+
+    def cache(self, code: Any, cached: Known, owner: Known | None) -> tuple[Value, Value]:
+        """Its entries, and its hits and misses. A method's are those of `owner`, left out."""
+        first, first_owner = self._caches.setdefault(id(cached.object), (cached, owner))
+        self.guard(Ref(is_, (cached.ref, first.ref)))
+        counts = self._fresh(code, PROBLEM.then(_counts, first.ref))
+        if not (owner or first_owner):
+            return self.value(code, first.ref.then(entries_of)), counts
+        if not (owner and first_owner and self.guard(Ref(is_, (owner.ref, first_owner.ref)))):
+            raise Unproved(f"{cached.describe()} is cached, and is called on several objects")
+        if not self.guard(owner.ref.then(_is_equal_to_no_other)):
+            raise Unproved(f"{cached.describe()} is cached, and two objects may be one key")
+        return self._fresh(code, PROBLEM.then(_entries_for, first.ref, first_owner.ref)), counts
+
+    def _fresh(self, code: Any, ref: Ref) -> Value:
+        """A field whose `ref` makes a new object each time."""
+        return self.field(code, ref, None if ref in self._types else ref.follow(self.problem))
 
     def variable(self, code: Any, function: Known, name: str, built_in: bool) -> Value:
         way = function.ref.then(Variable.of, name)
@@ -115,8 +139,7 @@ class FunctionInputs(Inputs):
         first = self._named[way] = self._assigned.get(way.follow(self.problem).key)
         if first is None:
             return None
-        ref = PROBLEM.then(_boxed, first)
-        return self.field(code, ref, None if ref in self._types else ref.follow(self.problem))
+        return self._fresh(code, PROBLEM.then(_boxed, first))
 
     def _assign(self, code: Any, way: Ref, value: Value) -> None:
         variable = way.follow(self.problem)
@@ -135,7 +158,7 @@ class FunctionInputs(Inputs):
 
     def write(self, world: World, writer: Writer, block: int) -> Bound:
         """Copy the inputs in, with their words from word `block` on. Raises `Misfit`."""
-        bound = Bound([], [])
+        bound, caches = Bound([], [], []), []
         for ref, (type_, at) in self.fields.items():
             found = ref.follow(world)
             for i, (word,) in enumerate(writer.columns([found], type_)):
@@ -144,6 +167,14 @@ class FunctionInputs(Inputs):
                 bound.variables.append((ref.args[1].follow(world), found))
             elif ref.function is _outputs:
                 bound.outputs.append((ref.args[0], ref.args[1], found))
+            elif ref.function is _counts:
+                caches.append(cached := ref.args[1].follow(world))
+                bound.copies.append((found, partial(set_counts, cached)))
+            elif ref.function is _entries_for:
+                _, cached, owner = (arg.follow(world) for arg in ref.args)
+                bound.copies.append((found, partial(_enter, cached, world.original(owner))))
+        if len(set(map(id, caches))) < len(caches):
+            raise data.Misfit
         writer.require_apart()
         if any(id(variable.holder) in writer.records for variable, _ in bound.variables):
             raise data.Misfit  # it is also in a list, where its attributes are copied
@@ -213,6 +244,24 @@ def _boxed(world: World, variable: Variable) -> list[Any]:
     if callable(value):
         raise Unproved(f"`{variable.name}` holds a function, and is assigned to")
     return [(0, None if value is UNSET else (value,))]
+
+
+def _counts(world: World, cached: Any) -> list[int]:
+    return world.counts(cached)
+
+
+def _is_equal_to_no_other(owner: Any) -> bool:
+    cls: Any = type(owner)
+    return _is_instance(owner) and (cls.__eq__, cls.__hash__) == (object.__eq__, object.__hash__)
+
+
+def _entries_for(world: World, cached: Any, owner: Any) -> dict[Any, Any]:
+    entries = world.own(entries_of(cached)).items()
+    return {key[1:]: x for key, x in entries if type(key) is tuple and key and key[0] is owner}
+
+
+def _enter(cached: Any, owner: Any, content: tuple[list[Any], list[Any]]) -> None:
+    entries_of(cached).update(zip(map((owner,).__add__, content[0]), content[1], strict=True))
 
 
 def _outputs(*site: Any) -> list[Any]:

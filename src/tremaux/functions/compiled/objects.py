@@ -14,10 +14,11 @@ from tremaux.kernels import Int64s, Kernel, Word, word
 
 _CLASS = object.__basicsize__ // 8 - 1  # the word of an object that leads to its class
 _INTEGERS, _GIVEN = -1, 0  # what the items of a run are; or else the bytes of their characters
+_ADDRESS = -1
 _RECENT = 1024  # strings that are remembered, so that one which is met again is shared
 _NAMES = (
     *("PyList_GetItem", "PyList_SetItem", "PyLong_FromLongLong", "PyUnicode_FromKindAndData"),
-    *("Py_IncRef", "PyErr_Occurred"),
+    *("PyTuple_New", "Py_IncRef", "PyErr_Occurred", "PyObject_GC_UnTrack"),
 )
 
 
@@ -96,6 +97,11 @@ def words_of(starts: "array[int]", lengths: "array[int]", stride: int, index: in
     found = _blank(total(lengths))
     _gather(_start(starts), _start(lengths), len(starts), stride, index, _start(found))
     return found
+
+
+def addresses_of(starts: "array[int]", lengths: "array[int]", stride: int) -> "array[int]":
+    """Those of every item of the runs."""
+    return words_of(starts, lengths, stride, _ADDRESS)
 
 
 def of_integers(cls: type, starts: "array[int]", lengths: "array[int]") -> list[Any]:
@@ -181,7 +187,8 @@ def _gather(
     done = word(0)
     for run in range(count):
         for i in range(lengths[run]):
-            found[done + i] = at(starts[run], ctypes.c_int64)[i * stride + index]
+            item = starts[run] + 8 * i * stride
+            found[done + i] = item if index == _ADDRESS else at(item, ctypes.c_int64)[index]
         done += lengths[run]
     return 0
 
@@ -213,6 +220,8 @@ def _build(
             if not item:
                 return 0
             call(put, sequence, i, item)
+        if new == api.PyTuple_New and kind != _GIVEN:  # the collector would only do so itself
+            call(api.PyObject_GC_UnTrack, sequence)
     return 0
 
 

@@ -13,10 +13,11 @@ from tremaux.compiler.library import containers
 from tremaux.compiler.library.containers.hashing import SHORT
 from tremaux.compiler.lowering import iteration, objects
 from tremaux.compiler.refusal import Doomed, Unproved
-from tremaux.compiler.types import layout
+from tremaux.compiler.types import floats, layout
 from tremaux.compiler.types.inference import (
     BOOL,
     INT,
+    FloatType,
     MaybeType,
     SeqType,
     Slot,
@@ -100,11 +101,25 @@ class Program:
         is_whole_number = isinstance(result, Int) and result.kinds <= INT | BOOL
         self.is_pure = is_whole_number and len(changed) == 1 and not code.inline.calls.has_effects  # type: ignore[attr-defined]
         """Whether it does nothing but give an integer. The one change is to the result's list."""
+        self.may_give_bool = isinstance(result, Int) and result.kinds != INT
+        if any(map(_has_floats, [*changed, unit.slot("items").type])):
+            floats.show_zeros(code)
         return code
 
 
 def _is_changed(cell: Slot) -> bool:
     return cell.is_marked("stored") and not cell.is_marked("index")
+
+
+def _has_floats(type_: Type | None) -> bool:
+    match type_:
+        case TupleType(items):
+            return any(map(_has_floats, items))
+        case SeqType(_, cell):
+            return _has_floats(cell.type)
+        case MaybeType(inner):
+            return _has_floats(inner)
+    return isinstance(type_, FloatType)
 
 
 def signature(world: World) -> tuple[int, tuple[str, ...]]:

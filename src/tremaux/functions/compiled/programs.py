@@ -42,7 +42,9 @@ def programs_of(history: History) -> "Programs":
 class Programs:
     def __init__(self, history: History) -> None:
         self.history = history
-        self.walks: bool | None = None
+        self.least_workers: float | None = None
+        """With how many a walk is faster than recursion, once that has been asked."""
+        self.may_give_bool = False
         self._known: list[Program] | None = None
         self._compiling = threading.RLock()
         self._widths: tuple[int, ...] = WIDTHS
@@ -67,16 +69,18 @@ class Programs:
 
     def run_known(self, world: World, max_depth: int, end: float) -> Outcome | None:
         """The outcome by code that is at hand, if there is any that gets there before `end`."""
-        began, outcome, worked = time.perf_counter(), None, 0.0
+        began, outcome, repaid = time.perf_counter(), None, 0.0
         try:
             for run in filter(None, (self._bound(world, bits) for bits in self._widths)):
                 if (status := self._call(run, max_depth, lambda: True, end)) != Doubt.WIDTH:
-                    outcome, worked = self._outcome(run, status), run.seconds
+                    ended, outcome = time.perf_counter(), self._outcome(run, status)
+                    reading = time.perf_counter() - ended  # CPython too would make those objects
+                    repaid = _GAIN * run.seconds + reading
                     break
         except Failure:
             self.history.fail(time.perf_counter() - began)
-        if (taken := time.perf_counter() - began) > _GAIN * worked:
-            self.history.waste(taken - _GAIN * worked)
+        if (taken := time.perf_counter() - began) > repaid:
+            self.history.waste(taken - repaid)
         return outcome
 
     def prepared(self, world: World, bits: int) -> Run | None:
@@ -92,17 +96,20 @@ class Programs:
     def is_sum(self, world: World) -> bool:
         """Whether the call may be run as a walk. Raises `Failure`."""
         run = next(filter(None, (self.prepared(world, bits) for bits in WIDTHS)), None)
-        return run is not None and run.program.is_pure and sums.is_sum(world.function)
+        return run is not None and self._is_sum(run)
+
+    def _is_sum(self, run: Run) -> bool:
+        self.may_give_bool |= run.program.may_give_bool
+        return run.program.is_pure and sums.is_sum(run.world.function, run.world.args)
 
     def suits_a_walk(self, world: World) -> bool:
-        """A walk gains by lanes or by many cores. It is no faster than recursion otherwise."""
-        if self.walks is None:
-            self.walks = False
+        """A walk gains by lanes or by many cores. It is slower than recursion otherwise."""
+        if self.least_workers is None:
+            self.least_workers = math.inf
             with suppress(Exception):  # the recursion will meet it again
                 problem = sums.as_problem(world.function, world.args, world.keywords)
-                engine = questions.explain(problem).engine
-                self.walks = engine == "vector" or (engine == "native" and usable_cores() >= 4)
-        return self.walks
+                self.least_workers = problem.least_workers[questions.explain(problem).engine]
+        return min(self.history.workers or math.inf, usable_cores()) >= self.least_workers
 
     def _bound(self, world: World, bits: int) -> Run | None:
         if self._known is None:
@@ -139,8 +146,9 @@ class Programs:
         self, run: Run, max_depth: int, goes_on: Callable[[], bool], end: float
     ) -> int | None:
         world, began = run.world, time.perf_counter()
-        may_walk = self.walks is not False and run.program.is_pure and sums.is_sum(world.function)
-        walks_from = began + (_LONG if self.walks is None else 0) if may_walk else math.inf
+        is_open = self.least_workers is None
+        may_walk = (is_open or self.suits_a_walk(world)) and self._is_sum(run)
+        walks_from = began + (_LONG if is_open else 0) if may_walk else math.inf
         is_handed_over = False
 
         def is_wanted() -> bool:

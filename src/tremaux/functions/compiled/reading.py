@@ -59,8 +59,9 @@ class Outcome:
 
     def deliver(self, printed: int = 0) -> Any:
         """`printed` characters of the output are out already."""
-        for effect in self.effects:
-            effect()
+        with without_collections():
+            for effect in self.effects:
+                effect()
         rest = {"file": _After(printed)} if printed else {}
         for function, args, keywords in self.calls:
             function(*args, **keywords, **(rest if function is print else {}))
@@ -142,13 +143,11 @@ class Reader:
         self._made: dict[Slot, list[tuple[Sequence[int], Sequence[Any]]]] = {}
         """The containers of each form, and their addresses."""
 
-    def effects(self) -> Iterator[tuple[list[Any], Callable[[], object]]]:
-        """Containers that were copied in, and what gives them the content that they now have."""
+    def changes(self) -> Iterator[tuple[list[Any], list[Any]]]:
+        """Containers that were copied in, and the content that each now has."""
         for placed in self.writer.placed.values():
             if _may_differ(placed):
-                originals = self._originals(placed)
-                contents = self._contents(placed.type, list(placed.columns))
-                yield originals, partial(_refill_all, originals, contents)
+                yield self._originals(placed), self._contents(placed.type, list(placed.columns))
 
     def _originals(self, placed: Placed) -> list[Any]:
         return list(map(self.writer.world.original, placed.objects.values()))
@@ -232,10 +231,16 @@ class Reader:
         self, cls: type, item: Type | None, starts: "array[int]", lengths: "array[int]"
     ) -> list[Any]:
         stride = layout.words(item, self.word)
-        if isinstance(item, IntType) and item.kinds == INT and stride == 1 and item.hi < 2**63:
+        if _is_word(item):
             return objects.of_integers(cls, starts, lengths)
-        if isinstance(item, SeqType) and (size := layout.character_bytes(item.cell)):
+        if size := _character_bytes(item):
             return objects.of_texts(cls, starts, lengths, size)
+        if isinstance(item, TupleType) and item.cls is tuple and _are_alike(item.items):
+            addresses = objects.addresses_of(starts, lengths, stride)
+            sizes = array("q", [len(item.items)]) * len(addresses)
+            return objects.cut_up(
+                cls, self._of_items(tuple, item.items[0], addresses, sizes), lengths
+            )
         inner: Columns = [objects.words_of(starts, lengths, stride, i) for i in range(stride)]
         if isinstance(item, SeqType) and item.kind == "array":
             values: Any = self._runs(item, inner)
@@ -256,6 +261,19 @@ class Reader:
         for column in reversed(lower):
             numbers = [high << 64 | low % 2**64 for high, low in zip(numbers, column, strict=True)]
         return numbers
+
+
+def _is_word(type_: Type | None) -> bool:
+    is_int = isinstance(type_, IntType) and type_.kinds == INT
+    return is_int and -(2**63) <= type_.lo < type_.hi < 2**63  # type: ignore[union-attr]
+
+
+def _character_bytes(type_: Type | None) -> int | None:
+    return layout.character_bytes(type_.cell) if isinstance(type_, SeqType) else None
+
+
+def _are_alike(types: tuple[Type, ...]) -> bool:
+    return bool(types) and (all(map(_is_word, types)) or all(map(_character_bytes, types)))
 
 
 def _may_differ(placed: Placed) -> bool:
@@ -290,11 +308,11 @@ def _container(real: Any, content: Any) -> Any:
     if real is frozenset:
         return frozenset(content)
     empty = defaultdict(real[1]) if isinstance(real, tuple) else real()
-    _refill_all([empty], [content])
+    refill_all([empty], [content])
     return empty
 
 
-def _refill_all(targets: list[Any], contents: list[Any]) -> None:
+def refill_all(targets: list[Any], contents: list[Any]) -> None:
     for container, content in zip(targets, contents, strict=True):
         if type(container) in (dict, Counter, defaultdict):
             container.clear()

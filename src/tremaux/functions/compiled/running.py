@@ -21,6 +21,7 @@ from tremaux.functions.compiled.program import Program
 from tremaux.functions.compiled.reading import (
     Outcome,
     Reader,
+    refill_all,
     without_collections,
 )
 from tremaux.functions.compiled.regions import Control
@@ -106,12 +107,15 @@ class Run:
         """Raises `Unproved` if the class of a number cannot be told."""
         bound, outcome, original = self.bound, Outcome(), self.world.original
         own = {id(held) for *_, held in (*bound.variables, *bound.outputs)}
+        copies = {id(held): make_real for held, make_real in bound.copies}
         with without_collections():
-            for targets, refill in Reader(self.writer).effects():
+            for targets, contents in Reader(self.writer).changes():
                 if all(id(held) in own for held in targets):
-                    refill()
+                    refill_all(targets, contents)
+                elif make_real := copies.get(id(targets[0])):  # no other object has its form
+                    outcome.effects.append(partial(make_real, *contents))
                 else:
-                    outcome.effects.append(refill)
+                    outcome.effects.append(partial(refill_all, targets, contents))
         for variable, [(is_assigned, held)] in sorted(bound.variables, key=lambda v: v[1][0][0]):
             if is_assigned:
                 real = Variable(original(variable.holder), variable.name)
