@@ -95,7 +95,7 @@ def copy_times(problem: Problem) -> Iterator[tuple[float, float]]:
         elif isinstance(part, dict | set | frozenset):
             yield HASHING * len(part), 0
         elif isinstance(part, list | tuple):
-            yield 1e-6 + 1e-7 * len(part), 0
+            yield 1e-6 + (3e-8 if part and type(part[0]) is int else 1e-7) * len(part), 0
         else:
             yield 1e-6 + (1e-8 * part.size if inspection.is_array(part) else 0), 0
 

@@ -5,8 +5,10 @@ import struct
 from array import array
 from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Callable, Iterable, Sequence, Sized
+from contextlib import suppress
 from functools import partial
 from itertools import accumulate, chain, combinations
+from operator import countOf
 from types import MappingProxyType
 from typing import Any
 
@@ -214,12 +216,16 @@ def _plain_numbers(items: Any) -> str | None:
     """The kind of all of `items`, if they are numbers of one class: the quick way for a table."""
     if sequence_kind(items) == "array":
         return number_kind(items[0]) if len(items) else None
-    return number_kind(items[0]) if len(set(map(type, items))) == 1 else None
+    are_alike = items and countOf(map(type, items), type(items[0])) == len(items)
+    return number_kind(items[0]) if are_alike else None
 
 
 def _extremes(numbers: Any) -> tuple[Any, Any]:
-    is_array = sequence_kind(numbers) == "array"
-    return (numbers.min(), numbers.max()) if is_array else (min(numbers), max(numbers))
+    if sequence_kind(numbers) == "array":
+        return numbers.min(), numbers.max()
+    if type(numbers[0]) is int and len(numbers) > 4096 and len(set(numbers[:512])) < 256:
+        numbers = set(numbers)  # one pass is quicker than two, while the set stays small
+    return min(numbers), max(numbers)
 
 
 def _as_words(numbers: Any, code: str) -> "array[int]":
@@ -228,6 +234,9 @@ def _as_words(numbers: Any, code: str) -> "array[int]":
         return array("Q", numbers.astype(code).tobytes())
     if type(numbers[0]) not in (int, float):
         numbers = map(float if code == "d" else int, numbers)
+    elif code != "d":
+        with suppress(OverflowError):  # unless one is negative, this is three times as quick
+            return array("Q", numbers)
     return array("Q", array(code, numbers).tobytes())
 
 

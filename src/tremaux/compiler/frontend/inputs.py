@@ -13,7 +13,7 @@ from array import array
 from collections.abc import Callable, Sized
 from dataclasses import dataclass, replace
 from functools import partial
-from operator import getitem
+from operator import getitem, is_
 from types import (
     BuiltinFunctionType,
     FunctionType,
@@ -140,6 +140,17 @@ class Inputs:
 
     def attribute(self, code: Emitter, owner: Known, name: str, built_in: bool) -> Value:
         return self.value(code, owner.ref.then(classes.stored_attribute, name), built_in)
+
+    def receiver(self, code: Emitter, method: Known) -> Value:
+        """A method's `self`. As a rule that is the object that it was found on, and then all of
+        its methods share one copy of each table."""
+        ref = method.ref.then(getattr, "__self__")
+        if method.ref.function is classes.stored_attribute:
+            is_owner = ref.then(is_, owner := method.ref.args[0])
+            if is_owner.follow(self.problem):
+                self.guard(is_owner)
+                ref = owner
+        return self.value(code, ref)
 
     def set_attribute(self, code: Emitter, owner: Known, name: str, value: Value) -> None:
         raise Unsupported(f"`.{name}` is assigned to; {advice.KEEP_IN_STATE}")

@@ -149,7 +149,7 @@ def call(code: Code, callee: Value, args: list[Value], keywords: dict[str, Value
     if isinstance(function, BuiltinFunctionType) and function == chain.from_iterable:
         return code.inline(prelude.iterators.chain_all, *args)
     if isinstance(function, MethodType):
-        return call(code, part("__func__"), [part("__self__"), *args], keywords)
+        return call(code, part("__func__"), [code.inputs.receiver(code, callee), *args], keywords)
     if type(function).__hash__ is not None and function in allowed.FUNCTIONS:
         return allowed.invoke(allowed.FUNCTIONS[function], function.__name__, code, args, keywords)
     if function is dataclasses.replace and args:
