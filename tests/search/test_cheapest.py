@@ -166,6 +166,35 @@ def test_a_bad_cost_names_the_state(define, method, step_cost, heuristic, messag
         tremaux.cheapest(line, method, engine="python")
 
 
+class Ring(tremaux.Problem):
+    """Town 0 leads to a ring of three. The dear way out to the goal, town 4, leaves from town 1."""
+
+    def __init__(self, prices, start):
+        self.roads = [[(1, 0.0)], [(2, prices[0]), (4, 5.0)], [(3, prices[1])], [(1, prices[2])]]
+        self.first = start
+
+    def start(self):
+        return self.first
+
+    candidates, step, step_cost = Roads.candidates, Roads.step, Roads.step_cost
+
+    def is_solution(self, town):
+        return town == 4
+
+    def heuristic(self, town):
+        return 0.0 if town == 4 else -1e9
+
+
+@pytest.mark.parametrize("engine", ["python", "native"])
+@pytest.mark.parametrize("method", ["astar", "beam", "auto"])
+def test_a_negative_cycle_is_an_error_and_a_rounded_one_is_not(method, engine):
+    for start, prices in itertools.product([0, 1], itertools.permutations([-0.1, -0.2, 0.3])):
+        found = tremaux.cheapest(Ring(prices, start), method, engine=engine)
+        assert found.cost == pytest.approx(5) and (method == "beam" or len(found.path) == 2 - start)
+    with pytest.raises(tremaux.ProblemError, match="has a negative cost"):
+        tremaux.cheapest(Ring([0.1, 0.1, -0.3], 0), method, engine=engine)
+
+
 class Plane(tremaux.Problem):
     """An endless grid. Past `side`, its heuristic says that there is no way back."""
 

@@ -155,17 +155,27 @@ class Search(GraphJob):
             except MemoryLimit:
                 if self.method == "astar" or not found:
                     raise
-            found = yield from self._beam_kernel(found)
+            found = yield from self._kernel(beam_kernel.kernel, found)
         while not self.beam.is_over:
-            yield from self.beam.next_pass(self.bounds, partial(self._pass, found))
+            if (yield from self.beam.next_pass(self.bounds, partial(self._pass, found))):
+                yield from self._judge_cycles(found)
             yield AT_REST
         self.is_over = True
 
+    def _judge_cycles(self, like: Bound | None) -> Plan[None]:
+        """A* knows each node's ancestors, so it can tell a negative cycle from a rounded one."""
+        astar = self._astar((yield from self._kernel(astar_kernel.kernel, like)))
+        with suppress(MemoryLimit):
+            steps = astar.run(self.beam.last_work)
+            yield from steps if like else self.watched(steps)
+        self.beam.is_over = astar.is_over
+
+    def _astar(self, found: Bound | None) -> AStar:
+        bounds = self.bounds
+        return CompiledAStar(bounds, *found, self.max_memory) if found else PythonAStar(bounds)
+
     def _by_astar(self, found: Bound | None) -> Plan[None]:
-        bounds, passes = self.bounds, self.beam
-        astar: AStar = (
-            CompiledAStar(bounds, *found, self.max_memory) if found else PythonAStar(bounds)
-        )
+        bounds, passes, astar = self.bounds, self.beam, self._astar(found)
         is_mixed = self.method == "auto" and bounds.costs.has_heuristic
         stage = FIRST_STAGE if is_mixed else self.budget
         while True:
@@ -176,7 +186,7 @@ class Search(GraphJob):
             share = BEAM_SHARE * stage / (4 if passes.recurs else 1)
             least_work = beam.ROUND_WORK * len(astar.newest_trail())
             while (allowed := share - passes.work) > 2 * max(passes.last_work, least_work):
-                run = partial(self._pass, (yield from self._beam_kernel(found)))
+                run = partial(self._pass, (yield from self._kernel(beam_kernel.kernel, found)))
                 yield from passes.next_pass(bounds, run, 2 * allowed)
                 if passes.is_over:
                     self.is_over = True
@@ -185,10 +195,8 @@ class Search(GraphJob):
                 return
             stage *= 2
 
-    def _beam_kernel(self, like: Bound | None) -> Plan[Bound | None]:
-        if like and not (
-            like := (yield from self.kernels.awaited(beam_kernel.kernel, like[0].bits))
-        ):
+    def _kernel(self, search: Any, like: Bound | None) -> Plan[Bound | None]:
+        if like and not (like := (yield from self.kernels.awaited(search, like[0].bits))):
             raise Doubted(too_narrow=False)
         return like
 

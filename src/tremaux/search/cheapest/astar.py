@@ -9,14 +9,14 @@ import heapq
 import reprlib
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from tremaux.errors import DepthError, MemoryLimit, ProblemError
 from tremaux.problem import State
 from tremaux.search import replay
 from tremaux.search.cheapest import astar_kernel, marks
 from tremaux.search.cheapest.astar_kernel import AT_A_TIME
-from tremaux.search.cheapest.costs import Bounds, Child, Mark
+from tremaux.search.cheapest.costs import ROUNDING, Bounds, Child, Mark
 from tremaux.search.states import expanding
 from tremaux.search.states.graph import Steps
 
@@ -56,6 +56,7 @@ class AStar(ABC):
 @dataclass(slots=True, eq=False)
 class Node:
     state: State
+    key: Any
     mark: Mark
     parent: "Node | None"
     index: int
@@ -75,8 +76,9 @@ class PythonAStar(AStar):
         self._queue: list[tuple[Any, int, Node]] = []
         self._useful: dict[Any, list[Node]] = {}
         """For each key, the nodes that no other dominates."""
-        self._newest = Node(self.hooks.root(), Mark(0, ()), None, 0)
-        self._batch = [self._newest]
+        root = self.hooks.root()
+        self._root = self._newest = Node(root, self.costs.key(root), Mark(0, ()), None, 0)
+        self._batch, self._has_been_negative = [self._newest], False
 
     def run(self, budget: float) -> Steps:
         bounds = self.bounds
@@ -88,6 +90,7 @@ class PythonAStar(AStar):
             children = []
             for node in batch:
                 for child in self.costs.children(node.state, node.mark.cost):
+                    self._has_been_negative |= child.step_cost < 0
                     if child.is_solution and not bounds.is_hopeless(child.cost):
                         bounds.offer([*node.trail(), child.index])
                     if child.estimate is not None and not bounds.is_hopeless(child.estimate):
@@ -119,18 +122,31 @@ class PythonAStar(AStar):
         return batch
 
     def _add(self, parent: Node, child: Child) -> None:
-        mark, rivals = (
-            self.costs.mark(child),
-            self._useful.setdefault(self.costs.key(child.state), []),
-        )
+        mark, key = self.costs.mark(child), self.costs.key(child.state)
+        rivals = self._useful.setdefault(key, [])
         if any(rival.mark.dominates(mark) for rival in rivals):
+            return
+        may_be_above = key == self._root.key or any(not rival.is_open for rival in rivals)
+        if may_be_above and self._has_only_gone_round(parent, key, child.cost):
             return
         for rival in [rival for rival in rivals if mark.dominates(rival.mark)]:
             rival.is_open = False
             rivals.remove(rival)
-        rivals.append(node := Node(child.state, mark, parent, child.index))
+        rivals.append(node := Node(child.state, key, mark, parent, child.index))
         self.added += 1
         heapq.heappush(self._queue, (child.estimate, -self.added, node))
+
+    def _has_only_gone_round(self, parent: Node, key: Any, cost: Any) -> bool:
+        """Whether the way has a cycle that costs nothing, though rounding makes it seem to gain."""
+        if type(cost) is not float or self.costs.has_resources or not self._has_been_negative:
+            return False
+        node, largest = cast(Node | None, parent), 0
+        while node:
+            largest = max(largest, abs(node.mark.cost))
+            if node.key == key:
+                return bool(0 < node.mark.cost - cost <= ROUNDING * largest)
+            node = node.parent
+        return False
 
 
 class CompiledAStar(AStar):

@@ -15,6 +15,7 @@ from typing import Any
 
 from tremaux.compiler.library.raw import at, load, store, word
 from tremaux.search.cheapest import marks
+from tremaux.search.cheapest.costs import ROUNDING
 from tremaux.search.cheapest.marks import terms_of
 from tremaux.search.states.expanding import DONE, GROW, PAUSED, Graph
 from tremaux.search.states.table import (
@@ -136,11 +137,15 @@ def _expand(graph: Graph, index: int) -> None:
 def _add(graph: Graph, row: Row, entry: int) -> None:
     """Here `note_size` counts bytes. The estimate follows the mark."""
     link, spare = graph.table.heap + entry, word(0)
+    if entry == FIRST_ENTRY and _has_only_gone_round(graph, row, entry):
+        return
     while rival := word(load(link, 4)):
         is_no_worse, is_no_better = marks.compare(graph, row.note, _mark(graph, rival))
         if is_no_better:
             return
         node = _node(graph, rival)
+        if not node.choice & 1 and _has_only_gone_round(graph, row, entry):
+            return
         if is_no_worse:
             spare = rival if node.choice & 1 else spare
             node.choice &= ~1
@@ -153,6 +158,19 @@ def _add(graph: Graph, row: Row, entry: int) -> None:
     store(link, 4, index)
     terms_of(graph).added += 1
     _push(graph, index, row.note + row.note_size)
+
+
+def _has_only_gone_round(graph: Graph, row: Row, entry: int) -> Any:
+    hooks, index, largest = graph.hooks, row.parent, 0.0
+    if not hooks.has_heuristic or hooks.has_resources or not hooks.totals.are_floats():
+        return False
+    while index and terms_of(graph).has_been_negative:
+        cost = hooks.totals.get(_mark(graph, index))
+        largest = max(largest, abs(cost))
+        if _node(graph, index).entry & LOW_HALF == entry >> graph.table.grain:
+            return 0 < cost - hooks.totals.get(row.note) <= ROUNDING * largest
+        index = word(_node(graph, index).parent)
+    return False
 
 
 def _new_node(graph: Graph, row: Row, entry: int, spare: int) -> Any:

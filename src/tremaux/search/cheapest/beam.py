@@ -12,6 +12,7 @@ import math
 import struct
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from tremaux.problem import State
@@ -43,6 +44,7 @@ class Findings(rule.Findings):
     least_cut: float | None = None
     generated: int = 0
     recurs: bool = False
+    has_been_negative: bool = False
     is_abandoned: bool = False
 
     def add(self, more: Any) -> None:
@@ -52,6 +54,7 @@ class Findings(rule.Findings):
         if more.least_cut is not None:
             self.note_cut(more.least_cut)
         self.generated, self.recurs = self.generated + more.generated, self.recurs or more.recurs
+        self.has_been_negative |= more.has_been_negative
 
     def note_cut(self, estimate: float) -> None:
         self.least_cut = estimate if self.least_cut is None else min(self.least_cut, estimate)
@@ -120,6 +123,7 @@ class Pass(rule.Rule):
             findings.note_cut(*struct.unpack_from("d", space.output.bytes, marks.LEAST_CUT))
         findings.generated += shared.generated
         findings.recurs |= bool(work.has_recurred)
+        findings.has_been_negative |= bool(shared.has_been_negative)
         shared.best = shared.has_cut = shared.generated = work.has_recurred = 0
 
     def answer(self, hooks: Hooks, findings: rule.Findings, depth: int) -> Any:
@@ -134,23 +138,34 @@ def work_of(findings: Findings, depth: int) -> int:
 class Node:
     state: State
     mark: Mark
-    trail: list[int]
     rank: Rank
+    place: tuple[int, int]
+    """Where its parent stands in a layer that is in the order of the trails, and its own index."""
+    way: Any
+    """The trail backwards: the last index, and the way before it. The root's is empty."""
+
+
+def _trail(way: Any) -> list[int]:
+    trail = []
+    while way:
+        index, way = way
+        trail.append(index)
+    return trail[::-1]
 
 
 def in_python(beam: Pass) -> Plan[tuple[Findings, int]]:
     """The pass, with its findings and its depth."""
     bounds, findings = beam.bounds, Findings()
     hooks = bounds.costs.hooks
-    layer = [Node(hooks.root(), Mark(0, ()), [], (0.0, 0.0, 0))]
+    layer = [Node(hooks.root(), Mark(0, ()), (0.0, 0.0, 0), (0, 0), ())]
     earlier: dict[Any, list[Node]] = {bounds.costs.key(layer[0].state): []}
     for depth in hooks.depths():
         arrived: dict[Any, list[Node]] = {}
-        for node in layer:
+        for place, node in enumerate(layer):
             if findings.cutoff and node.rank > findings.cutoff:
                 findings.note_cut(node.rank[0])
                 continue
-            for child in _children(beam, node, findings):
+            for child in _children(beam, node, place, findings):
                 key = bounds.costs.key(child.state)
                 findings.recurs |= key in earlier and not beam.forgets
                 if not any(old.mark.dominates(child.mark) for old in earlier.get(key, ())):
@@ -158,35 +173,33 @@ def in_python(beam: Pass) -> Plan[tuple[Findings, int]]:
             yield 1
         if beam.end_round(findings, depth + 1) or not layer:
             break
-        layer = [node for nodes in arrived.values() for node in nodes]
+        layer = sorted(chain.from_iterable(arrived.values()), key=lambda node: node.place)
         for key, nodes in () if beam.forgets else arrived.items():
-            earlier.setdefault(key, []).extend(nodes)
+            for node in nodes:
+                _admit(node, earlier.setdefault(key, []))
     return findings, depth + 1
 
 
-def _children(beam: Pass, node: Node, findings: Findings) -> Iterator[Node]:
+def _children(beam: Pass, node: Node, place: int, findings: Findings) -> Iterator[Node]:
     bounds = beam.bounds
     for child in bounds.costs.children(node.state, node.mark.cost):
-        trail = [*node.trail, child.index]
-        if child.is_solution and not bounds.is_hopeless(child.cost):
-            findings.best = min(findings.best or (child.cost, trail), (child.cost, trail))
+        way = child.index, node.way
+        findings.has_been_negative |= child.step_cost < 0
+        is_wanted = child.is_solution and not bounds.is_hopeless(child.cost)
+        if is_wanted and not (findings.best and findings.best[0] <= child.cost):
+            findings.best = child.cost, _trail(way)
         if child.estimate is not None and not bounds.is_hopeless(child.estimate):
             pedigree = beam_kernel.pedigree_of(node.rank[2], child.index)
             rank = approximately(child.estimate), -approximately(child.cost), pedigree
             findings.generated += 1
             findings.samples += [] if pedigree & beam.mask else [rank]
-            yield Node(child.state, bounds.costs.mark(child), trail, rank)
+            yield Node(child.state, bounds.costs.mark(child), rank, (place, child.index), way)
 
 
 def _admit(new: Node, rivals: list[Node]) -> None:
-    """Of two with equal marks, the one with the first trail stays."""
-
-    def beats(winner: Node, loser: Node) -> bool:
-        is_tie = loser.mark.dominates(winner.mark)
-        return winner.mark.dominates(loser.mark) and (not is_tie or winner.trail < loser.trail)
-
-    if not any(beats(rival, new) for rival in rivals):
-        rivals[:] = [*(rival for rival in rivals if not beats(new, rival)), new]
+    """They come in the order of their trails, so of two with equal marks the first stays."""
+    if not any(rival.mark.dominates(new.mark) for rival in rivals):
+        rivals[:] = [*(rival for rival in rivals if not new.mark.dominates(rival.mark)), new]
 
 
 @dataclass
@@ -204,8 +217,11 @@ class Beam:
 
     def next_pass(
         self, bounds: Bounds, run: Callable[[Pass], Plan[Any]], most_work: float = math.inf
-    ) -> Plan[None]:
-        """A pass may be lost in an endless graph, so none goes much deeper than the one before."""
+    ) -> Plan[bool]:
+        """A pass may be lost in an endless graph, so none goes much deeper than the one before.
+
+        Returns whether it may have been going round a cycle of negative cost.
+        """
         forgets, deepest = self.width > 2 * SAMPLED and not self.recurs, 2 * self.depth + 16
         findings, depth = yield from run(Pass(self.width, forgets, deepest, most_work, bounds))
         self.last_work = work_of(findings, depth)
@@ -217,12 +233,13 @@ class Beam:
             if not self.is_over:
                 bounds.raise_to(_floor(least_cut))
         elif depth <= deepest:
-            return
+            return False
         elif forgets:  # it may have gone round a cycle
             self.recurs = True
         self.depth = max(self.depth, depth)
         if least_cut is not None:
             self.width *= 8 if self.width < 512 else 2
+        return bool(findings.is_abandoned and findings.recurs and findings.has_been_negative)
 
 
 def _floor(estimate: float) -> Any:

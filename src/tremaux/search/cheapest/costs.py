@@ -14,6 +14,8 @@ from tremaux.problem import Choice, Solution, State
 from tremaux.search.hooks import Hooks
 from tremaux.search.states.graph import key_function
 
+ROUNDING = 1e-12  # of the largest cost on a cycle: what its sum in floats may be off by
+
 
 class Mark(NamedTuple):
     """What two states with one key are compared by."""
@@ -36,6 +38,7 @@ class Child(NamedTuple):
     index: int  # type: ignore[assignment]
     state: State
     cost: Any
+    step_cost: Any
     is_solution: bool
     estimate: Any
     """None if the search does not go on below it."""
@@ -63,12 +66,13 @@ class Costs:
             child = hooks.step(state, choice)
             if hooks.reject and hooks.reject(child):
                 continue
-            total, is_solution = cost + self.of_step(state, choice), bool(hooks.is_solution(child))
+            step_cost = self.of_step(state, choice)
+            total, is_solution = cost + step_cost, bool(hooks.is_solution(child))
             goes_on = hooks.extend_solutions or not is_solution
             estimate = (
                 estimate_of(total, self.heuristic(child)) if goes_on and total < math.inf else None
             )
-            yield Child(index, child, total, is_solution, estimate)
+            yield Child(index, child, total, step_cost, is_solution, estimate)
 
     def of_step(self, state: State, choice: Choice) -> Any:
         if not self._has_step_cost:

@@ -30,7 +30,7 @@ class Terms(Structure):
         ("limit", c_int64 * WIDEST),
         *numbers("has_limit expanded generated added budget serial free best_parent best_index"),
         *numbers("has_cutoff cutoff_estimate cutoff_cost cutoff_pedigree has_cut least_cut"),
-        *numbers("forgets pedigree_mask best"),
+        *numbers("forgets pedigree_mask best has_been_negative"),
     )
 
 
@@ -55,8 +55,10 @@ def children(graph: Graph, state: State, cost: Any) -> Any:
         child = hooks.step(state, choice)
         if not hooks.rejects(child):
             step_cost = hooks.step_cost(state, choice)
-            if not (step_cost >= 0 or (hooks.has_heuristic and step_cost - step_cost == 0)):
-                raise ValueError
+            if not step_cost >= 0:
+                if not (hooks.has_heuristic and step_cost - step_cost == 0):
+                    raise ValueError
+                terms_of(graph).has_been_negative = 1
             yield index, child, hooks.plus(cost, step_cost), len(choices)
         index += 1
 

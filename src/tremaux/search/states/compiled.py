@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from tremaux.compiler.backend.emitter import TOP, DeadEnd
-from tremaux.compiler.frontend.inputs import Binding
+from tremaux.compiler.frontend.inputs import Binding, Ref, is_literal
 from tremaux.compiler.lowering.flow import Code
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import layout, wrapping
@@ -59,6 +59,14 @@ class Rules(NamedTuple):
     reals: Numbers
 
 
+def _is_ours(ref: Ref) -> bool:
+    """Whether it leads to a part of the search's own code, which needs no guard."""
+    if is_literal(ref):
+        return str(getattr(ref.args[0], "__module__", "")).startswith("tremaux.search.")
+    starts = [arg for arg in ref.args if isinstance(arg, Ref)]
+    return bool(starts) and all(map(_is_ours, starts))
+
+
 class GraphKernel(Kernel):
     """`search` is the kernel of one question."""
 
@@ -66,6 +74,8 @@ class GraphKernel(Kernel):
         self.search = search
         self.keeps_states = bool(key_hooks(hooks))
         super().__init__(hooks, bits)
+        inputs = self.unit.inputs
+        inputs.guards = {ref: mark for ref, mark in inputs.guards.items() if not _is_ours(ref)}
         types = self.key_type, self.unit.state_type
         self.shapes = [encoding.shape_of(type_, self.unit.word) for type_ in types]
 

@@ -71,7 +71,7 @@ class Kernels:
         for step in interpreted:
             yield step
             spent = time.perf_counter() - began
-            if spent > patience and not self._copy_time.exceeds(max(spent, LIGHT)):
+            if spent > patience and not self._copy_time.exceeds(max(3 * spent, LIGHT)):
                 return False
         return True
 

@@ -17,11 +17,13 @@ from tremaux.search.tree.compiled.hooks import CompiledHooks
 
 
 class Numbers(NamedTuple):
-    """For one kind of number: `put(address, number)`, `get(address)`, and `size()` in words."""
+    """For one kind of number: `put(address, number)`, `get(address)`, `size()` in words, and
+    `are_floats()`."""
 
     put: Any
     get: Any
     size: Any
+    are_floats: Any
 
 
 class CompiledCosts:
@@ -93,4 +95,7 @@ class CompiledCosts:
         def size() -> Value:
             return constant(layout.words(type_(), code.word))
 
-        return Tuple(tuple(map(callee, (put, get, size))), Numbers)
+        def are_floats() -> Value:
+            return constant(isinstance(type_(), FloatType))
+
+        return Tuple(tuple(map(callee, (put, get, size, are_floats))), Numbers)
