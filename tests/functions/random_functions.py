@@ -53,6 +53,27 @@ SET_STEPS = [
     "{s} and log.append([{s}.pop()])",
     "n % 9 or {s}.clear()",
 ]
+KEYS = [
+    "x",
+    "(x, n % 7)",
+    "(n % 3 == 0, x % 50 - n // 200, n // 300)",
+    "str(x)",
+    "text[x % 5 : x % 97] + '|' + text[: n % 3]",
+    "tuple(range(x % 23))",
+    "frozenset([x % 9, n % 5])",
+]
+KEY_STEPS = [
+    "held.remove(key) if key in held else held.add(key)",
+    "held.discard(key)",
+    "table[key] = table.pop(last, 0) + 1",
+    "n % 9 or table.pop(last, 0)",
+    "table.pop(key, None)",
+    "n % 700 or held.clear()",
+    "n % 400 or table.clear()",
+    "held = held if n % 50 else held | {last}",
+    "table = table if n % 50 else table.copy()",
+    "log.append(len(held & given))",
+]
 
 
 def with_effects(chance):
@@ -116,4 +137,27 @@ def f(a, b):
     return log
 args = [set(range(0, 99, 8)) - {{16}}, {{-1, -2, 2**61, 7}}]
 args[0].remove(8)
+"""
+
+
+def with_keys(chance):
+    """The keys drift, and a few lie far off, so that a table changes from one index to another."""
+    key, far = chance.choice(KEYS), chance.choice([9, -300, 10**6, 2**61, -(2**62)])
+    text = "".join(chance.choices(chance.choice(["ab", "aé", "a\u265b"]), k=90))
+    steps = (f"if n % {chance.randint(1, 3)} == 0: {x}" for x in chance.sample(KEY_STEPS, 3))
+    return f"""
+def key_of(n, text):
+    x = n * {chance.randrange(99)} % (n // 8 + 1) - n // {chance.choice([3, 40, 9999])}
+    x += {far} if n % {chance.choice([97, 1100])} == 96 else 0
+    return {key}
+def f(given, text):
+    held, table, log, last = set(), {{}}, [], key_of(0, text)
+    for n in range(2000):
+        key = key_of(n, text)
+        log.append((key in held) + 2 * (key in given) + 4 * table.setdefault(key, n))
+        held.add(last := last if n % 5 else key)
+        {(chr(10) + " " * 8).join(steps)}
+        {chance.choice(["pass", "len(table) > 200 and log.append(table.popitem()[1])"])}
+    return log, len(held), len(table)
+args = [{{key_of(n, {text!r}) for n in range(0, 300, 7)}}, {text!r}]
 """

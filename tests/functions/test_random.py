@@ -10,7 +10,7 @@ from reference import SEEDS
 from tremaux.functions.compiled.programs import Failure
 
 
-@pytest.mark.parametrize("kind", ["with_effects", "with_sets"])
+@pytest.mark.parametrize("kind", ["with_effects", "with_sets", "with_keys"])
 @pytest.mark.parametrize("seed", SEEDS[::10])
 def test_generated_function(define, kind, seed):
     source = getattr(random_functions, kind)(random.Random(f"{kind} {seed}"))

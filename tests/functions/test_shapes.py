@@ -222,20 +222,6 @@ def f(word, shift):
     return moved, {moved[i:]: i for i in range(9)}, moved[2:5] in moved, [word, "\\ud800"]
 args = ["abcdefghi", 200]
 ---
-# keys that lie close together, and then do not
-def f(given, far):
-    line, plane, ordered, log = set(), {}, {}, []
-    for n in range(3000):
-        x = n * 37 % (n // 8 + 1) - n // 40 + (far if n % 1100 == 1099 else 0)
-        point = x % 50 - n // 200, n % 7, n > 2000
-        line.remove(x) if x in line and n % 3 else line.add(x)
-        plane[point] = plane.pop((point[0] + 1, 3, False), 0) + 1
-        ordered[x // 2] = ordered.pop(x // 2 + 1, n) if len(ordered) < 200 else n
-        log.append((x + 2**64 * (far > 2**64) in line, (x, 3) in given, len(plane)))
-        if n == 2500: line.clear()
-    return log, sorted(line), sorted(plane.items()), ordered, 2.0 in {i: i for i in range(9)}
-args = [{(i, i % 5) for i in range(-20, 40)}, 2**62]
----
 # the order of sets among wide integers
 def f(n, shift):
     odd, wide = set(range(1, n, 2)), {i * i - 99 for i in range(n)}
