@@ -318,6 +318,8 @@ class Expressions(ABC):
         is_folded = len(node.elts) > 1 and not any(isinstance(part, ast.Name) for part in parts)
         is_loose = is_folded or any(isinstance(item, ast.Starred) for item in node.elts)
         make = containers.loose_set if is_loose else containers.new_set  # CPython has other ways
+        if self.code.is_whole and len(node.elts) == 1 and not is_loose:
+            make = containers.lone_set
         return self.code.inline(make, self._display("tuple", node.elts))
 
     def Dict(self, node: ast.Dict) -> Value:
@@ -334,7 +336,10 @@ class Expressions(ABC):
                 parts.append(Tuple((self.evaluate(node),)))
                 continue
             part = self.evaluate(node.value)  # read now: a later item might change a list
-            is_fixed = operators.sequence_kind(part) == "tuple" or node is nodes[-1]
+            later = nodes[nodes.index(node) + 1 :]
+            is_safe = self.code.is_whole and isinstance(part, Seq)
+            is_safe &= all(isinstance(other, ast.Name | ast.Constant) for other in later)
+            is_fixed = operators.sequence_kind(part) == "tuple" or not later or is_safe
             parts.append(part if is_fixed else iteration.gather(self.code, "tuple", part))
         if kind == "tuple" and all(map(iteration.is_tuple, parts)):
             return Tuple(tuple(item for p in parts if isinstance(p, Tuple) for item in p.items))

@@ -204,6 +204,14 @@ def new_set(items: Any = ()) -> Set:
     )
 
 
+def lone_set(items: Any) -> Set:
+    """`new_set`, for a tuple of one."""
+    require_key(items[0])
+    return made_either_way(
+        lambda: Set([items[0]], []), lambda: ordering.update(ordering.started(Set([], [])), items)
+    )
+
+
 def new_frozenset(items: Any = ()) -> FrozenSet:
     if is_whole() and isinstance(items, frozenset):
         return items  # type: ignore[return-value]
