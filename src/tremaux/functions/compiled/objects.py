@@ -44,7 +44,7 @@ class _Loop(Kernel):
 
     @functools.cached_property
     def _code(self) -> Any:
-        code = Kernel._code.func(self)  # no other thread may see it before the cast
+        code = vars(Kernel)["_code"].func(self)  # no other thread may see it before the cast
         code.call = ctypes.cast(code.call, ctypes.PYFUNCTYPE(ctypes.c_int64, ctypes.c_int64))
         return code
 
