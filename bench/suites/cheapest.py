@@ -3,9 +3,13 @@
 import functools
 import heapq
 import json
+import os
 import random
+import resource
 import statistics
+import subprocess
 import sys
+from contextlib import suppress
 
 import tremaux
 from bench import models
@@ -64,10 +68,11 @@ KORF = [  # instances 1 and 4 of Korf (1985)
     (14, 13, 15, 7, 11, 12, 9, 5, 6, 0, 2, 1, 4, 8, 10, 3),
     (5, 12, 10, 7, 15, 11, 14, 0, 8, 2, 1, 13, 3, 4, 9, 6),
 ]
+DIDPPY_SECONDS, DIDPPY_BYTES = 30, 6 * 2**30
 MODELS = {
     "time windows, 40 towns": lambda: TimeWindows(40, 250, 1),
-    "knapsack, 150 items": lambda: models.correlated_knapsack(150, 1),
-    "bin packing, 32 items": lambda: models.Bins(32, 3),
+    "knapsack, 200 items": lambda: models.correlated_knapsack(200, 1),
+    "bin packing, 29 items": lambda: models.Bins(29, 3),
     "weighted tardiness, 18 jobs": lambda: models.Tardiness(18, 1),
 }
 
@@ -85,23 +90,36 @@ def measure(name, side):
     print(json.dumps([answer, seconds, added]))
 
 
-def by_didppy(problem):
-    """The faster of its two solvers. The second gets no longer than the first took."""
+def solve(name, solver, limit):
+    """In a process of its own: the seconds that a solver of didppy's takes, and the least cost."""
     import didppy
 
-    model, fastest = models.twin(problem), None
-    for solver in (didppy.CABS, didppy.CAASDy):
-        search = solver(model, quiet=True, time_limit=fastest and fastest[0]).search
-        seconds, found = timed(search)
-        if found.is_optimal and (not fastest or seconds < fastest[0]):
-            fastest = seconds, found.cost, solver.__name__
+    resource.setrlimit(resource.RLIMIT_AS, (DIDPPY_BYTES, DIDPPY_BYTES))
+    search = getattr(didppy, solver)(
+        models.twin(MODELS[name]()), quiet=True, time_limit=float(limit)
+    )
+    seconds, found = timed(search.search)
+    print(json.dumps([seconds, found.cost, solver] if found.is_optimal else None), flush=True)
+    os._exit(0)  # to free its nodes one by one would take seconds
+
+
+def by_didppy(name):
+    """The faster of its two solvers. The second gets no longer than the first took."""
+    fastest = None
+    for solver in ("CAASDy", "CABS"):
+        limit = fastest[0] if fastest else DIDPPY_SECONDS
+        command = sys.executable, "-m", __name__, "solve", name, solver, limit
+        with suppress(subprocess.SubprocessError):  # it has run out of memory or of time
+            found = json.loads(process(*command, timeout=limit + 20)[1])
+            fastest = min(filter(None, (fastest, found)), default=None)
+    assert fastest, f"didppy did not solve {name}"
     return fastest
 
 
 def run():
     for name in MAZES:
         theirs, ours = (
-            json.loads(process(sys.executable, "-m", __name__, name, side)[1])
+            json.loads(process(sys.executable, "-m", __name__, "measure", name, side)[1])
             for side in ("theirs", "ours")
         )
         assert theirs[0] == ours[0]
@@ -116,7 +134,7 @@ def run():
 
     rows = []
     for name, make in MODELS.items():
-        (theirs, expected, solver), (ours, found) = by_didppy(make()), warm(make())
+        (theirs, expected, solver), (ours, found) = by_didppy(name), warm(make())
         assert expected == found
         rows.append(ratio(name, theirs, ours, 1, solver))
     yield from rows
@@ -132,9 +150,9 @@ def run():
     theirs, alone, both = (sum(seconds for seconds, _ in runs) for runs in (in_c, one, two))
     yield ratio("two of Korf's 15-puzzles, by IDA*", theirs, alone, 1)
     yield ratio("IDA*, two workers", alone, both, 1.7, "one")
-    alone, both = (warm(TimeWindows(40, 280, 1), "beam", w)[0] for w in (1, 2))
+    alone, both = (warm(TimeWindows(40, 320, 1), "beam", w)[0] for w in (1, 2))
     yield ratio("beam search, two workers", alone, both, 1.7, "one")
 
 
 if __name__ == "__main__":
-    measure(*sys.argv[1:])
+    {"measure": measure, "solve": solve}[sys.argv[1]](*sys.argv[2:])

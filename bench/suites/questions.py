@@ -139,22 +139,25 @@ def measure(name, side):
         seconds, (answer, peak) = timed(lambda: theirs(problem))
         added = peak - before
     else:
-        ours(problem, engine="native")
-        seconds, answer = timed(lambda: ours(problem), 3)
-        added = measured_in(lambda: ours(problem))[2]
+        ours(problem, engine="native", workers=1)
+        seconds, answer = timed(lambda: ours(problem, workers=1), 3)
+        added = measured_in(lambda: ours(problem, workers=1))[2]
     print(json.dumps([answer, seconds, added]))
 
 
 def run():
+    speeds = []
     for name in GRAPHS:
         theirs, ours = (
             json.loads(process(sys.executable, "-m", __name__, name, side)[1])
             for side in ("theirs", "ours")
         )
         assert theirs[0] == ours[0]
+        speeds.append(theirs[1] / ours[1])
         yield ratio(name, theirs[1], ours[1], 15, "CPython")
         detail = f"{ours[2] / 2**20:.0f} MB; CPython {theirs[2] / 2**20:.0f} MB"
         yield Row("its memory", 100 * ours[2] / theirs[2], "%", 25, at_most=True, detail=detail)
+    yield Row("geometric mean of those speeds", statistics.geometric_mean(speeds), "x", 20)
 
     for question, engine in (
         (tremaux.best, "native"),

@@ -1,5 +1,6 @@
 """Merged counts that outgrow a core or its memory. Each run is a process of its own."""
 
+import functools
 import json
 import logging
 import sys
@@ -7,6 +8,16 @@ import sys
 import tremaux
 from bench.harness import Row, measured_in, process, ratio, timed
 from examples.frontier import CornerPaths
+from examples.sliding import Sliding
+
+SCRAMBLED = 11, 5, 3, 0, 9, 1, 2, 7, 6, 4, 10, 8
+
+
+class Pinned(Sliding):
+    """The first tile stays where it is, which leaves 20 million states of a 3 by 4 puzzle."""
+
+    def reject(self, tiles):
+        return tiles[0] != self.tiles[0]
 
 
 def by_graphillion(n, _):
@@ -72,6 +83,12 @@ def run():
     tight = measured("ours", 14, workers=1, max_memory=limit)
     assert one[0] == two[0] == answer == tight[0]
     yield ratio("14 by 14: two workers", one[1], two[1], 1.6, "one")
+    for question, puzzle in ((tremaux.layers, Pinned), (tremaux.shortest, Sliding)):
+        ask = functools.partial(question, puzzle(SCRAMBLED, 4))
+        tremaux.explain(puzzle(SCRAMBLED, 4), question.__name__)
+        alone, both = (timed(functools.partial(ask, workers=workers)) for workers in (1, 2))
+        assert alone[1] == both[1]
+        yield ratio(f"`{question.__name__}`, 3 by 4: two workers", alone[0], both[0], 1.6, "one")
     detail = f"{seconds:.3g} s; threads {two[1]:.3g} s"
     yield Row(
         "two Dask workers against two threads", 100 * two[1] / seconds, "%", 70, detail=detail

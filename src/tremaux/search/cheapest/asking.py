@@ -1,12 +1,14 @@
 """Ask for the cheapest path: by which method, and on which engine.
 
 `auto` runs A*. With a heuristic, a beam has a share of the work, to find a solution early and to
-cut the search with it. A* gives way to IDA* if the graph is nearly a tree, and to the beam if
-memory runs out. These choices go by counts of nodes and never by the clock, so each run gives the
-same path.
+cut the search with it. If the graph is nearly a tree, A* gives way to IDA*: soon if the steps cost
+the same, and else when memory runs out, since uneven steps take many thresholds. On other graphs
+the beam takes over then. These choices go by counts of nodes and never by the clock, so each run
+gives the same path.
 """
 
 import math
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
@@ -117,10 +119,13 @@ class Search(GraphJob):
         self.method, self.budget, self._upper = method, budget, upper
         self._new_bounds = partial(Bounds, costs, upper, is_solved)
         self.bounds, self.beam, self.is_over = self._new_bounds(), beam.Beam(), False
+        self._is_tree = False
         self._earlier = self.bounds
         """What an engine that was given up had found."""
         self.rounds: Rounds | None = None
         self.saved_rounds: Any = None
+        self._round_seconds = 0.0
+        """In the last pass. They decide how the next is spread, and never what it finds."""
         super().__init__(costs.hooks, options, settings_of(options, on_cpu=True), self._steps())
 
     @property
@@ -153,6 +158,8 @@ class Search(GraphJob):
             try:
                 return (yield from self._by_astar(found))
             except MemoryLimit:
+                if self._is_tree:
+                    return
                 if self.method == "astar" or not found:
                     raise
             found = yield from self._kernel(beam_kernel.kernel, found)
@@ -191,7 +198,8 @@ class Search(GraphJob):
                 if passes.is_over:
                     self.is_over = True
                     return
-            if stage >= TREE_LIKE and passes.recurs and _is_nearly_a_tree(astar):
+            self._is_tree = stage >= TREE_LIKE and passes.recurs and _is_nearly_a_tree(astar)
+            if self._is_tree and _has_even_steps(bounds.costs, astar.newest_trail()):
                 return
             stage *= 2
 
@@ -206,12 +214,14 @@ class Search(GraphJob):
             return (yield from self.watched(beam.in_python(rule)))
         rule.compiled = found[0]
         self.rounds = rounds = Rounds(rule, self.hooks, self.settings, self.options)
-        rounds.saved = saved
+        rounds.saved, began = saved, time.perf_counter()
         try:
-            yield from rounds.run(found, must_finish=True, limit=None)
+            yield from rounds.run(found, True, None, 2 * self._round_seconds)
         finally:
             self.rounds = None
-        return rounds.answer()
+        findings, depth = rounds.answer()
+        self._round_seconds = (time.perf_counter() - began) / depth
+        return findings, depth
 
     # For a checkpoint. It has the passes so far; and if the hooks compile, the present one too.
 
@@ -237,6 +247,14 @@ def _is_nearly_a_tree(astar: AStar) -> bool:
     met_again = astar.generated - astar.added
     is_bushy = astar.added > 1.5 * astar.expanded and not astar.costs.has_resources
     return is_bushy and met_again < 1.4 * astar.expanded
+
+
+def _has_even_steps(costs: Costs, trail: list[int]) -> bool:
+    state, prices = costs.hooks.root(), set()
+    for index in trail:
+        prices.add(costs.of_step(state, choice := costs.hooks.candidates(state)[index]))
+        state = costs.hooks.step(state, choice)
+    return len(prices) <= 1
 
 
 class _Saved(Total[None]):

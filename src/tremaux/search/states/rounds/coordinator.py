@@ -12,7 +12,7 @@ from tremaux.errors import DepthError, MemoryLimit
 from tremaux.running.job import Unsaved
 from tremaux.running.stepwise import AT_REST, Step
 from tremaux.search.states.rounds.barrier import Crew
-from tremaux.search.states.rounds.pacing import Pacer
+from tremaux.search.states.rounds.pacing import WORTH_SPREADING, Pacer
 from tremaux.search.states.rounds.recurrence import Recurrence
 from tremaux.search.states.rounds.rule import Findings, Rule
 from tremaux.search.states.rounds.shortest import Unordered
@@ -137,6 +137,8 @@ class Coordinator:
         self._is_watched = rule.forgets and not rule.keeps_notes
         self.limit: int | None = None
         """A count may stop once it reaches this."""
+        self.round_seconds = 0.0
+        """How long a round is likely to take, if that is known."""
         self.is_under_way = self.is_wasteful = False
         self._serials = count()
         self._kept = 0, Findings()
@@ -156,7 +158,8 @@ class Coordinator:
                 self.is_under_way = False
 
     def _begin(self, start: Start, is_ordered: bool) -> Plan[None]:
-        shards = self._threads if len(self.sites.capacities) > 1 else 1
+        is_spread = len(self.sites.capacities) > 1 or self.round_seconds > WORTH_SPREADING
+        shards = self._threads if is_spread else 1
         self.layout = Layout(next(self._serials), shards, True, is_ordered)
         self._recurrence, self._pacer = Recurrence(), Pacer(self.rule.forgets)
         parcels: Iterable[Parcel] = ()

@@ -36,7 +36,7 @@ class Pacer:
             if self._loss > cost + LEAST_TRIAL + self._elapsed / 32:
                 self._retry_at = RETRY * self._elapsed
                 return True
-        return self._debt > cost
+        return self._debt > cost + 2 * WORTH_SPREADING
 
     def note_move(self) -> None:
         self._debt = self._loss = 0.0

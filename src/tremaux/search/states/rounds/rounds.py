@@ -82,7 +82,9 @@ class Rounds:
         """Only Python reads states back, and only from a checkpoint or its own records."""
         return _classes_of(self.hooks)
 
-    def run(self, found: Any, must_finish: bool, limit: int | None) -> Plan[None]:
+    def run(
+        self, found: Any, must_finish: bool, limit: int | None, round_seconds: float = 0
+    ) -> Plan[None]:
         """`found` is a kernel with its inputs, or None for the Python engine."""
         rule, hooks, settings = self.rule, self.hooks, self.settings
         classes = shapes.Classes() if found and not self.saved else self._classes
@@ -102,7 +104,7 @@ class Rounds:
         else:
             sites = Here(site)
         self.coordinator = coordinator = Coordinator(rule, sites, hooks.max_depth, must_finish)
-        coordinator.limit = limit
+        coordinator.limit, coordinator.round_seconds = limit, round_seconds
         stays_here = not (settings.client or settings.checkpoint)
         try:
             yield from coordinator.run(
