@@ -251,6 +251,12 @@ other.paths(3, 3), args[0].paths(2, 2)
 def f(numbers): return sum(a * b == 0 for a in numbers + [numbers[0] / 2] for b in numbers)
 args = [[0, -3]]
 ---
+# results with parts that come again
+def f(n):
+    rows = [[(i * 4096 + j % 3, -1) for j in range(i % 4)] for i in range(n)]
+    return rows, [tuple(range(i % 11)) for i in range(n)], [("ab"[i % 2], "c") for i in range(9)]
+args = [300]
+---
 # records
 Point = namedtuple("Point", "x y")
 class Colour(enum.Enum): RED, BLUE = 1, 2

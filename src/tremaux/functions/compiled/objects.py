@@ -15,7 +15,8 @@ from tremaux.kernels import Int64s, Kernel, Word, word
 _CLASS = object.__basicsize__ // 8 - 1  # the word of an object that leads to its class
 _INTEGERS, _GIVEN = -1, 0  # what the items of a run are; or else the bytes of their characters
 _ADDRESS = -1
-_RECENT = 1024  # strings that are remembered, so that one which is met again is shared
+_RECENT = 4096  # objects that are remembered
+_MOST_SHARED = 8  # words of a tuple
 _NAMES = (
     *("PyList_GetItem", "PyList_SetItem", "PyLong_FromLongLong", "PyUnicode_FromKindAndData"),
     *("PyTuple_New", "Py_IncRef", "PyErr_Occurred", "PyObject_GC_UnTrack"),
@@ -106,25 +107,25 @@ def addresses_of(starts: "array[int]", lengths: "array[int]", stride: int) -> "a
 
 def of_integers(cls: type, starts: "array[int]", lengths: "array[int]") -> list[Any]:
     """A list or a tuple for each run."""
-    return _built(cls, starts, lengths, _INTEGERS, 0)
+    return _built(cls, starts, lengths, _INTEGERS)
 
 
 def of_texts(cls: type, starts: "array[int]", lengths: "array[int]", size: int) -> list[Any]:
     """The same, for runs of strings whose characters have `size` bytes."""
-    recent = _blank(3 * _RECENT)
-    return _built(cls, starts, lengths, size, _start(recent))
+    return _built(cls, starts, lengths, size)
 
 
 def cut_up(cls: type, items: list[Any], lengths: "array[int]") -> list[Any]:
     """The same, for runs that follow each other in `items`."""
-    return _built(cls, starts(lengths, 1, 0), lengths, _GIVEN, id(items))
+    return _built(cls, starts(lengths, 1, 0), lengths, _GIVEN, items)
 
 
 def _built(
-    cls: type, starts: "array[int]", lengths: "array[int]", kind: int, more: int
+    cls: type, starts: "array[int]", lengths: "array[int]", kind: int, given: object = None
 ) -> list[Any]:
-    made = [None] * len(starts)
-    _build(_API, *_MAKERS[cls], id(made), len(made), _start(starts), _start(lengths), kind, more)
+    made, recent = [None] * len(starts), _blank(0 if kind == _GIVEN else 2 * 3 * _RECENT)
+    runs = len(made), _start(starts), _start(lengths)
+    _build(_API, *_MAKERS[cls], id(made), *runs, kind, id(given), _start(recent))
     return made
 
 
@@ -203,34 +204,65 @@ def _build(
     starts: Int64s,
     lengths: Int64s,
     kind: Word,
-    more: Word,
+    given: Word,
+    recent: Word,
 ) -> int:
+    """What is met again soon, and cannot change, is shared, as it often would be in CPython."""
+    width = 1 if kind == _INTEGERS else 2
+    are_constant = new == api.PyTuple_New and kind != _GIVEN
     for run in range(count):
+        words, size = at(starts[run], ctypes.c_int64), lengths[run] * width
+        is_shared = are_constant and size <= _MOST_SHARED
+        entry = _entry(recent + 24 * _RECENT, _digest(words, size) if is_shared else word(0))
+        if is_shared and entry[2] and entry[1] == size and _are_equal(words, entry[0], size):
+            call(api.Py_IncRef, entry[2])
+            call(api.PyList_SetItem, made, run, entry[2])
+            continue
         if not (sequence := call(new, lengths[run])):
             return 0
         call(api.PyList_SetItem, made, run, sequence)
-        words = at(starts[run], ctypes.c_int64)
         for i in range(lengths[run]):
-            if kind == _INTEGERS:
-                item = call(api.PyLong_FromLongLong, words[i])
-            elif kind == _GIVEN:
-                call(api.Py_IncRef, item := call(api.PyList_GetItem, more, starts[run] + i))
+            if kind == _GIVEN:
+                call(api.Py_IncRef, item := call(api.PyList_GetItem, given, starts[run] + i))
+            elif kind == _INTEGERS:
+                item = _atom(api, kind, words[i], word(0), recent)
             else:
-                item = _text(api, kind, words[2 * i], words[2 * i + 1], more)
+                item = _atom(api, kind, words[2 * i], words[2 * i + 1], recent)
             if not item:
                 return 0
             call(put, sequence, i, item)
-        if new == api.PyTuple_New and kind != _GIVEN:  # the collector would only do so itself
+        if are_constant:  # the collector would only do so itself
             call(api.PyObject_GC_UnTrack, sequence)
+        if is_shared:
+            entry[0], entry[1], entry[2] = starts[run], size, sequence
     return 0
 
 
-def _text(api: Any, size: Any, start: Any, length: Any, recent: Any) -> Any:
-    """`recent` holds no references of its own: what is being built does."""
-    entry = at(recent + 24 * ((start + (start >> 9) + length * 61) & _RECENT - 1), ctypes.c_int64)
-    if entry[2] and entry[0] == start and entry[1] == length:
+def _atom(api: Any, kind: Any, first: Any, length: Any, recent: Any) -> Any:
+    """The integer `first`, or the string that starts there."""
+    entry = _entry(recent, first + (first >> 12) + length * 61)
+    if entry[2] and entry[0] == first and entry[1] == length:
         call(api.Py_IncRef, entry[2])
+        return entry[2]
+    if kind == _INTEGERS:
+        atom = call(api.PyLong_FromLongLong, first)
     else:
-        entry[0], entry[1] = start, length
-        entry[2] = call(api.PyUnicode_FromKindAndData, size, start, length)
-    return entry[2]
+        atom = call(api.PyUnicode_FromKindAndData, kind, first, length)
+    entry[0], entry[1], entry[2] = first, length, atom
+    return atom
+
+
+def _entry(recent: Any, digest: Any) -> Any:
+    """Two words that tell an object, and then the object. It holds no reference of its own."""
+    return at(recent + 24 * (digest & _RECENT - 1), ctypes.c_int64)
+
+
+def _digest(words: Any, size: Any) -> Any:
+    digest = size
+    for i in range(size):
+        digest = (digest + words[i]) * 0x61C8864680B583EB
+    return digest >> 52
+
+
+def _are_equal(words: Any, others: Any, size: Any) -> bool:
+    return all(words[i] == at(others, ctypes.c_int64)[i] for i in range(size))
