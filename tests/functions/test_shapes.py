@@ -254,6 +254,10 @@ args = [[0, -3]]
 # results with parts that come again
 def f(n):
     rows = [[(i * 4096 + j % 3, -1) for j in range(i % 4)] for i in range(n)]
+    def grown(items): return items.append(1) or items
+    log, kept = [n], [2]
+    print(log + kept + grown(log), kept + [n] + kept[1:])
+    print(str(-(2**62)), bin(-n), f"{2**62:x}", str(0))
     return rows, [tuple(range(i % 11)) for i in range(n)], [("ab"[i % 2], "c") for i in range(9)]
 args = [300]
 ---

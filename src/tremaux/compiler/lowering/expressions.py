@@ -188,7 +188,7 @@ class Expressions(ABC):
         return operators.concatenated(self.code, *self._terms(node))
 
     def _terms(self, node: ast.BinOp) -> list[Value]:
-        """Its value; or strings or tuples that add up to it, so that each is copied only once."""
+        """Its value; or sequences that add up to it, so that each is copied only once."""
         code, op = self.code, SYMBOLS[type(node.op)]
         is_sum = op == "+" and code.is_whole
         if is_sum and isinstance(node.left, ast.BinOp):

@@ -164,9 +164,11 @@ def binary(code: Code, op: str, a: Value, b: Value, in_place: bool = False) -> V
 
 
 def is_lasting(value: Value, like: Value) -> bool:
-    """Whether both are strings, or tuples in memory, which no later code can change."""
-    kinds = {v.kind if isinstance(v, Seq) else None for v in (value, like)}
-    return kinds in ({"str"}, {"tuple"})
+    """Whether both are sequences of one kind in memory, which no later code changes."""
+    if not (isinstance(value, Seq) and isinstance(like, Seq) and value.kind == like.kind):
+        return False
+    is_stored = value.cell.is_marked("stored") or like.cell.is_marked("stored")
+    return value.kind in ("str", "tuple") or (value.kind == "list" and not is_stored)
 
 
 def concatenated(code: Code, first: Value, *rest: Value) -> Value:

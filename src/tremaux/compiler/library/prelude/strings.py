@@ -177,11 +177,14 @@ def bin_(number: int) -> str:
 
 def _digits(number: int, base: int, prefix: str) -> str:
     left = abs(operator.index(number))
-    digits: list[int] = []
-    while left or not digits:
-        digits.append(left % base + (48 if left % base < 10 else 87))
+    digits = [0] * (left.bit_length() // (base.bit_length() - 1) + 1)
+    first = len(digits)
+    while left or first == len(digits):
+        first -= 1
+        digits[first] = left % base + (48 if left % base < 10 else 87)
         left //= base
-    return ("-" if number < 0 else "") + prefix + text(reversed(digits))
+    plain = text(digits)[first:]
+    return "-" + prefix + plain if number < 0 else prefix + plain if prefix else plain
 
 
 def parsed(string: str, base: int = 10) -> int:
