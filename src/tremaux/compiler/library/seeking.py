@@ -16,6 +16,8 @@ def seek(code: Code, items: Value, wanted: Value) -> Value:
         return NONE
     if not isinstance(items, Seq) or items.kind not in ("tuple", "list"):
         return NONE
+    if not (code.copies_at_once or items.cell.is_marked("shared")):
+        return NONE  # it was just written a word at a time, and a vector's load would wait for that
     words = _as_words(code, items.cell.type, layout.settle(code, wanted))
     if not words or sequences.stride(code, items.cell) != len(words):
         return NONE
