@@ -56,7 +56,6 @@ class AStar(ABC):
 @dataclass(slots=True, eq=False)
 class Node:
     state: State
-    key: Any
     mark: Mark
     parent: "Node | None"
     index: int
@@ -76,8 +75,8 @@ class PythonAStar(AStar):
         self._queue: list[tuple[Any, int, Node]] = []
         self._useful: dict[Any, list[Node]] = {}
         """For each key, the nodes that no other dominates."""
-        root = self.hooks.root()
-        self._root = self._newest = Node(root, self.costs.key(root), Mark(0, ()), None, 0)
+        self._root = self._newest = Node(self.hooks.root(), Mark(0, ()), None, 0)
+        self._root_key = self.costs.key(self._root.state)
         self._batch, self._has_been_negative = [self._newest], False
 
     def run(self, budget: float) -> Steps:
@@ -126,24 +125,24 @@ class PythonAStar(AStar):
         rivals = self._useful.setdefault(key, [])
         if any(rival.mark.dominates(mark) for rival in rivals):
             return
-        may_be_above = key == self._root.key or any(not rival.is_open for rival in rivals)
-        if may_be_above and self._has_only_gone_round(parent, key, child.cost):
+        above = [self._root] * (key == self._root_key) + [r for r in rivals if not r.is_open]
+        if any(self._has_only_gone_round(parent, rival, child.cost) for rival in above):
             return
         for rival in [rival for rival in rivals if mark.dominates(rival.mark)]:
             rival.is_open = False
             rivals.remove(rival)
-        rivals.append(node := Node(child.state, key, mark, parent, child.index))
+        rivals.append(node := Node(child.state, mark, parent, child.index))
         self.added += 1
         heapq.heappush(self._queue, (child.estimate, -self.added, node))
 
-    def _has_only_gone_round(self, parent: Node, key: Any, cost: Any) -> bool:
+    def _has_only_gone_round(self, parent: Node, rival: Node, cost: Any) -> bool:
         """Whether the way has a cycle that costs nothing, though rounding makes it seem to gain."""
         if type(cost) is not float or self.costs.has_resources or not self._has_been_negative:
             return False
         node, largest = cast(Node | None, parent), 0
         while node:
             largest = max(largest, abs(node.mark.cost))
-            if node.key == key:
+            if node is rival:
                 return bool(0 < node.mark.cost - cost <= ROUNDING * largest)
             node = node.parent
         return False

@@ -3,7 +3,8 @@
 An entry's payload is the first of its useful nodes. Of `Work`, it uses:
 
 kept     the nodes: each a `Node`, its mark, and its state if that is not its key
-sources  the links of lists: each has a node, and the index of the next link
+sources  the links of lists: each has a node and the index of the next link; and if the key is the
+         state, a second word with the node's entry
 frames   a binary heap of *buckets*, which are lists of nodes with one estimate, the newest first.
          Each item has the bucket's first link, its serial number, and the estimate
 layers   a cache of the newest bucket for some estimates, so that most nodes skip the heap
@@ -13,7 +14,7 @@ source   the node that was expanded last
 from ctypes import Structure, c_int32
 from typing import Any
 
-from tremaux.compiler.library.raw import at, load, store, word
+from tremaux.compiler.library.raw import at, load, prefetch, store, word
 from tremaux.search.cheapest import marks
 from tremaux.search.cheapest.costs import ROUNDING
 from tremaux.search.cheapest.marks import terms_of
@@ -37,9 +38,13 @@ BUCKET, SERIAL, ESTIMATE = range(3)
 
 
 class Node(Structure):
-    """`choice` is twice the index of the choice, plus 1 while the node is open."""
+    """`choice` is twice the index of the choice, plus 1 while the node is open.
 
-    _fields_ = tuple((name, c_int32) for name in ("parent", "choice", "entry", "rival"))
+    Only where there are resources may a key have several useful nodes, so only there has it a
+    `rival`, which is the next of them.
+    """
+
+    _fields_ = tuple((name, c_int32) for name in ("parent", "choice", "rival"))
 
 
 def kernel(graph: Graph) -> int:
@@ -66,7 +71,11 @@ def _node(graph: Graph, index: int) -> Any:
 
 
 def _mark(graph: Graph, index: int) -> Any:
-    return graph.work.kept.address + 8 * index + 16
+    return graph.work.kept.address + 8 * index + _node_size(graph)
+
+
+def _node_size(graph: Graph) -> int:
+    return 16 if graph.hooks.has_resources else 8
 
 
 def _begin(graph: Graph) -> bool:
@@ -78,7 +87,7 @@ def _begin(graph: Graph) -> bool:
     for row, entry, _ in graph.look_up():
         row.parent, row.index, row.note = 0, 0, work.layers.address
         row.note_size = marks.mark_end(graph, row.note) - row.note
-        _push(graph, _new_node(graph, row, entry, word(0)), work.layers.address + 8 * 2**20)
+        _push(graph, _new_node(graph, row, word(0)), entry, work.layers.address + 8 * 2**20)
     graph.clear_stage()
     return True
 
@@ -86,7 +95,7 @@ def _begin(graph: Graph) -> bool:
 def _expand_a_few(graph: Graph) -> Any:
     """Returns False if no node is left that could lead to a better solution."""
     work, totals, batch = graph.work, graph.hooks.totals, items(graph.work.edges)
-    count, least = word(0), work.edges.address + 8 * AT_A_TIME
+    count, least = word(0), work.edges.address + 16 * AT_A_TIME
     while work.frames.size and count < AT_A_TIME:
         estimate = totals.get(work.frames.address + 8 * ESTIMATE)
         if work.source and marks.is_hopeless(graph, estimate):
@@ -94,22 +103,22 @@ def _expand_a_few(graph: Graph) -> Any:
         if count and estimate != totals.get(least):
             break
         totals.put(least, estimate)
-        index = _pop(graph)
+        index, entry = _pop(graph)
+        prefetch(graph.table.heap + entry)
         if _node(graph, index).choice & 1:
             _node(graph, index).choice -= 1
-            batch[count], count = index, count + 1
+            batch[2 * count], batch[2 * count + 1], count = index, entry, count + 1
     for place in range(count):
-        _expand(graph, batch[place])
+        _expand(graph, batch[2 * place], batch[2 * place + 1])
     work.explored, work.fuel = work.explored + count, work.fuel - 1
     return count != 0
 
 
-def _expand(graph: Graph, index: int) -> None:
+def _expand(graph: Graph, index: int, entry: int) -> None:
     work, hooks, terms = graph.work, graph.hooks, terms_of(graph)
     if hooks.keeps_states:
         state = hooks.load(part_at(marks.mark_end(graph, _mark(graph, index)))[0])
     else:
-        entry = (_node(graph, index).entry & LOW_HALF) << graph.table.grain
         state = hooks.load(key_of(graph.table, entry)[0])
     work.source = index
     for choice, child, cost, _ in marks.children(
@@ -137,48 +146,51 @@ def _expand(graph: Graph, index: int) -> None:
 def _add(graph: Graph, row: Row, entry: int) -> None:
     """Here `note_size` counts bytes. The estimate follows the mark."""
     link, spare = graph.table.heap + entry, word(0)
-    if entry == FIRST_ENTRY and _has_only_gone_round(graph, row, entry):
+    if entry == FIRST_ENTRY and _has_only_gone_round(graph, row, word(ROOT)):
         return
     while rival := word(load(link, 4)):
         is_no_worse, is_no_better = marks.compare(graph, row.note, _mark(graph, rival))
         if is_no_better:
             return
         node = _node(graph, rival)
-        if not node.choice & 1 and _has_only_gone_round(graph, row, entry):
+        if not node.choice & 1 and _has_only_gone_round(graph, row, rival):
             return
         if is_no_worse:
             spare = rival if node.choice & 1 else spare
             node.choice &= ~1
-            store(link, 4, node.rival)
-        else:
-            link = _mark(graph, rival) - 4
+            store(link, 4, node.rival if graph.hooks.has_resources else 0)
+        elif graph.hooks.has_resources:
+            link = _mark(graph, rival) - 8
     # A node that was never expanded is nobody's parent. If the key is the state, its place can be
     # taken: the new estimate is lower, so the old link will find it closed.
-    index = _new_node(graph, row, entry, word(0) if graph.hooks.keeps_states else spare)
+    index = _new_node(graph, row, word(0) if graph.hooks.keeps_states else spare)
     store(link, 4, index)
     terms_of(graph).added += 1
-    _push(graph, index, row.note + row.note_size)
+    _push(graph, index, entry, row.note + row.note_size)
 
 
-def _has_only_gone_round(graph: Graph, row: Row, entry: int) -> Any:
+def _has_only_gone_round(graph: Graph, row: Row, rival: int) -> Any:
     hooks, index, largest = graph.hooks, row.parent, 0.0
     if not hooks.has_heuristic or hooks.has_resources or not hooks.totals.are_floats():
         return False
     while index and terms_of(graph).has_been_negative:
         cost = hooks.totals.get(_mark(graph, index))
         largest = max(largest, abs(cost))
-        if _node(graph, index).entry & LOW_HALF == entry >> graph.table.grain:
+        if index == rival:
             return 0 < cost - hooks.totals.get(row.note) <= ROUNDING * largest
         index = word(_node(graph, index).parent)
     return False
 
 
-def _new_node(graph: Graph, row: Row, entry: int, spare: int) -> Any:
-    size = 16 + row.note_size + (row.state_size + 12 if graph.hooks.keeps_states else 0)
+def _new_node(graph: Graph, row: Row, spare: int) -> Any:
+    size = (
+        _node_size(graph) + row.note_size + (row.state_size + 12 if graph.hooks.keeps_states else 0)
+    )
     index = spare or reserve(graph.work.kept, size >> 3)
     node = _node(graph, index)
-    node.parent, node.choice, node.rival = row.parent, 2 * row.index + 1, 0
-    node.entry = entry >> graph.table.grain
+    node.parent, node.choice = row.parent, 2 * row.index + 1
+    if graph.hooks.has_resources:
+        node.rival = 0
     copy(_mark(graph, index), row.note, row.note_size)
     if graph.hooks.keeps_states:
         put_part(_mark(graph, index) + row.note_size, row.state, row.state_size)
@@ -191,7 +203,7 @@ def _new_link(graph: Graph, content: int) -> Any:
     if link:
         terms.free = links[link]
     else:
-        link = reserve(graph.work.sources, 1)
+        link = reserve(graph.work.sources, 1 if graph.hooks.keeps_states else 2)
     links[link] = content
     return link
 
@@ -206,7 +218,7 @@ def _cached(graph: Graph, estimate: int) -> Any:
     return graph.work.layers.address + 8 * (1 + graph.hooks.totals.size()) * (slot + marks.WIDEST)
 
 
-def _push(graph: Graph, index: int, estimate: int) -> None:
+def _push(graph: Graph, index: int, entry: int, estimate: int) -> None:
     """`estimate` is an address."""
     totals, links, cached = graph.hooks.totals, items(graph.work.sources), _cached(graph, estimate)
     bucket = word(load(cached, 8))
@@ -215,10 +227,13 @@ def _push(graph: Graph, index: int, estimate: int) -> None:
         store(cached, 8, bucket)
         copy(cached + 8, estimate, 8 * totals.size())
         _push_bucket(graph, bucket, estimate)
-    links[bucket] = _new_link(graph, index << 32 | links[bucket])
+    links[bucket] = link = _new_link(graph, index << 32 | links[bucket])
+    if not graph.hooks.keeps_states:
+        links[link + 1] = entry
 
 
-def _pop(graph: Graph) -> Any:
+def _pop(graph: Graph) -> tuple[Any, Any]:
+    """A node, and its entry if that has its state."""
     links, bucket = items(graph.work.sources), items(graph.work.frames)[BUCKET]
     link = links[bucket]
     index, links[bucket] = links[link] >> 32, links[link] & LOW_HALF
@@ -229,7 +244,7 @@ def _pop(graph: Graph) -> Any:
             store(cached, 8, 0)
         _free(graph, bucket)
         _pop_bucket(graph)
-    return index
+    return index, word(0) if graph.hooks.keeps_states else links[link + 1]
 
 
 def _push_bucket(graph: Graph, bucket: int, estimate: int) -> None:

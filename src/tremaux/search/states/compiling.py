@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Generator, Iterator
 from functools import partial
+from operator import gt
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -17,11 +18,13 @@ from tremaux.support.background import awaited, without_forks
 
 WATCH_EVERY = 0.02
 BRIEF = 0.0005  # seconds in Python, before setting up a kernel that this process has
+COPY_SHARE = 4  # times as long as a search has lasted, which copying its tables may take
 
 Bound = tuple[Any, Any]
 """A kernel with the inputs of one problem."""
-_compiled: WeakKeyDictionary[type, set[Any]] = WeakKeyDictionary()
-"""The searches that this process has compiled for each class of problems."""
+_compiled: WeakKeyDictionary[type, dict[Any, float | None]] = WeakKeyDictionary()
+"""The searches that this process has compiled for each class of problems. Each has the seconds that
+it last took to copy a problem's tables, unless those were mixed with the compiler's."""
 
 
 class Kernels:
@@ -66,12 +69,13 @@ class Kernels:
         """
         if self.engine != "auto":
             return False
-        is_known = search in _compiled.get(self.hooks.kind, ())
-        began, patience = time.perf_counter(), BRIEF if is_known else 2 * PATIENCE
+        known = _compiled.get(self.hooks.kind, {})
+        exceeds = partial(gt, last) if (last := known.get(search)) else self._copy_time.exceeds
+        began, patience = time.perf_counter(), BRIEF if search in known else 2 * PATIENCE
         for step in interpreted:
             yield step
             spent = time.perf_counter() - began
-            if spent > patience and not self._copy_time.exceeds(max(3 * spent, LIGHT)):
+            if spent > patience and not exceeds(max(COPY_SHARE * spent, LIGHT)):
                 return False
         return True
 
@@ -119,7 +123,9 @@ class Kernels:
             def compile_(bits: int) -> Bound | None:
                 return loading.made(purpose, hooks, bits, partial(GraphKernel, hooks, search, bits))
 
+            began = time.perf_counter()
             found = loading.cached(purpose, hooks, least_bits)
+            seconds = time.perf_counter() - began if found else None
             if not found:
                 found = narrowest("native", least_bits, compile_)
         except Unsupported as refusal:
@@ -134,5 +140,5 @@ class Kernels:
         if found:
             hooks.only_step_writes = True  # a hashable state cannot be written to
             self._bound[search] = found
-            _compiled.setdefault(hooks.kind, set()).add(search)
+            _compiled.setdefault(hooks.kind, {})[search] = seconds
         return found
