@@ -11,16 +11,18 @@ from bench.functions import CASES, answer
 from bench.harness import Row, baseline, process, ratio, timed
 
 FRESH = """
-import resource, sys, time, tremaux
+import sys, time, tremaux
 from bench.functions import *
+def peak():  # unlike `ru_maxrss`, it does not start from the parent's
+    return int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 sys.setrecursionlimit(100_000)
 function, *args = {call}
 began = time.perf_counter()
 tremaux.explain(function, *{small})
 print(time.perf_counter() - began)
-before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+before = peak()
 {wrap}(function)(*args)
-print((resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024)
+print((peak() - before) / 1024)
 """
 
 

@@ -79,7 +79,7 @@ args = [[row := [1], [2]], [[3], row]]
 ---
 # wide integers
 def f(n, kept):
-    kept.append(-(3**n))
+    kept.append(-(3**n) * (n == 30 and -(7**70) or 1))
     return 1 if n < 2 else n * f(n - 1, kept)
 args = [30, [2**64 - 1]]
 ---

@@ -17,6 +17,7 @@ INFINITE = frozenset({"inf"})
 """A float that is not finite. So `min(math.inf, n)` is known to be an integer if it is finite."""
 PYTHON_KINDS = INT | BOOL | FLOAT | INFINITE
 MAX_LENGTH = 2**30 - 1
+_SMALL_STEP = 16
 
 Fact = Literal[
     "built",
@@ -139,6 +140,8 @@ class Word:
         self.unsigned_max = (1 << bits) - 1
         # Counters stop here, two bits short, so that sums of them need no check.
         self.roomy = (1 << bits - 2) - 1
+        self.has_narrow_counters = False
+        """Whether what only moves by small steps keeps to 64 bits, however wide the rest is."""
 
     def holds(self, lo: int, hi: int, bits: int | None = None) -> bool:
         bits = bits or self.bits
@@ -341,6 +344,9 @@ def _join_ints(a: IntType, b: IntType, word: Word, widen: bool) -> IntType:
         return IntType(lo, hi, kinds) if fits else IntType(max(lo, word.min), word.max, kinds)
     if a.hi == word.roomy and max(hi, ~lo) <= 2 * word.roomy:
         lo, hi = max(lo, ~word.roomy), word.roomy  # a counter: check it, and keep the room
+    narrow = (1 << word.narrow - 2) - 1
+    if word.has_narrow_counters and a.hi == narrow and max(hi, ~lo) <= narrow + _SMALL_STEP:
+        lo, hi = max(lo, ~narrow), narrow  # it would take years to count past that
     return word.rounded(lo, hi, kinds)
 
 

@@ -14,7 +14,7 @@ from tremaux.compiler.backend.emitter import Doubt, Emitter, Limit
 from tremaux.compiler.refusal import TooWide
 from tremaux.compiler.types import kinds as number_kinds
 from tremaux.compiler.types.inference import INT
-from tremaux.compiler.types.values import I1, IR, Int, constant
+from tremaux.compiler.types.values import I1, I64, IR, Int, constant
 
 FOLD: dict[str, Callable[[int, int], int]] = {
     "+": operator.add,
@@ -189,6 +189,10 @@ def _overflow(code: Emitter, op: str, x: IR, y: IR, result: IR, unsigned: bool) 
         name = f"{'u' if unsigned else 's'}{_INSTRUCTIONS[op]}.with.overflow"
         both = code.intrinsic(name, x, y, returns=ir.LiteralStructType([x.type, I1]))
         return b.extract_value(both, 1)
+    if op == "*" and x.type.width > 128:  # it errs by a bit at most, and saves a longer product
+        sizes = (code.intrinsic("abs", v, I1(0)) for v in (x, y))
+        zeros = [b.trunc(code.intrinsic("ctlz", size, I1(0)), I64) for size in sizes]
+        return b.icmp_unsigned("<=", b.add(*zeros), I64(x.type.width))
     if op == "*":
         double = ir.IntType(2 * x.type.width)
         x, y, result = (code.resize(v, double, not unsigned) for v in (x, y, result))

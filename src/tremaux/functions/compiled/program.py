@@ -42,6 +42,7 @@ class Program:
     def __init__(self, world: World, bits: int, builds_in_numbers: bool) -> None:
         self.bits, self.signature = bits, signature(world)
         unit = Unit(world, bits)
+        unit.word.has_narrow_counters = True
         unit.inputs = self.inputs = FunctionInputs(world, unit.inference, builds_in_numbers)
         code = unit.settle(lambda: self._emit(unit))
         self.code = MachineCode(code.function.module)

@@ -5,6 +5,7 @@ Nothing of the caller's is changed until all has been read, since reading can st
 
 import gc
 import math
+import struct
 import sys
 from array import array
 from collections import Counter, defaultdict, deque
@@ -13,6 +14,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import accumulate, compress, pairwise
+from operator import itemgetter
 from typing import Any
 
 from tremaux.compiler.frontend import data, records
@@ -241,6 +243,9 @@ class Reader:
             return objects.cut_up(
                 cls, self._of_items(tuple, item.items[0], addresses, sizes), lengths
             )
+        if isinstance(item, IntType) and item.kinds == INT and stride > 1:
+            words = objects.words_of(starts, array("q", map(stride.__mul__, lengths)), 1, 0)
+            return objects.cut_up(cls, _wide(words, stride, item), lengths)
         inner: Columns = [objects.words_of(starts, lengths, stride, i) for i in range(stride)]
         if isinstance(item, SeqType) and item.kind == "array":
             values: Any = self._runs(item, inner)
@@ -255,12 +260,15 @@ class Reader:
     def _integers(self, type_: IntType, columns: Columns, count: int) -> Sequence[int]:
         if not columns:
             return [type_.lo] * count
-        *lower, numbers = columns
-        if type_.lo >= 0 and type_.hi >> 64 * len(columns) - 1:
-            numbers = [word % 2**64 for word in numbers]
-        for column in reversed(lower):
-            numbers = [high << 64 | low % 2**64 for high, low in zip(numbers, column, strict=True)]
-        return numbers
+        if len(columns) == 1 and type_.hi < 2**63:
+            return columns[0]
+        return _wide(interleaved(columns), len(columns), type_)
+
+
+def _wide(words: "array[int]", size: int, type_: IntType) -> list[int]:
+    """The integers of `size` words each."""
+    parts = map(itemgetter(0), struct.iter_unpack(f"{8 * size}s", words))
+    return list(map(partial(int.from_bytes, byteorder="little", signed=type_.lo < 0), parts))
 
 
 def _is_word(type_: Type | None) -> bool:

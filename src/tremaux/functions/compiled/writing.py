@@ -151,7 +151,9 @@ class Writer:
         size = layout.words(type_, self.word)
         if size == 1 and words:
             return [words]
-        return [[((n >> 64 * i) + 2**63) % 2**64 - 2**63 for n in items] for i in range(size)]
+        octets = (n.to_bytes(8 * size, "little", signed=least < 0) for n in items if size)
+        words = array("q", b"".join(octets))
+        return [words[i::size] for i in range(size)]
 
     def _optional(self, items: Sequence[Any], inner: Type | None) -> Columns:
         held = self.columns([item for item in items if item is not None], inner)
