@@ -130,7 +130,11 @@ def layouts(monkeypatch):
 @pytest.mark.parametrize("kind", [Web, Marked])
 @pytest.mark.parametrize(
     ("options", "is_resident"),
-    [({"workers": 1}, True), ({"workers": 3}, True), ({"max_memory": 90_000}, False)],
+    [
+        ({"workers": 1}, True),
+        ({"workers": 3}, True),
+        ({"max_memory": 90_000, "workers": 64}, False),
+    ],
 )
 def test_every_layout_gives_the_same_answers(monkeypatch, layouts, kind, options, is_resident):
     monkeypatch.setattr(pacing, "WORTH_SPREADING", 0)

@@ -141,6 +141,7 @@ class Site:
     def __init__(
         self, rule: Rule, new_hand: Callable[[], Hand], threads: int, limit: int, folder: str | None
     ) -> None:
+        threads = max(min(threads, limit // THREAD_BYTES), 1)
         self.rule, self.threads, self.limit = rule, threads, limit
         self._room = max(limit - THREAD_BYTES * threads, limit // 2)
         self.hands = defaultdict[int, Hand](new_hand)
