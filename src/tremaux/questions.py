@@ -6,7 +6,7 @@ its size.
 """
 
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
 from tremaux.errors import InputError, ProblemError, partial_as
@@ -17,6 +17,7 @@ from tremaux.search import replay, sampling
 from tremaux.search.hooks import Hooks
 from tremaux.search.options import Options as Options
 from tremaux.search.options import checked_upper_bound, settings_of
+from tremaux.search.states.graph import Uncounted
 from tremaux.search.tree import asking, estimating
 from tremaux.search.tree.asking import walk_of as walk_of
 from tremaux.search.tree.estimating import Estimate
@@ -135,7 +136,7 @@ def best(
     fold = Best(checked_upper_bound(upper_bound))
     if merge:
         with partial_as(fold.allowed):
-            return fold.allowed(_explored(problem, "best", options).answer())
+            return fold.allowed(_explored(problem, "best", options, ceiling=fold).answer())
     with Deadline(options.get("timeout")) as deadline:
         walk = walk_of(problem, fold, options)
         with partial_as(lambda found: _solution_of(walk.hooks, found)):
@@ -179,6 +180,11 @@ def sample(
     with partial_as(lambda _: None), Deadline(settings_of(options, "sample").timeout) as deadline:
         if merge:
             graph = _explored(problem, "sample", options).graph
+            with suppress(Uncounted):
+                return sampling.from_graph(graph, k, seed, settings_of(deadline.within(options)))
+            assert graph
+            unkeyed = graph.hooks.defined - {"merge_key"}
+            graph = _explored(problem, "sample", deadline.within(options), defined=unkeyed).graph
             return sampling.from_graph(graph, k, seed, settings_of(deadline.within(options)))
         return sampling.from_tree(problem, k, seed, options, deadline)
 
@@ -303,11 +309,14 @@ def _walked(
 
 
 def _explored(
-    problem: Problem, question: str, options: Options, limit: int | None = None
+    problem: Problem, question: str, options: Options, limit: int | None = None, **set_: Any
 ) -> "Exploration":
+    """`set_` has attributes for its hooks."""
     from tremaux.search.states.exploring import explored  # which a short walk need not wait for
 
-    return explored(Hooks(problem, options.get("max_depth")), question, options, limit)
+    hooks = Hooks(problem, options.get("max_depth"))
+    vars(hooks).update(set_)
+    return explored(hooks, question, options, limit)
 
 
 def _solution_of(hooks: Hooks, found: Incumbent | None) -> Solution | None:

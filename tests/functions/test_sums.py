@@ -88,6 +88,22 @@ def f(n):
 OTHERS = """
 def f(n):
     if n < 2:
+        return n
+    again = (t for i in range(1))
+    t = f(n - 1) + f(n - 2)
+    return t + sum(again)
+---
+def f(n):
+    def sum(xs):
+        return max(xs)
+    def go(i):
+        if i < 1:
+            return 1
+        return 1 + sum(go(j) for j in range(i))
+    return go(n)
+---
+def f(n):
+    if n < 2:
         return 1
     return 2 * f(n - 1) + f(n - 2)
 ---

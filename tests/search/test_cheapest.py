@@ -270,3 +270,15 @@ def test_the_command(run):
     assert "native engine" in run(*maze, "--explain").out
     assert run(*maze, "--upper-bound", 4).status == 1
     assert "--method goes with --cheapest" in run(*maze[:3], "--method", "beam").err
+
+
+def test_an_estimate_that_is_rounded_up_hides_no_path(define):
+    source = """
+    class Rounded(Problem):
+        def start(self): return 0, 0
+        def candidates(self, s): return (0, 1) if s[0] < 14 else ()
+        def step(self, s, c): return s[0] + 1, s[1] * 2 + c
+        def is_solution(self, s): return s == (14, 0) or s == (13, 2**13 - 1)
+        def heuristic(self, s): return 12 * 0.1 / 0.1 if s == (1, 1) else 0.0
+    """
+    assert tremaux.cheapest(define(source)["Rounded"](), "idastar").cost == 13

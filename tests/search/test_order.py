@@ -232,3 +232,18 @@ def test_upper_bound_of_any_kind_and_with_merge(tmp_path):
     tremaux.best(problem, upper_bound=cost - 1, checkpoint=tmp_path / "saved")
     with pytest.raises(tremaux.InputError, match="another upper bound"):
         tremaux.best(problem, checkpoint=tmp_path / "saved")
+
+
+@pytest.mark.parametrize("costs", [[2**60 + 9, 2**60 + 1], [True, False]])
+def test_costs_of_numpys_classes(define, costs):
+    source = """
+    import numpy
+    class Last(Problem):
+        def __init__(self, costs): self.costs = numpy.array(costs)
+        def start(self): return 0, 0
+        def candidates(self, s): return 0, 1
+        def step(self, s, c): return s[0] + 1, s[1] * 2 + c
+        def is_solution(self, s): return s[0] == 16
+        def cost(self, s): return self.costs[1 if s[1] == 2**16 - 1 else 0]
+    """
+    assert tremaux.best(define(source)["Last"](costs), engine="vector").cost == costs[1]

@@ -337,3 +337,46 @@ def test_a_cluster_that_loses_a_worker(tmp_path, monkeypatch):
         assert tremaux.count(CornerPaths(7), merge=True, **options) == CORNER_PATHS[7]
         after_the_loss = depths[next(k for k, depth in enumerate(depths) if depth > 15) :]
         assert len(workers.workers) == 2 and min(after_the_loss) > 1
+
+
+class Line(tremaux.Problem):
+    """Steps left and right, with a key that mirrors them only near the root."""
+
+    def start(self):
+        return 0, 0
+
+    def candidates(self, state):
+        return -1, 1
+
+    def step(self, state, choice):
+        return state[0] + 1, state[1] + choice
+
+    def is_solution(self, state):
+        return state[0] == 3
+
+    def merge_key(self, state):
+        return (state[0], abs(state[1])) if state[0] <= 1 else state
+
+
+class Endless(Line):
+    merge_key = tremaux.Problem.merge_key
+
+    def is_solution(self, state):
+        return state[1] == 3
+
+    def cost(self, state):
+        return state[0]
+
+    def bound(self, state):
+        return state[0] + abs(3 - state[1])
+
+
+@pytest.mark.parametrize("engine", ["python", "native"])
+def test_a_sample_whose_way_has_keys_that_the_count_never_met(engine):
+    assert tremaux.sample(Line(), 9, 0, True, engine=engine) == tremaux.sample(Line(), 9, 0)
+
+
+@pytest.mark.parametrize("engine", ["python", "native"])
+def test_an_upper_bound_cuts_an_endless_graph(engine):
+    assert tremaux.best(Endless(), True, upper_bound=5, engine=engine).path == (1, 1, 1)
+    assert tremaux.best(Endless(), True, upper_bound=2.5, engine=engine) is None

@@ -19,7 +19,7 @@ import inspect
 import itertools
 import linecache
 import textwrap
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any, ClassVar
 
 from tremaux.compiler.frontend import source
@@ -168,7 +168,7 @@ def _rewritten(code: Any, node: Any, is_method: bool) -> str | None:
     try:
         inner = _inner(node)
         require(isinstance(node, ast.FunctionDef) and not (inner and inner.decorator_list))
-        require("sum" not in _assigned(node.body) + _parameters(node))
+        require(not _binds(code, "sum"))
         require(not any(name.startswith("_") and name != "_" for name in _names([node])))
         require(not any(getattr(x, "attr", "").startswith("__") for x in _nodes([node])))
         form = _Form(inner or node, is_method and not inner)
@@ -183,6 +183,13 @@ def _rewritten(code: Any, node: Any, is_method: bool) -> str | None:
         return f"def _make({parameters}):\n{_indented(lines)}\n"
     except NoSum:
         return None
+
+
+def _binds(code: CodeType, name: str) -> bool:
+    """Whether it, or any function inside it, has a variable of that name."""
+    inner = (part for part in code.co_consts if isinstance(part, CodeType))
+    own = *code.co_varnames, *code.co_cellvars, *code.co_freevars
+    return name in own or any(_binds(part, name) for part in inner)
 
 
 class _Form:
@@ -306,7 +313,6 @@ class _Form:
                 ]
                 for test in reversed(loop.ifs):
                     body = [ast.If(test, body, [])]
-                require("sum" not in self.parameters)
                 return self._of_loop("_total", loop.target, ast.unparse(loop.iter), body)
             case [ast.Return(ast.BinOp() as terms)]:
                 calls = list(map(self.arguments, _terms(terms)))

@@ -22,12 +22,18 @@ def require(condition: object) -> None:
 
 
 def require_added_up(body: list[ast.stmt], is_call: Callable[[ast.AST], bool]) -> None:
-    require(_Proof(is_call).block(body, {}) is None)
+    proof = _Proof(is_call)
+    require(proof.block(body, {}) is None)
+    for part in (part for statement in body for part in ast.walk(statement)):
+        if isinstance(part, ast.GeneratorExp):  # it may read its variables at any later time
+            require(not any(getattr(x, "id", None) in proof.holders for x in ast.walk(part)))
 
 
 class _Proof:
     def __init__(self, is_call: Callable[[ast.AST], bool]) -> None:
         self.is_call = is_call
+        self.holders: set[str] = set()
+        """The variables that hold a result at any point."""
         self.jumps: list[State] = []
         """At each `break` and `continue` of the innermost loop."""
 
@@ -37,6 +43,7 @@ class _Proof:
         for statement in body:
             if state is not None:
                 state = self._statement(statement, dict(state))
+                self.holders.update(state or ())
         return state
 
     def _statement(self, node: ast.stmt, state: State) -> State | None:

@@ -52,6 +52,8 @@ class Hooks:
         self.name = self.kind.__name__
         self.defined = frozenset(hook for hook in HOOKS | GRAPH_HOOKS if defines(problem, hook))
         self.check_signatures(HOOKS)
+        self.ceiling: Any = None
+        """For `best` with `merge`: the fold that holds its upper bound."""
         self.sorts_sets = sorts_sets
         self.is_solution = problem.is_solution
         self.reject = problem.reject if "reject" in self.defined else None

@@ -188,7 +188,17 @@ def overlap(parts: list[Any]) -> bool:
     arrays = [part for part in parts if sequence_kind(part) == "array"]
     lists = [id(part) for part in parts if type(part) is list]
     are_views = any(kinds.numpy().may_share_memory(a, b) for a, b in combinations(arrays, 2))
-    return are_views or len(set(lists)) < len(lists)
+    return are_views or any(map(_overlaps_itself, arrays)) or len(set(lists)) < len(lists)
+
+
+def _overlaps_itself(items: Any) -> bool:
+    """Each stride must step over all that the smaller ones reach."""
+    reach = items.itemsize
+    for stride, length in sorted(zip(map(abs, items.strides), items.shape, strict=True)):
+        if length > 1 and stride < reach:
+            return bool(items.flags.writeable and items.size)
+        reach += stride * (length - 1)
+    return False
 
 
 def is_fixed(items: Sequence[Any], longest: int) -> bool:

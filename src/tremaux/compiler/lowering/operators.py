@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from tremaux.compiler import advice
+from tremaux.compiler.backend.emitter import used
 from tremaux.compiler.frontend import classes, records
 from tremaux.compiler.frontend.inputs import Ref
 from tremaux.compiler.library import containers, prelude
@@ -16,6 +17,7 @@ from tremaux.compiler.lowering.iteration import (
     gather,
     in_memory,
     is_array,
+    is_box,
     is_record_of,
     is_tuple,
     known_length,
@@ -25,7 +27,17 @@ from tremaux.compiler.lowering.iteration import (
 )
 from tremaux.compiler.refusal import TooWide, Unproved, Unsupported
 from tremaux.compiler.types import cursors, floats, integers, kinds, sequences, wrapping
-from tremaux.compiler.types.inference import BOOL, INT, MAX_LENGTH, PYTHON_KINDS, SeqKind
+from tremaux.compiler.types.inference import (
+    BOOL,
+    INT,
+    MAX_LENGTH,
+    PYTHON_KINDS,
+    IntType,
+    SeqKind,
+    SeqType,
+    TupleType,
+    Type,
+)
 from tremaux.compiler.types.values import (
     F64,
     I1,
@@ -343,14 +355,45 @@ def _pairs_of_numbers(a: Value, b: Value) -> list[tuple[Value, Value]]:
     return list(zip(a.items, b.items, strict=True)) if are_numbers else []
 
 
+def _require_reflexive(code: Code, a: Value, b: Value, are_equal: IR, since: int) -> None:
+    """A container does not ask `__eq__` about an object and itself. So that must change nothing,
+    and may say no only to objects that are surely two."""
+    if used(code.uses[since:], "changed"):
+        raise Unproved(f"`__eq__` of {a.describe()} changes something; let it only compare")
+    if class_of(a) is not class_of(b):
+        return
+    differences = []
+    if isinstance(a, Tuple) and isinstance(b, Tuple):
+        for x, y in zip(a.items, b.items, strict=True):
+            if is_box(x) and isinstance(y, Seq):
+                differences.append(code.b.icmp_unsigned("!=", x.data, y.data))
+            elif isinstance(x, Float) and isinstance(y, Float):
+                differences.append(code.b.fcmp_ordered("!=", x.ir, y.ir))
+            elif isinstance(x, Int | Seq | Tuple) and not _may_hold_objects(x.type):
+                differences.append(code.negate(truth(code, compare(code, "==", x, y))))
+    are_two = I1(isinstance(a, Known) and isinstance(b, Known) and a.object is not b.object)
+    code.doubt_if(code.negate(code.either(are_equal, are_two, *differences)))
+
+
+def _may_hold_objects(type_: Type | None) -> bool:
+    if isinstance(type_, TupleType):
+        return type_.cls is not tuple or any(map(_may_hold_objects, type_.items))
+    if isinstance(type_, SeqType):
+        return type_.kind not in ("str", "tuple", "list") or _may_hold_objects(type_.cell.type)
+    return not isinstance(type_, IntType | None)
+
+
 def _compare_objects(code: Code, op: str, a: Value, b: Value) -> IR:
     if _is_view(a) or _is_view(b):
         a, b = _as_set(code, a), _as_set(code, b)
     if class_of(a) is not class_of(b) and _compares_itself(code, b, *classes.COMPARISONS):
         raise _undecided(op, a, b)
+    since = len(code.uses)
     if _is_set(a) == _is_set(b) and (result := special(code, classes.COMPARISONS[op], a, b)):
         if not (isinstance(result, Int) and result.kinds == BOOL):
             raise Unproved(f"`{op}` on {a.describe()} compiles only if it gives True or False")
+        if op == "==" and _compares_itself(code, a, op):
+            _require_reflexive(code, a, b, truth(code, result), since)
         return truth(code, result)
     left, right = sequence_kind(a), sequence_kind(b)
     if op == "==" and isinstance(a, Tuple) and isinstance(b, Tuple) and _compare_by_fields(a, b):

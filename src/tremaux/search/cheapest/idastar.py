@@ -109,7 +109,11 @@ class Onward(Wrapper):
         estimate = estimate_of(state[1], _plain(self.inner.heuristic(state[0])))
         if estimate != estimate:
             raise OddCost(state[0])
-        return estimate if self.has_step_cost else max(estimate, self.floor)
+        if self.has_step_cost:
+            return estimate
+        if estimate - estimate == 0 and estimate % 1:  # it may be rounded to above a whole cost
+            estimate *= 1 - 1e-9
+        return max(estimate, self.floor)
 
 
 class Acyclic(Onward):

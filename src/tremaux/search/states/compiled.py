@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from tremaux.compiler.backend.emitter import TOP, DeadEnd
+from tremaux.compiler.frontend.data import Misfit
 from tremaux.compiler.frontend.inputs import Binding, Ref, is_literal
 from tremaux.compiler.lowering.flow import Code
 from tremaux.compiler.refusal import Unsupported
@@ -17,13 +18,15 @@ from tremaux.problem import Solution, State
 from tremaux.search import encoding, replay
 from tremaux.search.hooks import Hooks
 from tremaux.search.states import cells, expanding, table
-from tremaux.search.states.graph import StateGraph, Steps, Trail, key_hooks
+from tremaux.search.states.graph import StateGraph, Steps, Trail, Uncounted, key_hooks
 from tremaux.search.states.numbers import CompiledCosts, Numbers
 from tremaux.search.states.workspace import TableMemory, Workspace, part, part_at
+from tremaux.search.tasks import Subtrees
 from tremaux.search.tree.compiled import listing
 from tremaux.search.tree.compiled.folds import callee
 from tremaux.search.tree.compiled.hooks import CompiledHooks
 from tremaux.search.tree.compiled.kernel import Kernel, Register, read
+from tremaux.search.tree.engine import Doubted
 
 
 class Rules(NamedTuple):
@@ -123,6 +126,7 @@ class GraphKernel(Kernel):
 
     def rules(self, hooks: CompiledHooks) -> Tuple:
         code, best = hooks.code, listing.Best(self.unit)
+        best.variant = hooks.hooks.ceiling and hooks.hooks.ceiling.variant
         best.begin(code, read(code, Register.OUTPUT))
 
         def load(address: Value) -> Value:
@@ -175,6 +179,14 @@ class CompiledGraph(StateGraph):
         self.work = self.space.work
         self.root = table.FIRST_ENTRY, self.space.stage(hooks.root())[1]
 
+    def set_ceiling(self, fold: Any) -> None:
+        best = listing.Best(self.kernel.unit)
+        best.variant = fold.variant
+        try:
+            best.prepare(self.space.output.words, fold, Subtrees())
+        except Misfit:
+            raise Doubted(too_narrow=True) from None
+
     def run(self, verb: int, has_enough: Callable[[bool], bool] = lambda _: False) -> Steps:
         """Call the kernel until it is done, or `has_enough`, which is told if an error is next."""
         while True:
@@ -211,8 +223,11 @@ class CompiledGraph(StateGraph):
         self.table.fields.node, cell = node[0], bytes(8) + part(node[1])
         self.space.piles["kept"].bytes[: len(cell)] = cell
         self.work.source, self.work.kept.size = 0, len(cell) // 8 + 1
+        known = self.table.fields.states
         for _ in self.run(expanding.REVISIT):
             pass
+        if self.table.fields.states != known:
+            raise Uncounted
         edges = self.space.pile("edges")
         sources = self.space.pile("sources") if self.kernel.keeps_states else edges
         return [(e, self._kept(s)) if e else None for e, s in zip(edges, sources, strict=True)]

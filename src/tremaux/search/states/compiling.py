@@ -114,7 +114,8 @@ class Kernels:
 
     def get(self, search: Any, least_bits: int) -> Bound | None:
         """The narrowest of at least `least_bits` that suits the problem."""
-        hooks, purpose = self.hooks, (search.__module__, search.__name__)
+        hooks = self.hooks
+        purpose = search.__module__, search.__name__, hooks.ceiling and hooks.ceiling.variant
         try:
             with without_forks():
                 from tremaux.search.states.compiled import GraphKernel

@@ -15,6 +15,11 @@ Steps = Iterator[int]
 Trail = tuple[int, ...]
 
 
+class Uncounted(Exception):
+    """A sample has come to a state whose key was never met. Equal keys promise equal counts, but
+    not that their children have equal keys."""
+
+
 class StateGraph(ABC):
     """Each graph answers one question. The root is not rejected: the caller has seen to that."""
 

@@ -9,7 +9,7 @@ from typing import Any
 from tremaux.errors import CycleError, DepthError
 from tremaux.problem import Choice, Solution, State
 from tremaux.search.hooks import Hooks
-from tremaux.search.states.graph import StateGraph, Steps, Trail, key_function, key_hooks
+from tremaux.search.states.graph import StateGraph, Steps, Trail, Uncounted, key_function, key_hooks
 
 Key = Any
 """Two states with equal keys count as one. Unless there is a `merge_key`, a state is its own."""
@@ -92,13 +92,19 @@ class PythonGraph(StateGraph):
     def _edges_of(self, state: State) -> list[Edge]:
         """Those that were kept may be another state's, if the two only share their key."""
         kept = self.edges[self.key(state)]
-        return list(self.expand(state)) if kept and key_hooks(self.hooks) else kept
+        hooks = self.hooks
+        if not key_hooks(hooks):
+            return kept
+        is_leaf = hooks.is_solution(state) and not hooks.extend_solutions
+        return [] if is_leaf else list(self.expand(state))
 
     def children(self, node: State) -> list[State | None]:
         return [child for _, child, _ in self._edges_of(node)]
 
     def solutions_at(self, node: State) -> int:
-        return self.totals[self.key(node)]
+        if (key := self.key(node)) not in self.totals:
+            raise Uncounted
+        return self.totals[key]
 
     def solutions(self, trails: Iterable[Trail]) -> Iterator[Solution]:
         for trail in trails:

@@ -23,10 +23,14 @@ PAYLOAD = 1
 def in_python(graph: PythonGraph) -> Steps:
     hooks, bounds = graph.hooks, dict[int, Any]()
 
+    def can_win(cost: Any) -> bool:
+        is_allowed = hooks.ceiling is None or hooks.ceiling.allows(cost)
+        return is_allowed and (graph.answer is None or not cost >= graph.answer.cost)
+
     def goes_on(state: State, _: Any, path: list[Choice]) -> bool:
         if graph.is_solution(state, path):
             cost = hooks.measure("cost", state)
-            if graph.answer is None or cost < graph.answer.cost:
+            if can_win(cost):
                 hooks.check_bounds(bounds, tuple(path), cost)
                 graph.answer = Solution.at(hooks.problem, tuple(path), state).costing(cost)
             if not hooks.extend_solutions:
@@ -34,7 +38,7 @@ def in_python(graph: PythonGraph) -> Steps:
         if "bound" not in hooks.defined:
             return True
         bounds[len(path)] = hooks.measure("bound", state)
-        return graph.answer is None or not bounds[len(path)] >= graph.answer.cost
+        return can_win(bounds[len(path)])
 
     return graph.depth_first(goes_on)
 
@@ -54,6 +58,8 @@ def _judge(graph: Graph, state: State, is_solution: bool) -> Any:
 
 def in_machine_code(graph: CompiledGraph) -> Steps:
     trail: list[int] = []
+    if graph.hooks.ceiling:
+        graph.set_ceiling(graph.hooks.ceiling)
     for explored in graph.run(SEARCH):
         if graph.work.has_news:
             trail, graph.work.has_news = graph.space.pile("trail").tolist(), 0

@@ -139,7 +139,7 @@ class Best(CompiledFold):
             out.cost[: len(words)] = words
         if self._is_whole:
             limits = [self.unit.word.max, *([fold.upper_bound] if ceiling_type else [])]
-            limits += [incumbent.cost - (not out.loses_ties)] if incumbent else []
+            limits += [int(incumbent.cost) - (not out.loses_ties)] if incumbent else []
             out.most = math.floor(max(min(limits), self.unit.word.min))
 
     @property
