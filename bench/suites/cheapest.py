@@ -18,6 +18,7 @@ from examples.edits import Edits
 from examples.fifteen import Fifteen
 from examples.maze import Maze
 from examples.windows import TimeWindows
+from tremaux.compiler.backend.machine import has_feature
 from tremaux.support import memory
 
 
@@ -64,8 +65,10 @@ def warm(problem, method="auto", workers=1):
 
 
 MAZES = {"Dijkstra, a million squares": Blind, "A*, a million squares": Maze}
-KORF = [  # instances 1 and 4 of Korf (1985)
+KORF = [  # the first four instances of Korf (1985)
     (14, 13, 15, 7, 11, 12, 9, 5, 6, 0, 2, 1, 4, 8, 10, 3),
+    (13, 5, 4, 10, 9, 12, 8, 14, 2, 3, 7, 1, 0, 15, 11, 6),
+    (14, 7, 8, 2, 13, 11, 10, 4, 9, 12, 5, 0, 3, 6, 1, 15),
     (5, 12, 10, 7, 15, 11, 14, 0, 8, 2, 1, 13, 3, 4, 9, 6),
 ]
 DIDPPY_SECONDS, DIDPPY_BYTES = 30, 6 * 2**30
@@ -141,14 +144,16 @@ def run():
     yield Row("geometric mean of those", statistics.geometric_mean(r.figure for r in rows), "x", 3)
 
     in_c = [process(baseline("fifteen"), *tiles) for tiles in KORF]
-    cost(Fifteen(KORF[1]), "idastar")  # so that it is compiled
+    cost(Fifteen(KORF[0]), "idastar")  # so that it is compiled
     one, two = (
         [timed(functools.partial(cost, Fifteen(tiles), "idastar", workers)) for tiles in KORF]
         for workers in (1, 2)
     )
     assert [int(moves) for _, moves in in_c] == [moves for _, moves in one]
     theirs, alone, both = (sum(seconds for seconds, _ in runs) for runs in (in_c, one, two))
-    yield ratio("two of Korf's 15-puzzles, by IDA*", theirs, alone, 1)
+    yield ratio(
+        "four of Korf's 15-puzzles, by IDA*", theirs, alone, 1.5 if has_feature("avx512f") else 1
+    )
     yield ratio("IDA*, two workers", alone, both, 1.7, "one")
     alone, both = (warm(TimeWindows(40, 320, 1), "beam", w)[0] for w in (1, 2))
     yield ratio("beam search, two workers", alone, both, 1.7, "one")

@@ -149,7 +149,7 @@ def test_the_search_has_the_same_total(define, source):
     assert tremaux.count(sums.as_problem(f, (8,), {}), engine="python") == f(8)
 
 
-@pytest.mark.parametrize("source", OTHERS.split("---"), ids=range(6))
+@pytest.mark.parametrize("source", OTHERS.split("---"), ids=range(8))
 def test_what_is_no_plain_sum_has_no_checkpoint(define, source, tmp_path):
     f = define(source)["f"]
     with pytest.raises(tremaux.InputError, match="plain sum"):
