@@ -359,7 +359,7 @@ class Line(tremaux.Problem):
 
 
 class Endless(Line):
-    merge_key = tremaux.Problem.merge_key
+    merge_key = None
 
     def is_solution(self, state):
         return state[1] == 3

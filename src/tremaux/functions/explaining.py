@@ -35,6 +35,7 @@ def explain(subject: Any, /, *args: Any, **keywords: Any) -> Explanation:
     ...     return 0 if n < 2 else 1 + halvings(n // 2)
     >>> print(explain(halvings, 1000))
     This call runs as machine code.
+    It adds up its own calls, so a long one runs as a search.
     """
     if isinstance(subject, Problem | type) or not callable(subject):
         return questions.explain(subject, *args, **keywords)

@@ -134,12 +134,15 @@ class Processes(Workers):
     def close(self) -> None:
         """The processes hold nothing, and may be deep in a slow hook, so they are killed."""
         if self._pool:
+            # Or loky would wait for ever for the rest of a message. It must come before the kill,
+            # on which loky's own thread closes the pipe.
+            if results := self._pool._result_queue:  # type: ignore[attr-defined]
+                with suppress(OSError):
+                    results._writer.close()
             for process in list(self._pool._processes.values()):  # type: ignore[attr-defined]
                 with suppress(OSError):
                     os.kill(process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
             orders = self._pool._call_queue  # type: ignore[attr-defined]
-            if results := self._pool._result_queue:  # type: ignore[attr-defined]
-                results._writer.close()  # or loky would wait for ever for the rest of a message
             self._pool.shutdown()
             if orders and orders._thread:  # loky tells it to end, but does not wait
                 orders._thread.join(1.0)
