@@ -173,7 +173,8 @@ def test_go_captures_ko_and_score(visit):
 def test_go_by_keys_alone(visit):
     page = visit("go")
     tab_to(page, "[data-cell]")
-    keys(page, "Enter", "ArrowUp", "ArrowLeft", "Enter", "ArrowLeft", "Enter", "u")
+    keys(page, "Enter", "ArrowUp", "ArrowLeft", "Enter", "ArrowLeft", "Enter")
+    keys(page, "u")  # Undo is dimmed until a move has been answered
     assert position(page)["moves"] == "E5.D6"
 
 
