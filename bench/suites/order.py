@@ -130,7 +130,8 @@ def others():
     prefixes = set(random.Random(0).sample(range(8**7), 10**6)) | set(range(8**4))
     boards("native", prefixes, 1)
     (python, expected), (native, _), (auto, counts) = (
-        timed(lambda e=e: boards(e, prefixes, 30), 2) for e in ("python", "native", "auto")
+        timed(lambda e=e: boards(e, prefixes, 30), repeats)
+        for e, repeats in (("python", 4), ("native", 1), ("auto", 4))
     )
     assert counts == expected
     work = "`auto` on 30 short searches with a set of a million: time over that of the best engine"

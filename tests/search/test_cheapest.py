@@ -190,7 +190,7 @@ class Ring(tremaux.Problem):
 def test_a_negative_cycle_is_an_error_and_a_rounded_one_is_not(method, engine):
     for start, prices in itertools.product([0, 1], itertools.permutations([-0.1, -0.2, 0.3])):
         found = tremaux.cheapest(Ring(prices, start), method, engine=engine)
-        assert found.cost == pytest.approx(5) and (method == "beam" or len(found.path) == 2 - start)
+        assert found.cost == pytest.approx(5) and len(found.path) == 2 - start
     with pytest.raises(tremaux.ProblemError, match="has a negative cost"):
         tremaux.cheapest(Ring([0.1, 0.1, -0.3], 0), method, engine=engine)
 
@@ -282,3 +282,24 @@ def test_an_estimate_that_is_rounded_up_hides_no_path(define):
         def heuristic(self, s): return 12 * 0.1 / 0.1 if s == (1, 1) else 0.0
     """
     assert tremaux.cheapest(define(source)["Rounded"](), "idastar").cost == 13
+
+
+@pytest.mark.parametrize("engine", ["python", "native"])
+@pytest.mark.parametrize("more", ["", "merge_key = lambda s, u: u; resources = lambda s, u: (0,)"])
+def test_many_cycles_that_cost_nothing_but_for_rounding(define, engine, more):
+    source = f"""
+    import random
+    class Hill(Problem):
+        def __init__(self, seed): self.z = random.Random(seed).choices(range(100), k=64)
+        def start(self): return 0
+        def candidates(self, u): return [v for v in (u + 1, u - 1, u + 8, u - 8) if 0 <= v < 64]
+        def step(self, u, v): return v
+        def step_cost(self, u, v): return (self.z[v] - self.z[u]) / 10
+        def heuristic(self, u): return (self.z[-1] - self.z[u]) / 10 - (u < 63)
+        def is_solution(self, u): return u == 63
+        {more}
+    """
+    for hill in map(define(source)["Hill"], range(10)):
+        found = tremaux.cheapest(hill, engine=engine)
+        assert found.cost == pytest.approx((hill.z[-1] - hill.z[0]) / 10)
+        assert more or len(set(found.path)) == len(found.path)

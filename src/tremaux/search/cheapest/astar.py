@@ -9,7 +9,7 @@ import heapq
 import reprlib
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 from tremaux.errors import DepthError, MemoryLimit, ProblemError
 from tremaux.problem import State
@@ -78,6 +78,8 @@ class PythonAStar(AStar):
         self._root = self._newest = Node(self.hooks.root(), Mark(0, ()), None, 0)
         self._root_key = self.costs.key(self._root.state)
         self._batch, self._has_been_negative = [self._newest], False
+        self._largest = 0
+        """The greatest size of a cost that was expanded, by which rounding is judged."""
 
     def run(self, budget: float) -> Steps:
         bounds = self.bounds
@@ -88,6 +90,7 @@ class PythonAStar(AStar):
                 return
             children = []
             for node in batch:
+                self._largest = max(self._largest, abs(node.mark.cost))
                 for child in self.costs.children(node.state, node.mark.cost):
                     self._has_been_negative |= child.step_cost < 0
                     if child.is_solution and not bounds.is_hopeless(child.cost):
@@ -125,8 +128,10 @@ class PythonAStar(AStar):
         rivals = self._useful.setdefault(key, [])
         if any(rival.mark.dominates(mark) for rival in rivals):
             return
-        above = [self._root] * (key == self._root_key) + [r for r in rivals if not r.is_open]
-        if any(self._has_only_gone_round(parent, rival, child.cost) for rival in above):
+        above = [self._root] * (key == self._root_key and not mark.resources) + [
+            r for r in rivals if not r.is_open
+        ]
+        if any(self._gains_only_by_rounding(mark, rival.mark) for rival in above):
             return
         for rival in [rival for rival in rivals if mark.dominates(rival.mark)]:
             rival.is_open = False
@@ -135,17 +140,12 @@ class PythonAStar(AStar):
         self.added += 1
         heapq.heappush(self._queue, (child.estimate, -self.added, node))
 
-    def _has_only_gone_round(self, parent: Node, rival: Node, cost: Any) -> bool:
-        """Whether the way has a cycle that costs nothing, though rounding makes it seem to gain."""
-        if type(cost) is not float or self.costs.has_resources or not self._has_been_negative:
+    def _gains_only_by_rounding(self, mark: Mark, rival: Mark) -> bool:
+        """A cycle that costs nothing may seem to gain. So that is no reason to reopen a state."""
+        if type(mark.cost) is not float or not self._has_been_negative:
             return False
-        node, largest = cast(Node | None, parent), 0
-        while node:
-            largest = max(largest, abs(node.mark.cost))
-            if node is rival:
-                return bool(0 < node.mark.cost - cost <= ROUNDING * largest)
-            node = node.parent
-        return False
+        is_close = 0 < rival.cost - mark.cost <= ROUNDING * self._largest
+        return is_close and rival.dominates(Mark(rival.cost, mark.resources))
 
 
 class CompiledAStar(AStar):

@@ -121,6 +121,9 @@ def _expand(graph: Graph, index: int, entry: int) -> None:
     else:
         state = hooks.load(key_of(graph.table, entry)[0])
     work.source = index
+    if hooks.has_heuristic and hooks.totals.are_floats():
+        size = abs(hooks.totals.get(_mark(graph, index)))
+        hooks.totals.put(_largest(graph), max(size, hooks.totals.get(_largest(graph))))
     for choice, child, cost, _ in marks.children(
         graph, state, hooks.totals.get(_mark(graph, index))
     ):
@@ -146,14 +149,15 @@ def _expand(graph: Graph, index: int, entry: int) -> None:
 def _add(graph: Graph, row: Row, entry: int) -> None:
     """Here `note_size` counts bytes. The estimate follows the mark."""
     link, spare = graph.table.heap + entry, word(0)
-    if entry == FIRST_ENTRY and _has_only_gone_round(graph, row, word(ROOT)):
+    is_root = entry == FIRST_ENTRY and not graph.hooks.has_resources
+    if is_root and _gains_only_by_rounding(graph, row, word(ROOT)):
         return
     while rival := word(load(link, 4)):
         is_no_worse, is_no_better = marks.compare(graph, row.note, _mark(graph, rival))
         if is_no_better:
             return
         node = _node(graph, rival)
-        if not node.choice & 1 and _has_only_gone_round(graph, row, rival):
+        if not node.choice & 1 and _gains_only_by_rounding(graph, row, rival):
             return
         if is_no_worse:
             spare = rival if node.choice & 1 else spare
@@ -169,17 +173,23 @@ def _add(graph: Graph, row: Row, entry: int) -> None:
     _push(graph, index, entry, row.note + row.note_size)
 
 
-def _has_only_gone_round(graph: Graph, row: Row, rival: int) -> Any:
-    hooks, index, largest = graph.hooks, row.parent, 0.0
-    if not hooks.has_heuristic or hooks.has_resources or not hooks.totals.are_floats():
+def _largest(graph: Graph) -> Any:
+    """The address of the greatest size of a cost that was expanded, if costs are floats."""
+    return graph.work.edges.address + 16 * AT_A_TIME + 64
+
+
+def _gains_only_by_rounding(graph: Graph, row: Row, rival: int) -> Any:
+    totals = graph.hooks.totals
+    if not graph.hooks.has_heuristic or not totals.are_floats():
         return False
-    while index and terms_of(graph).has_been_negative:
-        cost = hooks.totals.get(_mark(graph, index))
-        largest = max(largest, abs(cost))
-        if index == rival:
-            return 0 < cost - hooks.totals.get(row.note) <= ROUNDING * largest
-        index = word(_node(graph, index).parent)
-    return False
+    ours, theirs = totals.get(row.note), totals.get(_mark(graph, rival))
+    is_close = 0 < theirs - ours <= ROUNDING * totals.get(_largest(graph))
+    if not (is_close and terms_of(graph).has_been_negative):
+        return False
+    totals.put(row.note, theirs)  # so that only the resources are compared
+    is_no_better = marks.compare(graph, row.note, _mark(graph, rival))[1]
+    totals.put(row.note, ours)
+    return is_no_better
 
 
 def _new_node(graph: Graph, row: Row, spare: int) -> Any:

@@ -86,7 +86,10 @@ class Pass(rule.Rule):
         """`depth` is that of the new layer."""
         if findings.best:
             way, hooks = findings.best[1], self.bounds.costs.hooks
-            self.bounds.offer(shortest.trail_of(hooks, way, depth) if self.compiled else way)
+            trail = shortest.trail_of(hooks, way, depth) if self.compiled else way
+            if findings.has_been_negative:
+                trail = self.bounds.costs.without_idle_cycles(trail)
+            self.bounds.offer(trail)
         kept = self.width // (self.mask + 1)
         findings.cutoff = (
             sorted(findings.samples)[kept - 1] if len(findings.samples) > kept else None

@@ -112,6 +112,25 @@ class Costs:
             )
         return float(value)
 
+    def without_idle_cycles(self, trail: Sequence[int]) -> list[int]:
+        """`trail`, less each cycle that costs nothing but for rounding."""
+        hooks, state, cost, largest = self.hooks, self.hooks.root(), 0, 0
+        kept, way = list[int](), {state: (0, 0)}
+        for index in trail:
+            choice = hooks.candidates(state)[index]
+            state, cost = hooks.step(state, choice), cost + self.of_step(state, choice)
+            kept.append(index)
+            largest, (length, before) = (
+                max(largest, abs(cost)),
+                way.setdefault(state, (len(kept), cost)),
+            )
+            if length < len(kept) and type(cost) is float and before - cost <= ROUNDING * largest:
+                del kept[length:]
+                cost = before
+                while next(reversed(way.values()))[0] > length:
+                    way.popitem()
+        return kept
+
     def solution_at(self, trail: Sequence[int]) -> Solution:
         """Raises `ProblemError` if the heuristic is too high for any state on its way."""
         hooks = self.hooks

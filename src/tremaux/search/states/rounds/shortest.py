@@ -19,7 +19,7 @@ from tremaux.search import replay
 from tremaux.search.hooks import Hooks
 from tremaux.search.states import cells
 from tremaux.search.states.expanding import Graph
-from tremaux.search.states.graph import Steps
+from tremaux.search.states.graph import Steps, key_function, key_hooks
 from tremaux.search.states.python import PythonGraph
 from tremaux.search.states.rounds import kernel, rule
 from tremaux.search.states.table import FIRST_ENTRY, Row, copy
@@ -159,6 +159,8 @@ class Shortest(rule.Rule):
             for index, child, choices in rule.children(hooks, state):
                 *front, last = note if lowest(note[-1]) >= bits_for(choices) else [*note, EMPTY]
                 label = [*front, appended(last, index, bits_for(choices))]
+                if key_hooks(hooks):
+                    key_function(hooks)(child)  # for its errors
                 if hooks.is_solution(child):
                     break
                 yield child, label
