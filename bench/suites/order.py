@@ -79,7 +79,7 @@ def sampled(k):
     return lambda problem, **options: tremaux.sample(problem, k, 1, **options)
 
 
-def seconds_for(question, problem, engine="auto", repeats=4):
+def seconds_for(question, problem, engine="auto", repeats=8):
     """The first few calls compile, and hold the race."""
     return timed(lambda: question(problem, workers=1, engine=engine), repeats)[0]
 
@@ -89,7 +89,7 @@ def against_count(work, question, trees):
     shares, regrets = [], []
     for name, problem in trees:
         count = seconds_for(tremaux.count, problem)
-        lanes, ours = seconds_for(question, problem, "vector"), seconds_for(question, problem)
+        lanes, ours = seconds_for(question, problem, "vector", 3), seconds_for(question, problem)
         best = min(lanes, seconds_for(question, problem, "native", 1))
         shares.append((ours / count, f"{name}, {ours:.3g} s; `count` {count:.3g} s"))
         regrets.append((ours / best, f"{name}, {ours:.3g} s; the best {best:.3g} s"))

@@ -44,8 +44,8 @@ def run():
     threads, count = timed(lambda: tremaux.count(problem, workers=2))
     saves, save = [], Store.save
 
-    def noted(store, content):
-        save(store, content)
+    def noted(*args):
+        save(*args)
         saves.append(time.monotonic())
 
     with tempfile.TemporaryDirectory() as folder, mock.patch.object(Store, "save", noted):
