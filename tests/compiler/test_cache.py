@@ -2,10 +2,12 @@
 
 import __future__
 
+import gc
 import linecache
 import os
 import subprocess
 import sys
+import weakref
 from pathlib import Path
 
 import pytest
@@ -184,3 +186,13 @@ def test_a_large_table_is_hashed_again_only_if_it_has_changed(monkeypatch):
     check(2)
     table[9, 99] = table.pop((2, 2))
     check(3)
+
+
+def test_machine_code_lives_as_long_as_its_call():
+    from tremaux.compiler.backend.machine import MachineCode
+
+    code = MachineCode("define i64 @kernel(i64 %x) { %y = add i64 %x, 1\n ret i64 %y }")
+    call, engine = code.call, weakref.ref(code._engine)
+    del code
+    gc.collect()
+    assert engine() is not None and call(41) == 42

@@ -187,9 +187,9 @@ def test_a_sum_resumes_from_its_checkpoint(define, tmp_path):
     f, file = define(SUMS.split("---")[2])["f"], tmp_path / "saved"
     tremaux.explain(f, 8)
     with pytest.raises(tremaux.Timeout):
-        tremaux.jit(f, checkpoint=file, timeout=0.05)(15)
+        tremaux.jit(f, checkpoint=file, timeout=0.05)(16)
     assert file.exists()
-    assert tremaux.jit(f, checkpoint=file)(15) == 2279184
+    assert tremaux.jit(f, checkpoint=file)(16) == 14772512
 
 
 def test_a_long_call_goes_on_lanes(define):

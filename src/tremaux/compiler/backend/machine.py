@@ -89,6 +89,8 @@ class MachineCode:
             self._engine.finalize_object()
             address = self._engine.get_function_address(ENTRY)
         self.call = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)(address)
+        # A caller may hold `call` alone, as when another thread has just replaced this object.
+        self.call.engine = self._engine  # type: ignore[attr-defined]
 
     def __getstate__(self) -> str:
         return self._name
