@@ -159,7 +159,8 @@ def _sudoku(text: str) -> tuple[_Sudoku, int]:
 
 
 _queens, _subsets = map(functools.lru_cache(maxsize=4), (_Queens, _Subsets))
-_own: dict[int, Exhibit] = {}  # by identity: a problem need not be hashable
+_own: dict[int, tuple[Exhibit, Problem]] = {}
+"""By identity, as a problem need not be hashable. It is kept, so that no other gets its id."""
 
 
 def chosen(query: Query) -> tuple[Exhibit, dict[str, str], str | None]:
@@ -171,8 +172,8 @@ def chosen(query: Query) -> tuple[Exhibit, dict[str, str], str | None]:
     if name == "own":
         assert query.own is not None
         if id(query.own) not in _own:
-            _own[id(query.own)] = Exhibit(query.own)
-        return _own[id(query.own)], position, None
+            _own[id(query.own)] = Exhibit(query.own), query.own
+        return _own[id(query.own)][0], position, None
     if name == "sudoku":
         with reading("puzzle"):
             exhibit, count = _sudoku(query.text("puzzle", PUZZLE))
