@@ -86,7 +86,7 @@ def _cheapest(hooks: Hooks, method: str, upper: Any, options: Options) -> Soluti
             search = searched("beam" if travels else method, options)
         if search.is_over:
             return search.bounds.solution
-        share, tried = (1 / 512, BEFORE_IDASTAR) if method == "idastar" else (1 / 64, TREE_LIKE)
+        share, tried = (1 / 1024, BEFORE_IDASTAR) if method == "idastar" else (1 / 64, TREE_LIKE)
         rival = idastar.Rival(by_astar, share, tried)
         return idastar.cheapest(search.bounds, options, deadline, rival)
 

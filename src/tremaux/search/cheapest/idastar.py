@@ -284,7 +284,7 @@ class _Saved(Total[Any]):
     def is_enough(self) -> bool:
         if self.nodes() > self.most_nodes and not self.value:
             raise _BlownUp
-        return False
+        return bool(self.job.ordered and self.value and self.value.cost <= self.plan.floor)
 
     def comes_after(self, saved: Any) -> bool:
         with suppress(KeyError, TypeError):

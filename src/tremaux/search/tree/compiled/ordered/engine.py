@@ -36,7 +36,7 @@ class OrderedEngine(LaneEngine):
         is_paused_here, space.paused = space.paused is task, None
         if not is_paused_here:
             self._load_frames(task, space)
-            out.deepest, out.waiting = task.height - 1, 0
+            out.deepest, out.waiting, out.sized, out.rested = task.height - 1, 0, 0, 0
         fuel, out.nodes, out.is_full = space[Register.FUEL], 0, 0
         out.until, out.trip = out.clock + fuel, min(fuel // OVERRUN, TRIP)
         out.room = min(max(fuel // ROUNDS, LEAST_ROOM), ROOM)

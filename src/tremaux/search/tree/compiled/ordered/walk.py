@@ -60,12 +60,13 @@ class Walk(Structure):
 
     A round makes at most `room` children, whose links it first puts in `line`. The `clock`
     counts nodes and turns of loops, and the slice ends at the time `until`. A scout is given work
-    for a `trip`, but none is sent before the time `rested`.
+    for a `trip`, but none is sent before the time `rested`. Below the level `sized`, each `size`
+    is from another part of the tree.
     """
 
     _fields_ = (
         *_numbers("deepest", "waiting", "room", "limit", "nodes", "is_full"),
-        *_numbers("clock", "until", "trip", "rested"),
+        *_numbers("clock", "until", "trip", "rested", "sized"),
         ("line", c_int32 * LINKS),
     )
 
@@ -181,6 +182,8 @@ def _leave_from(machine: Machine, depth: int, link: int) -> None:
 
 def _make_children(out: Walk, machine: Machine, level: Level) -> None:
     below, start, room = machine.level(out.deepest + 1), level.next, out.room
+    if out.sized <= out.deepest:
+        below.size, out.sized = 0, out.deepest + 1
     is_scouted = 0 < below.size * LEAST_SCOUTED <= out.trip and out.clock >= out.rested
     if is_scouted and below.size * room > out.trip:
         room = out.trip // below.size
@@ -191,8 +194,12 @@ def _make_children(out: Walk, machine: Machine, level: Level) -> None:
         fuel, waiting = OVERRUN * out.trip, out.waiting + below.found
         report = machine.scout(out.deepest + 1, below.rows, fuel, out.limit, waiting)
         out.clock += report.work
-        if not report.is_enough:  # a rest bounds the share of the work that is done twice
-            level.next, out.rested = start, out.clock + out.trip + 2 * report.work
+        if not report.is_enough:
+            level.next = start
+            if report.work < fuel:  # a rest bounds the share of the work that is done twice
+                out.rested = out.clock + out.trip + 2 * report.work
+            else:
+                out.sized, out.rested = out.deepest, out.clock + out.trip
             return
         machine.pass_over(report.solutions)
         below.rows, out.nodes = 0, out.nodes + report.nodes
