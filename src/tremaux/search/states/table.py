@@ -151,10 +151,20 @@ class Finder(NamedTuple):
 
     def peek(self, row: Row) -> None:
         """Guess the entry of an aimed row, and start to fetch it. It takes no branch."""
-        alike = word(matches(row.slot, ~self.offsets, row.tag))
-        held = word(load(row.slot + 4 * lowest(alike | 128), 4)) & self.offsets
-        row.entry = entry = select(alike != 0, held, word(0)) << self.grain
+        row.entry = entry = self._first_of(row, word(matches(row.slot, ~self.offsets, row.tag)))
         prefetch(self.keys + entry)
+
+    def peek_further(self, row: Row) -> None:
+        """After a wrong guess, start to fetch the next two. A large table has few bits of tag."""
+        alike = word(matches(row.slot, ~self.offsets, row.tag))
+        for _ in (0, 1):
+            alike &= alike - 1
+            prefetch(self.keys + self._first_of(row, alike))
+        prefetch(row.slot + 32)
+
+    def _first_of(self, row: Row, alike: int) -> Any:
+        held = word(load(row.slot + 4 * lowest(alike | 128), 4)) & self.offsets
+        return select(alike != 0, held, word(0)) << self.grain
 
     def has_guessed(self, row: Row) -> Any:
         return _difference(self.keys + row.entry, row.key, row.length) == 0

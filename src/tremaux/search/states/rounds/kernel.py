@@ -46,6 +46,7 @@ from tremaux.search.states.table import (
 
 BATCH = 512  # rows that are staged at a time
 CELL_BYTES = 4
+FEW_TAG_BITS = 26  # of a slot that its entry takes, past which wrong guesses are common
 AMPLE = 2048  # samples, after which half as many will do
 
 
@@ -207,6 +208,8 @@ def _take_in(graph: Graph, steps: Steps) -> None:
     is_sifted = not steps.forgets or work.shards > 1
     if is_sifted:
         size, known_end = _sift(graph, steps, unknown, known)
+        for index in range(size if table.offsets >> FEW_TAG_BITS else word(0)):
+            finder.peek_further(_listed(unknown + 8 * index))
     for index in range(word(0) if is_sifted else word(-AHEAD), size):
         if not is_sifted and index + AHEAD < size:
             finder.aim(graph.row(index + AHEAD))
