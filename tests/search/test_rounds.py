@@ -16,7 +16,7 @@ import pytest
 import tremaux
 from examples.frontier import CornerPaths
 from tremaux.search.states import workspace
-from tremaux.search.states.rounds import bags, cluster, compiled, pacing, rounds
+from tremaux.search.states.rounds import bags, cluster, compiled, homes, pacing, rounds
 from tremaux.search.states.rounds.site import Site
 from tremaux.support import store
 
@@ -187,6 +187,41 @@ def test_threads_share_a_layer_and_may_be_stopped_in_it(tmp_path, monkeypatch):
     )
     answers(Marked, 4, in_many_runs(tmp_path / "saved", ["native"], workers=3), 3000, 20)
     assert any(assists)
+
+
+@pytest.mark.xdist_group("rounds")
+@pytest.mark.parametrize("kind", [Web, Marked])
+def test_any_window_gives_the_same_answers(monkeypatch, layouts, kind):
+    chance = random.Random(0)
+    windows = [1, -(2**63), 0xFF << 48, 0xFFFF << 40, -1]  # the first sends all to one shard
+    monkeypatch.setattr(pacing, "WORTH_SPREADING", 0)
+    monkeypatch.setattr(pacing.Pacer, "should_review", lambda _: chance.random() < 0.3)
+    for name in ("should_search", "repays"):
+        monkeypatch.setattr(pacing.Pacer, name, lambda *_: True)
+    monkeypatch.setattr(homes.Sample, "best", lambda *_: chance.choice(windows))
+    answers(kind, 1, lambda ask, *a, **k: ask(*a, **k, engine="native", workers=3), 1200, 40)
+    assert {layout.window for layout in layouts} == {homes.WHOLE_KEY, *windows}
+
+
+def sample_of(state_at, step):
+    chance, sample = random.Random(0), homes.Sample()
+    for depth in range(20):
+        states = [state_at(depth, chance) for _ in range(200)]
+        sample.add((depth, state, step(state, chance)) for state in states)
+    return sample
+
+
+def test_a_window_leaves_out_what_steps_change():
+    sample = sample_of(lambda _, r: r.getrandbits(60), lambda s, r: s ^ r.getrandbits(30) << 30)
+    window = sample.best(4)
+    assert 0 < window < 2**30
+    assert sample.waste(window, 4) < sample.waste(homes.WHOLE_KEY, 4) / 2
+
+
+def test_no_window_is_the_same_in_a_whole_layer():
+    sample = sample_of(lambda d, r: d << 40 | r.getrandbits(20), lambda s, r: s ^ r.getrandbits(20))
+    assert sample.waste(0xFF << 40, 4) > 1
+    assert sample.waste(sample.best(4), 4) == pytest.approx(sample.waste(0, 4), abs=0.02)
 
 
 def test_threads_are_given_up_where_they_prove_slower():

@@ -36,7 +36,8 @@ class Work(Structure):
         *numbers(
             "leaving delivered is_sorted own is_direct is_ordered may_turn batch cursor cursor_end"
         ),
-        *numbers("shards outbox chunk filled full_shard layer_size layer_digest sample_mask"),
+        *numbers("shards window outbox chunk filled full_shard"),
+        *numbers("layer_size layer_digest sample_mask"),
         *((name, Pile) for name in PILES),
     )
 

@@ -9,6 +9,7 @@ layers, shortest, sums  a question each; `sums` has both `count` and `tally`
 rounds                  sets a question up, and saves it
 coordinator             starts each round, and decides how many shards there are
 pacing                  whether several threads are worth their cost
+homes                   which shard a state goes to
 site, bags              the shards of one machine, and the states that wait for them
 barrier                 lets threads go on to the next round by themselves
 kernel, compiled        the work on one shard in machine code

@@ -1,5 +1,6 @@
 """A thread's work on shards, in machine code. `site.Hand` says what each method does."""
 
+import struct
 from array import array
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -13,11 +14,12 @@ from tremaux.search.hooks import Hooks
 from tremaux.search.states import expanding
 from tremaux.search.states.compiled import GraphKernel
 from tremaux.search.states.expanding import DONE, FULL, GROW, PAUSED
+from tremaux.search.states.rounds import homes
 from tremaux.search.states.rounds.bags import Piece
 from tremaux.search.states.rounds.kernel import CELL_BYTES
 from tremaux.search.states.rounds.rule import Rule
 from tremaux.search.states.rounds.shortest import WAY_BYTES, Unordered
-from tremaux.search.states.rounds.site import SMALLEST_CHUNK, Post, Report, Terms
+from tremaux.search.states.rounds.site import SMALLEST_CHUNK, Layout, Post, Report, Terms
 from tremaux.search.states.table import FIRST_ENTRY
 from tremaux.search.states.workspace import SCRATCH_WORDS, TableMemory, Workspace, part, part_at
 from tremaux.support import memory
@@ -65,7 +67,7 @@ class ShardTable(TableMemory):
 
 class Outbox:
     post: Post
-    depth = 0
+    depth, window = 0, homes.WHOLE_KEY
 
     def __init__(self, shards: int, chunk: int) -> None:
         self.shards, self.chunk = shards, chunk
@@ -122,11 +124,11 @@ class CompiledHand:
         self.work.sample_mask = terms[0]
         self.rule.prepare(self.space, terms[1])
 
-    def aim(self, post: Post, depth: int, shards: int, chunk: int) -> None:
-        outbox = self._outbox
+    def aim(self, post: Post, depth: int, layout: Layout, chunk: int) -> None:
+        outbox, shards = self._outbox, layout.shards
         if outbox.shards != shards or outbox.chunk < chunk or any(outbox.filled.words):
             self._outbox = Outbox(shards, chunk)
-        self._outbox.post, self._outbox.depth = post, depth
+        self._outbox.post, self._outbox.depth, self._outbox.window = post, depth, layout.window
 
     def flush(self) -> None:
         self._outbox.flush()
@@ -138,7 +140,7 @@ class CompiledHand:
         fuel, unsealed = None, outbox.shards // 2
         while True:
             work.outbox, work.filled = outbox.memory.address, outbox.filled.address
-            work.shards, work.chunk = outbox.shards, outbox.chunk
+            work.shards, work.window, work.chunk = outbox.shards, outbox.window, outbox.chunk
             status = self.space.call(table, verb, fuel)
             fuel = max(work.fuel, 0) if status == FULL else None
             if status == FULL:
@@ -226,7 +228,8 @@ class CompiledHand:
     def _explore(self, table: ShardTable, report: Report, end: int, is_direct: bool) -> bool:
         work, sizes, digests = self.work, report.findings.sizes, report.digests
         work.depth, work.cursor_end = report.findings.depth + len(sizes) - 1, end
-        work.layer_size = work.layer_digest = work.layers.size = work.samples.size = 0
+        work.layer_size = work.layer_digest = work.layers.size = 0
+        work.samples.size = work.edges.size = 0
         status = self._run(table, expanding.SEARCH, self._outbox, is_direct)
         layers = self.space.piles["layers"].words[: work.layers.size + 2]
         layers[-2], layers[-1] = work.layer_size, work.layer_digest
@@ -235,6 +238,7 @@ class CompiledHand:
             totals += layers[column + 2 :: 2].tolist()
         if not self.rule.keeps_notes:
             report.samples += self.space.pile("samples")
+        report.steps += struct.iter_unpack("qqq", self.space.pile("edges"))
         self.rule.collect(self.hooks, self.space, table, report.findings)
         return status == DONE
 

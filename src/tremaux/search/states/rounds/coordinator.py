@@ -11,6 +11,7 @@ from typing import Any, Protocol, TypeVar
 from tremaux.errors import DepthError, MemoryLimit
 from tremaux.running.job import Unsaved
 from tremaux.running.stepwise import AT_REST, Step
+from tremaux.search.states.rounds import homes
 from tremaux.search.states.rounds.barrier import Crew
 from tremaux.search.states.rounds.pacing import WORTH_SPREADING, Pacer
 from tremaux.search.states.rounds.recurrence import Recurrence
@@ -162,6 +163,9 @@ class Coordinator:
         shards = self._threads if is_spread else 1
         self.layout = Layout(next(self._serials), shards, True, is_ordered)
         self._recurrence, self._pacer = Recurrence(), Pacer(self.rule.forgets)
+        self._sample = None if self.rule.keeps_notes else homes.Sample()
+        """None where a window is of no use: a beam's layers are too unlike each other, and once
+        memory has run short, the shards had better be of one size."""
         parcels: Iterable[Parcel] = ()
         if (yield from self.sites.begin(self.layout)):
             self.depth, self.findings = copy.deepcopy(self._kept)
@@ -203,6 +207,7 @@ class Coordinator:
                 if is_done and self._end_round():
                     return
             if any(report.is_crowded for report in reports):
+                self._sample = None
                 yield from self._rearrange(*self._roomier())
             elif is_done and (yield from self.sites.kept()):
                 self._kept = copy.deepcopy((self.depth, findings))
@@ -229,6 +234,8 @@ class Coordinator:
             self.findings.add(report.findings)
             explored += sum(report.findings.sizes)
             self.depth = max(self.depth, report.findings.depth + len(report.digests) - 1)
+            if self._sample:
+                self._sample.add(report.steps)
             if self._is_watched:
                 recurrence.add(report.samples)
                 recurrence.add_layers(report.digests)
@@ -247,6 +254,8 @@ class Coordinator:
     def _roomier(self) -> tuple[int, bool]:
         """A number of shards, and whether they are resident, for when one was too large."""
         layout, threads, sites = self.layout, self._threads, len(self.sites.capacities)
+        if layout.window:
+            return layout.shards, True
         if layout.is_resident and self._room * sites // layout.shards > LARGEST_TABLE:
             return max(4 * layout.shards, threads), True
         wanted = (
@@ -260,27 +269,42 @@ class Coordinator:
             raise MemoryLimit.at(limit, self.findings.states)
         return min(shards, most), False
 
-    def _suited(self, seconds: float, rounds: int, states: int) -> tuple[int, bool] | None:
+    def _suited(self, seconds: float, rounds: int, states: int) -> tuple[int, bool, int] | None:
         """Another layout, once it would have saved more time than the move to it takes."""
         layout, threads, held = self.layout, self._threads, self.in_memory + self.on_disk
         if not layout.is_resident:
             fits = self.rule.forgets and 8 * held < self._room
-            return (threads, True) if fits else None
-        if threads == 1 or len(self.sites.capacities) > 1:
+            return (threads, True, homes.WHOLE_KEY) if fits else None
+        if threads == 1:
             return None
-        is_alone = layout.shards == 1
+        is_alone, is_cluster = layout.shards == 1, len(self.sites.capacities) > 1
         should_move = self._pacer.should_move(is_alone, seconds, rounds, states, held)
-        if not should_move or (not is_alone and held > LARGEST_TABLE // 2):
-            return None
+        if is_cluster or not should_move or (not is_alone and held > LARGEST_TABLE // 2):
+            return None if is_alone else self._with_better_window(held)
         if layout.is_ordered:  # labels grow with the depth
             if 16 * max(self.findings.sizes[-2:]) > self.findings.states:
                 raise Unordered
             return None
         self._pacer.note_move()
-        return (threads if is_alone else 1), True
+        window = self._sample.best(threads) if self._sample and is_alone else homes.WHOLE_KEY
+        return (threads if is_alone else 1), True, window
 
-    def _rearrange(self, shards: int, is_resident: bool) -> Plan[None]:
-        self.layout = Layout(next(self._serials), shards, is_resident)
+    def _with_better_window(self, held: int) -> tuple[int, bool, int] | None:
+        sample, shards = self._sample, self.layout.shards
+        if not (sample and self._pacer.should_review()):
+            return None
+        present = sample.waste(self.layout.window, shards)
+        is_unbalanced = present > sample.waste(homes.WHOLE_KEY, shards)
+        if not (is_unbalanced or self._pacer.should_search(present)):
+            return None
+        best = sample.best(shards)
+        saving = present - sample.waste(best, shards)
+        return (shards, True, best) if self._pacer.repays(saving, held) else None
+
+    def _rearrange(
+        self, shards: int, is_resident: bool, window: int = homes.WHOLE_KEY
+    ) -> Plan[None]:
+        self.layout = Layout(next(self._serials), shards, is_resident, window=window)
         yield from self.sites.rearrange(self.layout)
         while not (yield from self.sites.move([])):
             pass

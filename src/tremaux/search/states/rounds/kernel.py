@@ -32,6 +32,7 @@ from tremaux.search.states.expanding import (
     TURN,
     Graph,
 )
+from tremaux.search.states.rounds import homes
 from tremaux.search.states.table import (
     AHEAD,
     FIRST_ENTRY,
@@ -129,12 +130,14 @@ def keep(graph: Graph, row: Row, entry: int, note_size: int) -> None:
 def _explore(graph: Graph, steps: Steps) -> Any:
     table, work, stop = graph.table, graph.work, _stop(graph)
     while table.node < stop and work.staged < BATCH and work.fuel > 0:
-        entry = table.node
+        entry, first_child = table.node, work.staged
         if not steps.keeps_notes or cell_of(table, entry):
             state = graph.hooks.load(state_bytes(graph, entry, table.old_notes)[0])
             if steps.explore(graph, entry, state):
                 return True
         key, length = key_of(table, entry)
+        if not steps.keeps_notes and work.staged >= BATCH:
+            _sample_step(graph, homes.ending_of(key, length), first_child)
         if not steps.keeps_notes and steps.forgets:
             digest = tables.digest_of(key, length)
             work.layer_digest += digest
@@ -147,6 +150,16 @@ def _explore(graph: Graph, steps: Steps) -> Any:
         if work.has_news:
             break
     return False
+
+
+def _sample_step(graph: Graph, parent: int, first_child: int) -> None:
+    """Put a `homes.Step` on `edges`, to one of the last rows."""
+    work = graph.work
+    chance = homes.window_digest(parent)
+    child = graph.row(first_child + homes.shard_of(chance, work.staged - first_child))
+    tables.push(work.edges, work.depth)
+    tables.push(work.edges, parent)
+    tables.push(work.edges, homes.ending_of(child.key, child.length))
 
 
 def _read(graph: Graph, steps: Steps) -> None:
@@ -271,11 +284,15 @@ def _sort_out(graph: Graph, steps: Steps) -> None:
     """Move the rows of other shards to a second stage. Which those are cannot be foreseen, so it
     takes no branch on it."""
     work = graph.work
-    own, shards = work.own if work.is_direct else word(-1), work.shards
+    own, shards, window = work.own if work.is_direct else word(-1), work.shards, work.window
     staying, leaving, count = work.stage, _second_stage(graph), word(0)
     for address in range(work.stage, work.stage + work.staged * ROW, ROW):
         row = at(address, Row)
-        shard = (tables.digest_of(row.key, row.length) >> 8 & 2**24 - 1) * shards >> 24
+        if window:
+            digest = homes.window_digest(homes.ending_of(row.key, row.length) & window)
+        else:
+            digest = tables.digest_of(row.key, row.length)
+        shard = homes.shard_of(digest, shards)
         moved = at(select(shard == own, staying, leaving), Row)
         moved.key, moved.length, moved.slot = row.key, row.length, shard
         if steps.has_notes:

@@ -4,6 +4,8 @@ WORTH_SPREADING = 0.0015  # seconds of a round, above which several threads repa
 MOVE_SECONDS = 1e-9  # about what it costs to move a byte of a table to another layout
 DRIFT = 1.5  # how much slower a state may have become, as the tables grew
 LEAST_TRIAL, RETRY = 0.01, 3  # seconds lost before threads are given up; see `_retry_at`
+REVIEW_SECONDS = 0.2
+NOISE = 0.05  # in the share of the time that a sample says could be saved
 
 
 class Pacer:
@@ -16,6 +18,7 @@ class Pacer:
     def __init__(self, compares: bool) -> None:
         self._compares = compares
         self._debt = self._loss = self._elapsed = self._seconds = self._states = 0.0
+        self._review_at = self._search_at = REVIEW_SECONDS
         self._retry_at = 0.0
         """Threads that proved slower are tried again when the search is `RETRY` times as old."""
 
@@ -40,3 +43,19 @@ class Pacer:
 
     def note_move(self) -> None:
         self._debt = self._loss = 0.0
+
+    def should_review(self) -> bool:
+        """Whether it is time to look at how the states are shared among the shards."""
+        if is_due := self._elapsed > self._review_at:
+            self._review_at = self._elapsed + REVIEW_SECONDS
+        return is_due
+
+    def should_search(self, waste: float) -> bool:
+        """Whether to look for a better way too, which takes longer."""
+        if is_due := self._elapsed > self._search_at and waste > 2 * NOISE:
+            self._search_at = 2.5 * self._elapsed
+        return is_due
+
+    def repays(self, saving: float, held: int) -> bool:
+        """Whether a move would, that saves this share of the time. A search is half over."""
+        return (saving - NOISE) * self._elapsed > MOVE_SECONDS * held

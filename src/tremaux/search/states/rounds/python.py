@@ -24,7 +24,7 @@ from tremaux.search.hooks import Hooks
 from tremaux.search.states.graph import key_function
 from tremaux.search.states.rounds.bags import Piece
 from tremaux.search.states.rounds.rule import Rule
-from tremaux.search.states.rounds.site import Post, Report, Terms
+from tremaux.search.states.rounds.site import Layout, Post, Report, Terms
 from tremaux.search.surroundings import Watch, surroundings
 from tremaux.support import plain
 
@@ -66,8 +66,8 @@ class PythonHand:
     def prepare(self, terms: Terms) -> None:
         self._sample_mask = terms[0]
 
-    def aim(self, post: Post, depth: int, shards: int, chunk: int) -> None:
-        self._post, self._shards, self._chunk = partial(post, depth), shards, chunk
+    def aim(self, post: Post, depth: int, layout: Layout, chunk: int) -> None:
+        self._post, self._shards, self._chunk = partial(post, depth), layout.shards, chunk
         self._outbox.clear()
 
     def flush(self) -> None:

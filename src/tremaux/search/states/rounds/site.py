@@ -18,6 +18,7 @@ from itertools import count
 from threading import Lock, RLock
 from typing import Any, NamedTuple, Protocol
 
+from tremaux.search.states.rounds import homes
 from tremaux.search.states.rounds.bags import Bags, Piece
 from tremaux.search.states.rounds.barrier import HAS_EXPLORED, MUST_STOP, ROLL_CALL, Barrier, Crew
 from tremaux.search.states.rounds.rule import Findings, Rule
@@ -54,6 +55,7 @@ class Layout:
     is_resident: bool
     is_ordered: bool = False
     """See `Rule.can_be_ordered`."""
+    window: int = homes.WHOLE_KEY
 
 
 @dataclass
@@ -65,6 +67,7 @@ class Report:
     """A sum of the hashes of the states that `findings.sizes` counts."""
     samples: list[int] = field(default_factory=list)
     """The hashes of those among them that the mask in `Terms` picks."""
+    steps: list[homes.Step] = field(default_factory=list)
     is_done: bool = False
     is_crowded: bool = False
     """Whether a shard does not fit in memory."""
@@ -85,7 +88,7 @@ class Hand(Protocol):
     def prepare(self, terms: Terms) -> None:
         """Before a slice."""
 
-    def aim(self, post: Post, depth: int, shards: int, chunk: int) -> None:
+    def aim(self, post: Post, depth: int, layout: Layout, chunk: int) -> None:
         """Say where the states go that it sends from now on, in pieces of `chunk` bytes."""
 
     def flush(self) -> None:
@@ -262,6 +265,7 @@ class Site:
             if time.perf_counter() > deadline or len(report.digests) > 1:
                 break
         hand.check()
+        report.steps = homes.thinned(report.steps)
         report.in_tables = sum(shard.table.size for shard in list(self._shards.values()))
         report.in_memory, report.on_disk = self.bags.in_memory, self.bags.on_disk
         report.is_crowded = self._is_crowded
@@ -394,7 +398,7 @@ class Site:
                 hand.flush()
             chunk = int(OUTBOX_SHARE * self._room) // (self.threads * layout.shards)
             chunk = max(min(chunk, LARGEST_CHUNK), SMALLEST_CHUNK)
-            hand.aim(partial(self._post, layout.serial), depth, layout.shards, chunk)
+            hand.aim(partial(self._post, layout.serial), depth, layout, chunk)
             self._aims[thread] = name
         return hand
 
