@@ -13,7 +13,7 @@ from tremaux.compiler.frontend.inputs import Ref
 from tremaux.compiler.frontend.scopes import Scope
 from tremaux.compiler.frontend.source import Definition
 from tremaux.compiler.library import arrays, builtins, containers, prelude, tables
-from tremaux.compiler.lowering import iteration, objects, operators, subscripts
+from tremaux.compiler.lowering import eager, iteration, objects, operators, subscripts
 from tremaux.compiler.lowering.flow import Code, Label
 from tremaux.compiler.refusal import Unproved, Unsupported
 from tremaux.compiler.types import cursors, floats, integers, sequences
@@ -69,6 +69,8 @@ class Expressions(ABC):
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
         self.code: Code = scope.code
+        self.counter: str | None = None
+        """The variable of the innermost `for`, if that is over a range."""
 
     @abstractmethod
     def closure(self, node: Definition) -> Value:
@@ -106,8 +108,8 @@ class Expressions(ABC):
 
     def condition(self, node: ast.expr) -> IR:
         """The truth of `node`. The operands of `and` and `or` need then have no common type."""
-        if isinstance(node, ast.BoolOp):
-            result = self._short_circuit(node, lambda part: flag(self.condition(part)))
+        if type(node) is ast.BoolOp:
+            result = self._short_circuit(self._grouped(node), lambda x: flag(self.condition(x)))
         else:
             result = self.evaluate(node)
         with self.at(node):
@@ -117,12 +119,12 @@ class Expressions(ABC):
         self, test: ast.expr, then: Callable[[], Value], otherwise: Callable[[], Value]
     ) -> Value:
         """`then() if test else otherwise()`. In `a and (b := f())`, `b` is set for `then`."""
-        if not isinstance(test, ast.BoolOp):
+        if type(test) is not ast.BoolOp:
             return self.code.choose(self.condition(test), then, otherwise)
         early, done = Label(self.code), Label(self.code)
         is_and = isinstance(test.op, ast.And)
         with suppress(DeadEnd):
-            for part in test.values:
+            for part in self._grouped(test).values:
                 self.branch(
                     part, *((lambda: NONE, early.jump) if is_and else (early.jump, lambda: NONE))
                 )
@@ -203,7 +205,21 @@ class Expressions(ABC):
         return [arrays.apply(code, operators.binary, op, left, right)]
 
     def BoolOp(self, node: ast.BoolOp) -> Value:
-        return self._short_circuit(node, self.evaluate)
+        return self._short_circuit(self._grouped(node, needs_value=True), self.evaluate)
+
+    def _grouped(self, node: ast.BoolOp, needs_value: bool = False) -> ast.BoolOp:
+        if not self.counter or self.scope.is_own or self.code.runs_on_lanes:
+            return node
+        return eager.grouped(node, self.counter, needs_value)
+
+    def Lookups(self, node: eager.Lookups) -> Value:
+        def flipped(test: IR) -> IR:
+            return self.code.negate(test) if isinstance(node.op, ast.Or) else test
+
+        def test(part: ast.expr) -> Callable[[], IR]:
+            return lambda: flipped(self.condition(part))
+
+        return flag(flipped(eager.all_of(self.code, map(test, node.values))))
 
     def _short_circuit(
         self, node: ast.BoolOp, evaluate: Callable[[ast.expr], Value], first: int = 0
@@ -427,12 +443,14 @@ class Expressions(ABC):
             if at == len(steps):
                 emit(element())
             elif isinstance(step := steps[at], ast.comprehension):
+                items = source(inner.evaluate(step.iter) if at else outermost)
 
                 def turn(item: Value) -> None:
                     inner.assign(step.target, item)
+                    inner.counter = eager.counter_of(step.target, items)
                     run(at + 1)
 
-                iteration.each(code, source(inner.evaluate(step.iter) if at else outermost), turn)
+                iteration.each(code, items, turn)
             elif takes_flag and at == len(steps) - 1 and _is_a_target(node, names):
                 keep = inner.condition(step)
                 emit(element(), keep)

@@ -17,6 +17,7 @@ from tremaux.compiler.frontend.inputs import Ref
 from tremaux.compiler.frontend.scopes import Scope
 from tremaux.compiler.frontend.source import Definition
 from tremaux.compiler.lowering import (
+    eager,
     generators,
     iteration,
     objects,
@@ -356,12 +357,14 @@ class Body(Expressions):
     def For(self, node: ast.For) -> None:
         def turn(item: Value) -> None:
             self.assign(node.target, item)
+            outer, self.counter = self.counter, eager.counter_of(node.target, items)
             self._turn(node.body, broken)
+            self.counter = outer
 
         broken = Label(self.code)
         with suppress(DeadEnd):
             each = iteration.each if self.scope.is_own else iteration.each_unrolled_if_short
-            each(self.code, self.evaluate(node.iter), turn)
+            each(self.code, items := self.evaluate(node.iter), turn)
             broken.jump(self.block(node.orelse))
         broken.place()
 

@@ -13,6 +13,7 @@ from tremaux.compiler.library.containers.hashing import (
     drop_key_in_order,
     drop_keys,
     indexed,
+    value_at,
 )
 from tremaux.compiler.library.prelude.primitives import (
     field,
@@ -63,7 +64,7 @@ class Dict(Keyed):
     def __getitem__(self, key: Any) -> Any:
         if (at := self.position(key)) < 0:
             raise KeyError
-        return self.held[at]
+        return value_at(self.held, at)
 
     def __setitem__(self, key: Any, value: Any) -> None:
         if (at := self.position(key)) >= 0:
@@ -101,7 +102,7 @@ class Dict(Keyed):
 
     def get(self, key: Any, default: Any = None) -> Any:
         at = self.position(key)
-        return self.held[at] if at >= 0 else default
+        return value_at(self.held, at) if at >= 0 else default
 
     def setdefault(self, key: Any, default: Any = None) -> Any:
         if key not in self:
@@ -222,7 +223,7 @@ class Counter(Keyed):
 
     def __getitem__(self, key: Any) -> Any:
         at = self.position(key)
-        return self.held[at] if at >= 0 else 0
+        return value_at(self.held, at) if at >= 0 else 0
 
     def __sub__(self, other: "Counter") -> "Counter":
         if any(count < 0 for count in other.held):

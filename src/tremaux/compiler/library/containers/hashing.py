@@ -111,6 +111,8 @@ class Keyed:
 
     def position(self, key: Any) -> int:
         require_key(key)
+        if is_direct(self.known, self.slots, key):
+            return self.slots[at] if (at := place(key)) >= 0 else -1
         return _position(self.known, self.slots, key)
 
     def latest_position(self, key: Any) -> int:
@@ -126,10 +128,13 @@ class Keyed:
         return len(self.known)
 
 
+def value_at(held: list, position: int) -> Any:
+    """For the position of a key, which needs no check."""
+    return held[position]
+
+
 @routine
 def _position(known: list, slots: list[int], key: Any) -> int:
-    if is_direct(known, slots, key):
-        return slots[at] if (at := place(key)) >= 0 else -1
     if grids.is_grid(known, slots, key):
         return grids.position_of(slots, key)
     if is_always_empty(slots) or not slots:
