@@ -334,7 +334,7 @@ class Expressions(ABC):
         is_folded = len(node.elts) > 1 and not any(isinstance(part, ast.Name) for part in parts)
         is_loose = is_folded or any(isinstance(item, ast.Starred) for item in node.elts)
         make = containers.loose_set if is_loose else containers.new_set  # CPython has other ways
-        if self.code.is_whole and len(node.elts) == 1 and not is_loose:
+        if len(node.elts) == 1 and not is_loose:
             make = containers.lone_set
         return self.code.inline(make, self._display("tuple", node.elts))
 

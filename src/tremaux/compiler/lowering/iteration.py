@@ -9,7 +9,7 @@ from tremaux.compiler.frontend.inputs import Ref
 from tremaux.compiler.library import containers
 from tremaux.compiler.lowering.flow import Code, Label
 from tremaux.compiler.refusal import Unsupported
-from tremaux.compiler.types import cursors, layout, sequences
+from tremaux.compiler.types import cursors, integers, layout, sequences
 from tremaux.compiler.types.inference import MAX_LENGTH, SeqKind
 from tremaux.compiler.types.values import (
     IR,
@@ -192,9 +192,17 @@ def _has_like_numbers(items: Tuple) -> bool:
 def _each_left(code: Code, cursor: cursors.Cursor, body: Body) -> None:
     held = cursors.Held(code, cursor)
     is_long = isinstance(cursor, Range) and cursor.first.hi - cursor.first.lo > 2**16
+    # With one counter, and its end in sight, LLVM can drop the checks of indices.
+    stop = (
+        getattr(cursor, "stop", None) if code.word.bits == 64 and not code.runs_on_lanes else None
+    )
 
     def turn(done: Label) -> None:
-        done.jump_if(cursors.is_empty(code, held.get()))
+        left = held.get()
+        if stop and is_long:
+            done.jump_if(code.b.icmp_signed(">=", left.first.ir, integers.low_bits(code, stop, 64)))
+        else:
+            done.jump_if(cursors.is_empty(code, left))
         item, rest = cursors.take(code, held.get())
         held.set(rest)
         body(item)

@@ -70,7 +70,7 @@ def new_range(code: Code, start: Int, stop: Int, step: Int) -> Range:
     lo = start.lo if step.lo > 0 else min(start.lo, stop.lo + 1)
     hi = start.hi if step.hi < 0 else max(start.hi, stop.hi - 1)
     first = Int(integers.low_bits(code, start, code.word.width(lo, hi)), lo, hi)
-    return Range(first, step, count)
+    return Range(first, step, count, stop=stop if step.constant == 1 else None)
 
 
 def length(code: Code, cursor: Cursor) -> IR:
@@ -116,7 +116,9 @@ def skip(code: Code, cursor: Cursor, count: IR) -> Cursor:
 
 def head(code: Code, cursor: Cursor, count: IR) -> Cursor:
     """The first `count` items of `cursor`."""
-    if not isinstance(cursor, Bits):
+    if isinstance(cursor, Range):
+        return Range(cursor.first, cursor.step, count)
+    if isinstance(cursor, Seq):
         return replace(cursor, length=count)
     others = skip(code, cursor, count)
     assert isinstance(others, Bits)

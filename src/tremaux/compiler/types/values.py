@@ -138,6 +138,8 @@ class Range(Value):
     step: Int
     length: IR
     ref: Any = None
+    stop: Int | None = None
+    """That of a range that was just made, and counts up by one."""
 
     @property
     def type(self) -> inference.RangeType:
