@@ -164,6 +164,8 @@ class Inputs:
         type_, at = self.fields[ref]
         with code.hoisted(), code.reading_constants():
             value = layout.load(code, type_, self.address, at)
+            if not (code.runs_on_lanes or code.is_whole):
+                layout.assume_bounds(code, value)
         return replace(value, ref=ref) if isinstance(value, Int | Seq | Range) else value
 
     def guard(self, ref: Ref) -> Any:

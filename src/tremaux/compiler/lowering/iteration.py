@@ -193,13 +193,11 @@ def _each_left(code: Code, cursor: cursors.Cursor, body: Body) -> None:
     held = cursors.Held(code, cursor)
     is_long = isinstance(cursor, Range) and cursor.first.hi - cursor.first.lo > 2**16
     # With one counter, and its end in sight, LLVM can drop the checks of indices.
-    stop = (
-        getattr(cursor, "stop", None) if code.word.bits == 64 and not code.runs_on_lanes else None
-    )
+    stop = cursor.stop if isinstance(cursor, Range) and is_long and code.word.bits == 64 else None
 
     def turn(done: Label) -> None:
         left = held.get()
-        if stop and is_long:
+        if stop and not code.runs_on_lanes:
             done.jump_if(code.b.icmp_signed(">=", left.first.ir, integers.low_bits(code, stop, 64)))
         else:
             done.jump_if(cursors.is_empty(code, left))

@@ -6,10 +6,11 @@ from itertools import compress
 
 from llvmlite import ir
 
-from tremaux.compiler.backend.emitter import Doubt, Emitter
+from tremaux.compiler.backend.emitter import Doubt, Emitter, call
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import floats, integers, wrapping
 from tremaux.compiler.types.inference import (
+    MAX_LENGTH,
     BitsType,
     FloatType,
     IntType,
@@ -230,3 +231,21 @@ def spill(code: Emitter, value: Tuple, cell: Slot) -> Seq:
     with code.touching(cell, "items"):
         store(code, leaves, data)
     return Seq("tuple", cell, data, length)
+
+
+def assume_bounds(code: Emitter, value: Value) -> None:
+    """Tell LLVM what the types say of its numbers and lengths, so that it can drop checks."""
+
+    def within(number: IR, lo: int, hi: int) -> None:
+        if number is not None and number.type == I64 and hi - lo < 2**63 and lo < hi:
+            is_within = code.b.icmp_unsigned("<=", code.b.sub(number, I64(lo)), I64(hi - lo))
+            call(code.b, "llvm.assume", ir.VoidType(), is_within)
+
+    match value:
+        case Int():
+            within(value.ir, value.lo, value.hi)
+        case Seq():
+            within(value.length, 0, MAX_LENGTH)
+        case Tuple(items):
+            for item in items:
+                assume_bounds(code, item)

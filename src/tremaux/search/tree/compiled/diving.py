@@ -234,6 +234,7 @@ class Dive:
             leaves = [held.get(i, leaf) for i, leaf in enumerate(loaded[4:])]
             code[TOP] = code.fresh = leaves[-1]
             code[SPENT] = I64(0)
+            layout.assume_bounds(code, layout.rebuild(self.hooks.unit.state_type, iter(leaves)))
             yield leaves
         self.shared, code.journal = outer, None
 
