@@ -84,6 +84,9 @@ class Job(ABC, Generic[Task, Result]):
         """Whether only processes will ever speed it up."""
         return not self.releases_gil
 
+    def hurry(self) -> None:
+        """End the slices that threads are running soon, if that is easy. Another thread asks."""
+
     def size(self) -> float | None:
         """About how many nodes the whole job has. Asked once, when a run turns out to be long."""
         return None

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Generator, Iterator
 from concurrent.futures import Future
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any, Generic
@@ -20,6 +20,7 @@ from tremaux.support.deadline import Deadline
 SHORTEST_SLICE = 0.001
 BEFORE_PROCESSES = 0.2  # seconds; a shorter job would not repay their start
 POLL = 0.05
+MOST_IDLE = 0.002  # seconds that a thread waits for work, before the others are asked to share
 GRACE = 2.0  # seconds for which a run that must stop goes on, to a point where it can be saved
 
 
@@ -140,9 +141,13 @@ class _Run(ExitStack, Generic[Task, Result]):
 
     def advance(self) -> Iterator[Result]:
         """Start what can be started, wait for something to finish, and yield what is ready."""
-        self._start_slices(self._workers())
-        with suppress(Empty):
-            self._record(self._finished.get(bool(self._running), POLL))
+        self._start_slices(workers := self._workers())
+        is_idle = isinstance(workers, Threads) and len(self._running) < workers.capacity
+        try:
+            self._record(self._finished.get(bool(self._running), MOST_IDLE if is_idle else POLL))
+        except Empty:
+            if is_idle:
+                self.job.hurry()
         while not self._finished.empty():
             self._record(self._finished.get())
         yield from self.agenda.commit()

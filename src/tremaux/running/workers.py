@@ -68,6 +68,7 @@ class Threads(Workers):
             return super().submit(task, budget)
 
     def close(self) -> None:
+        self.job.hurry()
         self._pool.shutdown(cancel_futures=True)
 
 

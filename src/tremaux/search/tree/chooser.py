@@ -211,6 +211,11 @@ class Chooser:
         with self._lock:
             self._ready.clear()
 
+    def hurry(self) -> None:
+        with self._lock:
+            for engine in self._ready.values():
+                engine.hurry()
+
     def give_up(self, name: str, reason: str) -> None:
         self._refuse(name, Unsupported(reason))
 

@@ -61,6 +61,9 @@ class Engine(ABC):
     def run(self, task: Any, budget: float) -> Outcome:
         """Visit at least one node, and go on for about `budget` seconds. Raises `Doubted`."""
 
+    def hurry(self) -> None:  # noqa: B027 (optional)
+        """As `Job.hurry`."""
+
     def release(self) -> None:  # noqa: B027 (optional)
         """Free the memory that slices have used. It can still run more."""
 

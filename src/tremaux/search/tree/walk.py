@@ -114,6 +114,9 @@ class Walk(Job[Task, Result], Generic[Result]):
     def releases_gil(self) -> bool:
         return self.chooser.is_compiled
 
+    def hurry(self) -> None:
+        self.chooser.hurry()
+
     def size(self) -> float | None:
         engine = "auto" if self.chooser.is_compiled else "python"
         try:

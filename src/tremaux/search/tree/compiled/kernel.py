@@ -194,6 +194,7 @@ class CompiledEngine(Engine):
         self.only_step_writes = kernel.unit.writers <= {"step", "undo"}
         self._fuel_per_second = 0.0
         self._idle: list[Workspace] = []
+        self.busy: set[Workspace] = set()
 
     @abstractmethod
     def new_workspace(self) -> Workspace: ...
@@ -261,7 +262,9 @@ class CompiledEngine(Engine):
             space = self._idle.pop()
         except IndexError:
             space = self.new_workspace()
+        self.busy.add(space)
         try:
             yield space
         finally:
+            self.busy.discard(space)
             self._idle.append(space)

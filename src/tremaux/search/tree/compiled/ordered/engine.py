@@ -31,6 +31,10 @@ class OrderedEngine(LaneEngine):
     def sizes(self) -> dict[str, int]:
         return {**super().sizes(), "walk": ctypes.sizeof(Walk) // 8}
 
+    def hurry(self) -> None:
+        for space in self.busy.copy():
+            Walk.from_buffer(space.memory["walk"].bytes).until = 0
+
     def load(self, task: Subtrees, space: Workspace) -> None:
         out = Walk.from_buffer(space.memory["walk"].bytes)
         is_paused_here, space.paused = space.paused is task, None
