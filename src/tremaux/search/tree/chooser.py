@@ -353,7 +353,8 @@ class Chooser:
             if self.choice != "auto":
                 return True
             patience = PATIENCE * 2 ** min(self._seen.refused, 4)
-            return max(earned, busy) > patience and self._may_copy(busy)
+            holds_up_processes = self.hooks.is_claimed and busy > 2 * PATIENCE
+            return (max(earned, busy) > patience or holds_up_processes) and self._may_copy(busy)
         if self._has_raced:
             return False
         has_winner = self._ordered in self._seen.winners
