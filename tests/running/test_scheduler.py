@@ -3,6 +3,7 @@ import random
 import signal
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
@@ -68,6 +69,32 @@ def test_work_does_not_run_far_ahead_of_its_reader():
         next(results)
     results.close()
     assert job.runs < 300
+
+
+class Stubborn(Numbers):
+    """Its slices on threads go on until they are hurried."""
+
+    def __init__(self, n):
+        super().__init__(n)
+        self.hurried, self.waits = threading.Event(), []
+
+    def run(self, task, budget):
+        if threading.current_thread() is not threading.main_thread():
+            self.hurried.clear()
+            self.waits.append(self.hurried.wait(10))
+        return super().run(task, budget)
+
+    def split(self, task):
+        return [task]
+
+    def hurry(self):
+        self.hurried.set()
+
+
+def test_a_slice_is_hurried_while_another_thread_is_idle():
+    job = Stubborn(100)
+    assert complete(job, Settings(2)) == list(range(100))
+    assert job.waits and all(job.waits)
 
 
 class Where(Uncompiled):

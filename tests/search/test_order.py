@@ -2,6 +2,8 @@
 
 import itertools
 import json
+import threading
+import time
 from fractions import Fraction
 
 import numpy as np
@@ -131,6 +133,27 @@ def test_what_lanes_leave_over_is_saved_in_order_for_any_engine():
             if not tasks:
                 break
     assert found == [path for path, _ in reference.solutions(problem)]
+
+
+def test_slices_that_are_hurried_at_any_moment_keep_their_order():
+    problem, is_over = Queens(11), threading.Event()
+    walk = Walk(Hooks(problem), Collect(), "vector")
+
+    def nag():
+        while not is_over.is_set():
+            walk.hurry()
+            time.sleep(0)
+
+    found, tasks = [], walk.tasks()
+    threading.Thread(target=nag).start()
+    try:
+        while tasks:
+            outcome = walk.run(tasks.pop(0), 1.0)
+            found += outcome.result
+            tasks[:0] = outcome.rest
+    finally:
+        is_over.set()
+    assert found == paths(tremaux.solutions(problem, engine="python"))
 
 
 class Rounded(Problem):
