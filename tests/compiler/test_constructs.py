@@ -167,6 +167,7 @@ math.factorial(a + 3) + 100 * math.log2(b + 4) + sum(itertools.chain.from_iterab
 any(x - a in {1, 2} for x in set(path)) + sum(x * b for x in {a, 2}) + len({x // 2 for x in {a, b}})
 (c := a * b) + c + (lambda v, w=2: v * w)(a) + ((a if a > b else None) is None)
 2**52 * ((math.hypot(a / 7, b) + math.dist(path, (0.1, 2))) % 1) + math.isclose(a * 0.1, b / 10)
+2**50 * (a / 7 % 1) + b / 3 // 1 + 8 * (a * 1e-20 % 1) + b * 1e300 % 1
 2**50 * round(a * 1.115, 2) + round(b, 1) + 8 * (a / 4 // 0.3) + 2**50 * (b % -0.7) + math.isinf(a)
 len(self.word[a:].split("an")) + len(" x y ".split()[b % 2]) + len(self.word[b:].strip("ab"))
 f"{a:04b}".count("0") + len(format(b * 9, "3x")) + len(str(a).removeprefix("-").zfill(b))

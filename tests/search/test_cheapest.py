@@ -272,7 +272,8 @@ def test_the_command(run):
     assert "--method goes with --cheapest" in run(*maze[:3], "--method", "beam").err
 
 
-def test_an_estimate_that_is_rounded_up_hides_no_path(define):
+@pytest.mark.parametrize("engine", ["auto", "vector"])
+def test_an_estimate_that_is_rounded_up_hides_no_path(define, engine):
     source = """
     class Rounded(Problem):
         def start(self): return 0, 0
@@ -281,7 +282,7 @@ def test_an_estimate_that_is_rounded_up_hides_no_path(define):
         def is_solution(self, s): return s == (14, 0) or s == (13, 2**13 - 1)
         def heuristic(self, s): return 12 * 0.1 / 0.1 if s == (1, 1) else 0.0
     """
-    assert tremaux.cheapest(define(source)["Rounded"](), "idastar").cost == 13
+    assert tremaux.cheapest(define(source)["Rounded"](), "idastar", engine=engine).cost == 13
 
 
 @pytest.mark.parametrize("engine", ["python", "native"])

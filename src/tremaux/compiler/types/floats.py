@@ -86,6 +86,9 @@ def library(code: Emitter, name: str, *args: Int | Float) -> Float:
     values = [as_float(code, arg) for arg in args]
     if name == "sqrt":
         result = code.intrinsic(name, *values)
+    elif name == "fmod" and isinstance(args[1], Int) and args[1].constant == 1:
+        fraction = code.b.fsub(values[0], code.intrinsic("trunc", values[0]))
+        result = code.intrinsic("copysign", fraction, values[0])
     else:
         code.need("calls", f"call {name}")
         result = call(code.b, name, F64, *values)
