@@ -21,8 +21,9 @@ from tremaux.search.cheapest.costs import Bounds, Mark
 from tremaux.search.hooks import Hooks
 from tremaux.search.shapes import approximately
 from tremaux.search.states import cells
-from tremaux.search.states.rounds import rule, shortest
+from tremaux.search.states.rounds import rule
 from tremaux.search.states.rounds.coordinator import Plan
+from tremaux.search.states.rounds.questions import shortest
 
 if TYPE_CHECKING:
     from tremaux.search.states.workspace import TableMemory, Workspace

@@ -1,6 +1,6 @@
 """A beam's round in a kernel, on the shards of `states.rounds`. The compiler inlines this Python.
 
-A note has the estimate as a float, the pedigree, the mark, and the label of `rounds.shortest`. Each
+A note has the estimate as a float, the pedigree, the mark, and the label of `shortest`. Each
 useful node has an entry of its own. Those with one key are linked, from the first that was met. A
 payload is the node's cell, or 0 once it is dominated, and that link.
 """
@@ -15,7 +15,7 @@ from tremaux.search.states import cells
 from tremaux.search.states import table as tables
 from tremaux.search.states.expanding import Graph
 from tremaux.search.states.rounds import kernel as rounds
-from tremaux.search.states.rounds import shortest
+from tremaux.search.states.rounds.questions import shortest
 from tremaux.search.states.table import Row
 
 ESTIMATE, PEDIGREE, MARK = 0, 8, 16  # bytes

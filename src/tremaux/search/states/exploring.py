@@ -24,8 +24,8 @@ from tremaux.search.states.compiling import Kernels
 from tremaux.search.states.depth import best, counting, first, tallying
 from tremaux.search.states.graph import StateGraph, Steps, key_hooks, require_keys
 from tremaux.search.states.python import PythonGraph
-from tremaux.search.states.rounds import layers, shortest, sums
 from tremaux.search.states.rounds.coordinator import Plan, Recurring
+from tremaux.search.states.rounds.questions import layers, shortest, sums
 from tremaux.search.states.rounds.rounds import Rounds
 from tremaux.search.states.rounds.rule import Rule
 from tremaux.search.surroundings import Watch, surroundings

@@ -17,8 +17,8 @@ from tremaux.search.states.expanding import DONE, FULL, GROW, PAUSED
 from tremaux.search.states.rounds import homes
 from tremaux.search.states.rounds.bags import Piece
 from tremaux.search.states.rounds.kernel import CELL_BYTES
+from tremaux.search.states.rounds.questions.shortest import WAY_BYTES, Unordered
 from tremaux.search.states.rounds.rule import Rule
-from tremaux.search.states.rounds.shortest import WAY_BYTES, Unordered
 from tremaux.search.states.rounds.site import SMALLEST_CHUNK, Layout, Post, Report, Terms
 from tremaux.search.states.table import FIRST_ENTRY
 from tremaux.search.states.workspace import SCRATCH_WORDS, TableMemory, Workspace, part, part_at

@@ -14,9 +14,9 @@ from tremaux.running.stepwise import AT_REST, Step
 from tremaux.search.states.rounds import homes
 from tremaux.search.states.rounds.barrier import Crew
 from tremaux.search.states.rounds.pacing import WORTH_SPREADING, Pacer
+from tremaux.search.states.rounds.questions.shortest import Unordered
 from tremaux.search.states.rounds.recurrence import Recurrence
 from tremaux.search.states.rounds.rule import Findings, Rule
-from tremaux.search.states.rounds.shortest import Unordered
 from tremaux.search.states.rounds.site import (
     LARGEST_TABLE,
     OUTBOX_SHARE,

@@ -1,0 +1,1 @@
+"""A `Rule` for each question. `sums` has both `count` and `tally`."""
