@@ -6,6 +6,7 @@ import pytest
 
 marionette = pytest.importorskip("marionette_driver.marionette")
 from marionette_driver import Wait  # noqa: E402
+from marionette_driver.errors import StaleElementException  # noqa: E402
 from marionette_driver.keys import Keys  # noqa: E402
 
 
@@ -39,9 +40,11 @@ class Tab:
         self.find(selector).send_keys(Keys.CONTROL, "v")
         self.settle()
 
-    def expect(self, selector, text):
-        message = f"{selector} never says {text!r}"
-        Wait(self.driver, 15).until(lambda _: self.find(selector).text == text, message=message)
+    def expect(self, selector, value, read=lambda element: element.text):
+        # A redraw may replace the element between finding it and reading it.
+        wait = Wait(self.driver, 15, ignored_exceptions=StaleElementException)
+        message = f"{selector} never has {value!r}"
+        wait.until(lambda _: read(self.find(selector)) == value, message=message)
 
 
 @pytest.fixture(scope="module")
@@ -74,7 +77,7 @@ def test_a_pasted_sudoku_is_refused_or_solved(tab):
     assert "at=" not in tab.driver.get_url()
     tab.paste(".puzzle", "\t2\t\t\n3\t\t\t\n\t\t4\t\n\t\t1\t\n")
     tab.press("Queens", "Sudoku")
-    assert tab.find(".puzzle").get_property("value") == ".2..3.....4...1."
+    tab.expect(".puzzle", ".2..3.....4...1.", lambda field: field.get_property("value"))
 
 
 def test_queens_are_placed_and_drawn(tab):
@@ -85,7 +88,7 @@ def test_queens_are_placed_and_drawn(tab):
     tab.expect(".figures dd", "3 of 2,057")
     tab.press("Next solution")
     tab.expect(".badge", "Solution")
-    assert tab.find(".easel img").get_property("naturalWidth") == 480
+    tab.expect(".easel img", 480, lambda image: image.get_property("naturalWidth"))
 
 
 def test_a_disc_is_dragged_and_a_word_is_no_number_of_discs(tab):
