@@ -298,12 +298,16 @@ def test_candidates_in_another_order_are_noticed(tmp_path):
         "    def candidates(self, path): return set('abcdefghij')\n"
         "    def is_solution(self, path): return len(path) == 30\n"
     )
-    command = [sys.executable, "-m", "tremaux", "run", "sets.py:Words", "--count"]
+    script = (
+        f"import runpy, {__name__} as tests\n"
+        "with tests.stopped_after(4): runpy.run_module('tremaux', run_name='__main__')\n"
+    )
+    command = [sys.executable, "-c", script, "run", "sets.py:Words", "--count"]
     runs = [
         subprocess.run(
-            [*command, "--timeout", "1", "--engine", "python", "--checkpoint", "saved"],
+            [*command, "--engine", "python", "--checkpoint", "saved"],
             cwd=tmp_path,
-            env=os.environ | {"PYTHONHASHSEED": seed},
+            env=os.environ | {"PYTHONHASHSEED": seed, "PYTHONPATH": os.pathsep.join(sys.path)},
             capture_output=True,
             text=True,
         )
