@@ -1,10 +1,12 @@
 """Memory for compiled code, and how much of it this process may use."""
 
 import ctypes
+import gc
 import mmap
 import os
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tremaux.errors import MemoryLimit
@@ -75,3 +77,15 @@ def in_use() -> int:
 
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return 0
+
+
+@contextmanager
+def without_collections() -> Iterator[None]:
+    """Pause the garbage collector, which would scan new objects again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

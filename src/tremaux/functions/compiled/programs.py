@@ -13,13 +13,14 @@ from tremaux.compiler.refusal import TooWide, Unsupported
 from tremaux.functions import sums
 from tremaux.functions.compiled import objects
 from tremaux.functions.compiled.program import Program, signature
-from tremaux.functions.compiled.reading import Outcome, without_collections
+from tremaux.functions.compiled.reading import Outcome
 from tremaux.functions.compiled.running import GeneratorRun, Run
 from tremaux.functions.history import History
 from tremaux.functions.world import World
 from tremaux.kernels import cache
 from tremaux.running.settings import usable_cores
 from tremaux.support.background import without_forks
+from tremaux.support.memory import without_collections
 
 WIDTHS = (64, 128, 256, 1024)
 MOST = 16  # compilations that are kept

@@ -3,14 +3,12 @@
 Nothing of the caller's is changed until all has been read, since reading can still fail.
 """
 
-import gc
 import math
 import struct
 import sys
 from array import array
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import accumulate, compress, pairwise
@@ -45,6 +43,7 @@ from tremaux.functions.compiled.writing import (
 )
 from tremaux.functions.insides import laid_out
 from tremaux.support.background import check_cancelled
+from tremaux.support.memory import without_collections
 
 _REAL = {held_as: real for real, held_as in STAND_INS.items()}
 
@@ -125,18 +124,6 @@ def _has_text(type_: Type | None) -> bool:
         case TupleType(items):
             return any(map(_has_text, items))
     return isinstance(type_, MaybeType) and _has_text(type_.inner)
-
-
-@contextmanager
-def without_collections() -> Iterator[None]:
-    """The collector would scan the new objects again and again, for little garbage."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 class Reader:

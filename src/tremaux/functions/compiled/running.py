@@ -22,7 +22,6 @@ from tremaux.functions.compiled.reading import (
     Outcome,
     Reader,
     refill_all,
-    without_collections,
 )
 from tremaux.functions.compiled.regions import Control
 from tremaux.functions.compiled.writing import Writer
@@ -30,6 +29,7 @@ from tremaux.functions.generators import Items
 from tremaux.functions.variables import Variable
 from tremaux.functions.world import World
 from tremaux.support import memory
+from tremaux.support.memory import without_collections
 
 _BLOCK = ctypes.sizeof(Control) // 8
 _FRAME_BYTES = 512  # a guess: a recursion whose frames are larger doubts sooner

@@ -1,20 +1,19 @@
 """Time a Python function."""
 
-import gc
 import inspect
 import statistics
 import sys
 import time
 import tracemalloc
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from tremaux.errors import InputError
 from tremaux.growth.measuring.schedule import Clock, TooLarge, Visit, collect
 from tremaux.growth.timings import Timings
+from tremaux.support.memory import without_collections
 
 VISIT_SECONDS, VISIT_CALLS = 0.001, 25
 """A visit repeats a quick call, up to either limit."""
@@ -91,7 +90,8 @@ class _Calls:
         return Visit(statistics.fmean(middle), min(call.making for call in calls))
 
     def _call(self, n: int, chill: int | None) -> Visit:
-        with _no_collector():
+        # A collection costs in proportion to all that the process holds, not to the input.
+        with without_collections():
             making, argument = self._timed(self.make_input, n, consumes=False)
             if chill:
                 self.make_input(chill)
@@ -141,18 +141,6 @@ def peak_bytes(function: Callable[[Any], object], argument: object) -> int:
 def _consume(result: object) -> None:
     if isinstance(result, Iterator):
         deque(result, maxlen=0)
-
-
-@contextmanager
-def _no_collector() -> Generator[None]:
-    """A collection costs in proportion to all that the process holds, not to the input."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _usage() -> tuple[float, int, int]:
