@@ -43,6 +43,12 @@ def test_a_link_that_climbs_out_is_broken(folder, link, base_url):
     assert not dead(root, base_url=base_url, exclude=".")
 
 
+def test_the_command_takes_a_base_url(folder, run):
+    root = folder({"index.html": links("/proj/a.html"), "a.html": ""})
+    assert run("crawl", root, "--broken").status == 1
+    assert run("crawl", root, "--broken", "--base-url", "/proj/").status == 0
+
+
 def test_a_site_that_is_served_below_a_path(folder):
     sound = ("/proj/a.html", "/proj", "../proj/a.html", "http://a.test/proj/a.html#x")
     elsewhere = ("https://a.test/other/", "//a.test/project", "https://b.test/proj/gone")
