@@ -77,7 +77,7 @@ def test_a_pasted_sudoku_is_refused_or_solved(tab):
     assert "at=" not in tab.driver.get_url()
     tab.paste(".puzzle", "\t2\t\t\n3\t\t\t\n\t\t4\t\n\t\t1\t\n")
     tab.press("Queens", "Sudoku")
-    tab.expect(".puzzle", ".2..3.....4...1.", lambda field: field.get_property("value"))
+    assert tab.find(".puzzle").get_property("value") == ".2..3.....4...1."
 
 
 def test_queens_are_placed_and_drawn(tab):
