@@ -299,8 +299,8 @@ def test_candidates_in_another_order_are_noticed(tmp_path):
         "    def is_solution(self, path): return len(path) == 30\n"
     )
     script = (
-        f"import runpy, {__name__} as tests\n"
-        "with tests.stopped_after(4): runpy.run_module('tremaux', run_name='__main__')\n"
+        f"import sys, tremaux.cli, {__name__} as tests\n"
+        "with tests.stopped_after(4): sys.exit(tremaux.cli.run(sys.argv[1:]))\n"
     )
     command = [sys.executable, "-c", script, "run", "sets.py:Words", "--count"]
     runs = [
