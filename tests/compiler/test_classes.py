@@ -138,8 +138,8 @@ REFUSED = [
     ("@functools.cache\ndef row(i): return [i]\nrow(1).append(5)", "len(row(a))"),
     ("@functools.cache\ndef f(i, k): return i", "f(a if b else a / 1, 0)"),
     ("@functools.cache\ndef some(i): return (j for j in range(i))", "sum(some(a))"),
-    ("", "t = 0; return sum((t := t * 2 + x) for x in {a * 8 + 8, b + 1, c * 16}) % 3"),
-    ("", "out = []; any(out.append(x) for x in {a * 8 + 8, b + 1}); return out[0]"),
+    ("", "t = 0; return sum((t := t * 2 + x) for x in {a * 8 + 0.5, b + 1, c * 16}) % 3"),
+    ("", "out = []; any(out.append(x) for x in {a * 8 + 0.5, b + 1}); return out[0]"),
 ]
 
 

@@ -458,7 +458,8 @@ def test_where_machines_differ_from_python_the_answer_is_pythons(define, block):
         ("return len(repr(a))", "a call to `repr`"),
         ("return sum(x / 3 for x in {a, b, 7})", "depends on their order"),
         ("return sum(y for y in (x / 3 for x in {a, b}))", "depends on their order"),
-        ("return [x for x in {a, b}][0]", "no fixed order"),
+        ("return [x for x in {80, 8, 0}][0]", "loop over sorted"),
+        ("return len([x for x in {self.word, 'a'}][0])", "loop over sorted"),
         ("self.seen = a\nreturn a", "keep what changes in the state"),
         (
             "def down(n):\n    yield from down(n - 1) if n > 0 else ()\nreturn sum(down(a))",

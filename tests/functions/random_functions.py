@@ -34,7 +34,12 @@ SET_STEPS = [
     "{s} = {t} | {u}",
     "{s} = {t} & {u}",
     "{s} = {t} - {u}",
+    "{s} = {t} ^ {u}",
+    "{s} ^= {t}",
     "{s} = {t}.copy()",
+    "{s} = copy.deepcopy({t})",
+    "{s} = set(copy.deepcopy(frozenset({t})))",
+    "{s} = {{7, 1, 4, 2, 8, 3}} - {t}",
     "{s} = set({keys})",
     "{s} = set(frozenset({t}))",
     "{s} = {t}.union({keys})",
@@ -128,6 +133,7 @@ def with_sets(chance):
 
     steps = "\n        ".join(f"if n % {chance.randint(1, 4)} == 0: {step()}" for _ in range(3))
     return f"""
+import copy
 def f(a, b):
     c, log = set(), []
     for n in range(40):

@@ -12,9 +12,10 @@ from types import CodeType, FunctionType, MethodType, ModuleType, NoneType, Simp
 from typing import Any
 
 from tremaux.compiler.refusal import Unproved
-from tremaux.functions.insides import CACHED, Table, counts_of, entries_of, table_of
+from tremaux.functions.insides import CACHED, counts_of, entries_of
 from tremaux.functions.variables import UNSET, Variable, unwrapped
 from tremaux.support import inspection, origins
+from tremaux.support.sets import Table, table_of
 
 _ATOMS = frozenset({int, bool, float, str, NoneType, bytes, complex, range})
 _DEEPEST = 40

@@ -62,10 +62,10 @@ class Roots:
         unique = [part for part in self.parts if not inspection.compares_by_value(part)]
         self._lent = [part for part in unique if not self._is_private and id(part) in self._around]
         self._kept, self._watch = set(map(id, self._lent)), Watch(parts_of(self._lent))
-        self.spare = inspection.copied(self.first, self._kept, self._twins)
+        self.spare = inspection.copied(self.first, self._kept, self._twins, is_root=True)
         is_plain = not self.parts
         self.fresh = lambda: (
-            self.spare if is_plain else inspection.copied(self.spare, self._kept, {})
+            self.spare if is_plain else inspection.copied(self.spare, self._kept, {}, is_root=True)
         )
 
     def overlaps(self, changed: set[int], read: Iterable[object]) -> bool:

@@ -8,6 +8,7 @@ import copyreg
 import enum
 import functools
 import numbers
+import operator
 import sys
 from array import array
 from collections import Counter, defaultdict, deque
@@ -17,6 +18,7 @@ from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType, Sim
 from typing import Any
 
 from tremaux.support.origins import file_of, is_standard
+from tremaux.support.sets import exact_copy
 
 ATOMS: frozenset[type] = frozenset({int, bool, float, str, bytes, type(None), range})
 _CODE = (type, ModuleType, FunctionType, MethodType, BuiltinFunctionType)
@@ -156,16 +158,22 @@ def can_change(state: Any) -> bool:
     return any(True for _ in mutable_parts(state))
 
 
-def copied(state: Any, kept: Container[int] = (), twins: dict[int, Any] | None = None) -> Any:
+def copied(
+    state: Any,
+    kept: Container[int] = (),
+    twins: dict[int, Any] | None = None,
+    is_root: bool = False,
+) -> Any:
     """A copy of `state`, which shares with it only what cannot change and the `id`s in `kept`.
 
     `twins` is filled with the copy of each part, under the part's `id`. If it is given, an object
-    that only its own code can copy is shared too.
+    that only its own code can copy is shared too. The sets of a root keep their order.
     """
     made: dict[int, Any] = {} if twins is None else twins
     changeable = list(mutable_parts(state, kept))
     for part in changeable:
-        made[id(part)] = _shallow_copy(part, may_run_code=twins is None)
+        is_exact = is_root and type(part) is set and _are_values(part)
+        made[id(part)] = exact_copy(part) if is_exact else _shallow_copy(part, twins is None)
 
     def is_pending(value: Any) -> bool:
         return is_immutable(value) and id(value) not in made and id(value) not in kept
@@ -187,6 +195,10 @@ def copied(state: Any, kept: Container[int] = (), twins: dict[int, Any] | None =
         if made[id(part)] is not part:
             _fill(made[id(part)], part, twin)
     return twin(state) if changeable else state
+
+
+def _are_values(keys: Any) -> bool:
+    return not can_change(tuple(keys))
 
 
 def _shallow_copy(part: Any, may_run_code: bool) -> Any:
@@ -212,7 +224,8 @@ def _fill(target: Any, part: Any, twin: Callable[[Any], Any]) -> None:
     elif isinstance(part, dict):
         refill(target, {twin(key): twin(value) for key, value in part.items()})
     elif isinstance(part, _COLLECTIONS):
-        refill(target, list(map(twin, held)))
+        if not all(map(operator.is_, items := list(map(twin, held)), held)):
+            refill(target, items)
     else:  # an array of objects
         for index, item in enumerate(held):
             target.flat[index] = twin(item)
@@ -316,7 +329,7 @@ def fresh_root(start: Callable[[], Any]) -> Any:
     own = {id(part) for part in mutable_parts(root)}
     again = [part for part in mutable_parts(start()) if id(part) in own] if own else []
     kept = {id(part) for part in again if not compares_by_value(part)}
-    return copied(root, kept) if again else root
+    return copied(root, kept, is_root=True) if again else root
 
 
 def compares_by_value(part: Any) -> bool:

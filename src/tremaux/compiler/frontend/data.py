@@ -36,6 +36,7 @@ from tremaux.compiler.types.inference import (
 )
 from tremaux.support import keeping
 from tremaux.support.background import check_cancelled
+from tremaux.support.sets import slots_of, table_of
 
 WORD_MASK = 2**64 - 1
 MOST_DIRECT = 64
@@ -339,7 +340,9 @@ class Image:
         parts = [self.words(*pair, nested) for pair in zip(items, types, strict=True)]
         if isinstance(record, containers.Keyed):
             known, slots = (part.cell for part in types[:2])  # type: ignore[union-attr]
-            if slots.is_marked("direct") and not known.is_marked("hashed"):
+            if known.is_marked("tabled"):
+                parts[1] = self._sequence(slots_of(table_of(value)), types[1], nested)  # type: ignore[arg-type]
+            elif slots.is_marked("direct") and not known.is_marked("hashed"):
                 parts[1] = self._direct_index(record.known, known.type, types[1])
         return [word for part in parts for word in part]
 

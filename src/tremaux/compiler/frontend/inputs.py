@@ -30,7 +30,7 @@ from tremaux.compiler.frontend.source import digest_of
 from tremaux.compiler.library import containers
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import floats, kinds, layout
-from tremaux.compiler.types.inference import Inference, Place, Type
+from tremaux.compiler.types.inference import Inference, Place, Type, cells_in
 from tremaux.compiler.types.values import (
     IR,
     NONE,
@@ -198,7 +198,8 @@ class Inputs:
             words: list[int] = []
             for ref, (type_, at) in self.fields.items():
                 words += [0] * (at - len(words))  # a list takes a word less once it has a header
-                if keeping.may_be_kept(found := ref.follow(problem)):
+                shows_order = any(cell.is_marked("tabled") for cell in cells_in(type_))
+                if keeping.may_be_kept(found := ref.follow(problem)) and not shows_order:
                     own, part = keeping.derived(found, type_, partial(self._apart, found, type_))
                     binding.parts.append(part)
                     words += own

@@ -132,6 +132,7 @@ FUNCTIONS: dict[Any, Emit] = {
     prelude.primitives.is_whole: lambda code: constant(code.is_whole),
     prelude.primitives.show_order: _statement(tables.show_order),
     prelude.primitives.order_shows: lambda code, keys: constant(keys.cell.is_marked("ordered")),
+    prelude.primitives.hide_order: _statement(lambda code, keys: keys.cell.mark("loose")),
     prelude.primitives.keep_order: _statement(tables.keep_order),
     prelude.primitives.keeps_order: lambda code, keys: constant(keys.cell.is_marked("tabled")),
     prelude.primitives.made_either_way: tables.made_either_way,

@@ -1,6 +1,7 @@
 """`copy.deepcopy`. What appears twice in a value would stay one object, so there it doubts."""
 
 import enum
+from typing import Any
 
 from tremaux.compiler.frontend import classes, records
 from tremaux.compiler.library import arrays, containers, prelude, tables
@@ -66,6 +67,12 @@ class _Copier:
                     known_length(code, value),
                     cell,
                 )
+            case Tuple((Seq() as keys, _), cls) if keys.cell.is_marked("tabled"):
+                if issubclass(cls, containers.Set):
+                    self._meet(keys)
+                made: Any = code.inline(containers.ordering.rebuilt, value)
+                made.items[0].cell.unify(keys.cell)
+                return made  # type: ignore[no-any-return]
             case Tuple(_, cls) if issubclass(cls, enum.Enum) or cls is containers.FrozenSet:
                 return value
             case Tuple((keys, _, *held), cls) if cls in _WITHOUT_INDEX:

@@ -126,22 +126,23 @@ def as_tuple(code: Code, value: Value) -> Value:
 
 
 def show_order(code: Code, keys: Seq) -> None:
-    if code.is_whole:
-        keys.cell.mark("ordered")
+    keys.cell.mark("ordered")
 
 
 def keep_order(code: Code, table: Tuple) -> None:
-    if not code.is_whole:
-        raise Unsupported("a set built in a hook has no fixed order; loop over sorted(...)")
+    code.need("calls", "keep the order of a set")
     hold_in_order(table.type)
 
 
 def with_slots(code: Code, table: Tuple, keys: Seq, length: Int) -> Value:
     cell = code.place("slots").slot()
     code.uses.append(("made", cell))
+    cell.note("made")
+    cell.mark("built")
     count = integers.low_bits(code, integers.within(code, length, 0, MAX_LENGTH), 64)
     hold_in_order(TupleType((keys.type, SeqType("list", cell))))
-    return Tuple((keys, sequences.reserve(code, "list", cell, count)), table.cls)
+    cls = containers.Set if issubclass(table.cls, containers.Set) else containers.FrozenSet
+    return Tuple((keys, sequences.reserve(code, "list", cell, count)), cls)
 
 
 def hold_in_order(table: Any) -> None:
@@ -152,7 +153,13 @@ def hold_in_order(table: Any) -> None:
             "the order of a set is known only if it holds integers or tuples of them; loop over "
             "sorted(...)"
         )
+    if keys.is_marked("loose"):
+        raise Unsupported(
+            "the order of a set is not known if it comes from a display, a dict's view or a merged "
+            "state; loop over sorted(...)"
+        )
     keys.mark("tabled")
+    keys.mark("hashed")
     slots.mark("index")
     slots.root.pin(IntType(-(2**62), 2**62 - 1))  # a word each, however wide other integers are
 
@@ -212,7 +219,7 @@ def outgrow_direct(code: Code) -> None:
 
 
 def made_either_way(code: Code, quickly: Callee, in_order: Callee) -> Value:
-    if not code.is_whole:
+    if code.runs_on_lanes:
         return quickly.call([], {})
     site = code.place("set").slot()  # it learns, from the set's later uses, what they need
     made: Any = (in_order if site.is_marked("tabled") else quickly).call([], {})
@@ -223,7 +230,8 @@ def made_either_way(code: Code, quickly: Callee, in_order: Callee) -> Value:
 def is_same(code: Code, a: Seq, b: Seq) -> Value:
     if a.cell.root is not b.cell.root:
         return constant(False)
-    return flag(code.b.icmp_unsigned("==", a.header or a.data, b.header or b.data))
+    ends = [(a.header, b.header)] if a.header else [(a.data, b.data), (a.length, b.length)]
+    return flag(code.negate(code.either(*(code.b.icmp_unsigned("!=", *pair) for pair in ends))))
 
 
 def _table(code: Code, entries: Iterable[tuple[Value | None, Value]]) -> Value:

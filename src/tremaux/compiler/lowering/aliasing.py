@@ -14,12 +14,12 @@ from llvmlite import ir
 from tremaux.compiler.backend.emitter import call
 from tremaux.compiler.backend.machine import has_feature
 from tremaux.compiler.lanes.vectors import Lanes
-from tremaux.compiler.lowering.flow import Code
+from tremaux.compiler.lowering.releasing import ReleasingCode
 from tremaux.compiler.types.inference import Inference, Slot
 from tremaux.compiler.types.values import I32, I64, IR
 
 
-class RegionCode(Code):
+class RegionCode(ReleasingCode):
     roots_stay = False
     """Whether every write to the root comes after it has become old, and so cannot move it."""
 

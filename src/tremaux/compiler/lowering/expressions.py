@@ -332,11 +332,13 @@ class Expressions(ABC):
     def Set(self, node: ast.Set) -> Value:
         parts = [part for item in node.elts for part in ast.walk(item)]
         is_folded = len(node.elts) > 1 and not any(isinstance(part, ast.Name) for part in parts)
-        is_loose = is_folded or any(isinstance(item, ast.Starred) for item in node.elts)
-        make = containers.loose_set if is_loose else containers.new_set  # CPython has other ways
-        if len(node.elts) == 1 and not is_loose:
-            make = containers.lone_set
-        return self.code.inline(make, self._display("tuple", node.elts))
+        items = self._display("tuple", node.elts)
+        if is_folded and _are_small(node.elts):
+            return self.code.inline(containers.small_set, items)
+        if is_folded or any(isinstance(item, ast.Starred) for item in node.elts):
+            return self.code.inline(containers.unknown_set, items)
+        make = containers.lone_set if len(node.elts) == 1 else containers.new_set
+        return self.code.inline(make, items)
 
     def Dict(self, node: ast.Dict) -> Value:
         pairs = zip(node.keys, node.values, strict=True)
@@ -391,7 +393,7 @@ class Expressions(ABC):
                 self._comprehend(node, outermost, consume, source)
             finally:
                 if generator.met_a_set and used(own + uses[since:], "changed"):
-                    if self.code.is_whole and is_free():
+                    if is_free():
                         self.code.inference.memory[minds_order] = self.code.inference.changed = True
                     raise Unproved("this loop over a set changes something; loop over sorted(...)")
 
@@ -458,7 +460,7 @@ class Expressions(ABC):
                 inner.branch(step, lambda: run(at + 1), lambda: NONE)
             return NONE
 
-        with self.at(node):
+        with self.at(node), code.releasing(not (self.scope.is_own or code.is_hoarding)):
             run(0)
         inner.scope.close()
 
@@ -467,3 +469,9 @@ def _is_a_target(node: _Comprehension, names: Container[str]) -> bool:
     """Whether the element is a loop variable, and so safe to read even where it is not wanted."""
     element = getattr(node, "elt", None)
     return isinstance(element, ast.Name) and element.id in names
+
+
+def _are_small(nodes: list[ast.expr]) -> bool:
+    """Whether these are integers that have a slot each in any set that holds them all."""
+    numbers = {getattr(node, "value", None) for node in nodes}
+    return all(type(n) is int and n < max(8, len(numbers) * 5 // 3) for n in numbers)

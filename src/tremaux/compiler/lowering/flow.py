@@ -1,12 +1,12 @@
 """Branches and loops: where paths meet, their variables merge."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from llvmlite import ir
 
-from tremaux.compiler.backend.emitter import RARELY, DeadEnd, Emitter
+from tremaux.compiler.backend.emitter import RARELY, TOP, DeadEnd, Emitter
 from tremaux.compiler.refusal import TooWide, Unsupported
 from tremaux.compiler.types import layout
 from tremaux.compiler.types.inference import Inference, Slot, Type, join, loosened
@@ -22,8 +22,10 @@ RUNAWAY = 2**28  # turns in one slice beyond its budget: the interpreter can be 
 MAX_DEPTH = 200  # deeper calls go to the interpreter, which may raise RecursionError
 CONTEXT = ("arena_start", "arena_base", "arena_end", "fresh", "patience")
 """The attributes of `Code` that hold values of the function being emitted."""
-Live = list[tuple[Type, list[IR]]]
-"""Values, each as its type and its leaves."""
+LAST_SPAN = "last span"
+"""The variable that tells which memory is still needed: see `releasing`."""
+Live = dict[Any, tuple[Type, list[IR]]]
+"""Variables, each as its type and its leaves."""
 _RESULT = "result"
 
 
@@ -43,6 +45,9 @@ class Code(Emitter):
         self.may_index_directly = self.limits_keys = False
         """Whether tables may have a `direct` index; and whether a key may not fit one."""
         self.counts_turns = True
+        self.may_release = self.is_hoarding = False
+        """Whether this is a hook that has the arena to itself; and whether it is gathering lists,
+        so that each turn of its loop will keep what it makes."""
         self.is_unchecked = False
         """Whether the code in hand vouches that its indices are in range, and its loops end."""
         self.is_kernel = False
@@ -128,8 +133,12 @@ class Code(Emitter):
                     self._learn(slots, name, value)
                     self._learn(slots, name, self.variables.get(name))
             returning = self._carry(slots, list(phis))
-            live: Any = [(slots[name].type, x) for name, x in returning.items()]
-            returning = dict(zip(returning, self.release(live, mark, first_mark), strict=True))
+            live: Any = {
+                name: (slots[name].type, leaves)
+                for name, leaves in returning.items()
+                if name == LAST_SPAN or self.variables[name] is not at_head[name]
+            }
+            returning |= {n: x for n, (_, x) in self.release(live, mark, first_mark).items()}
             if not self.inference.changed:
                 for name, leaves in returning.items():
                     for phi, leaf in zip(phis[name], leaves, strict=True):
@@ -164,12 +173,20 @@ class Code(Emitter):
     def mark(self) -> Any:
         """Begin a call or a turn, after which `release` may give back the memory that it took."""
 
-    def release(self, live: Live, mark: Any, first_mark: Any) -> list[list[IR]]:
-        """Only `live` and older objects outlast it. Returns their leaves, since they may move.
+    def release(self, live: Live, mark: Any, first_mark: Any) -> Live:
+        """Only `live` and older objects outlast it. Returns them anew, since they may move.
 
-        `first_mark` is that of the first turn. A search gives back memory when it retreats.
+        `first_mark` is that of the first turn.
         """
-        return [leaves for _, leaves in live]
+        return live
+
+    def releasing(self, is_wanted: bool = True) -> AbstractContextManager[None]:
+        """For a user's loop or recursion. Outside those, a search waits until it retreats."""
+        return nullcontext()
+
+    def lower_top(self, top: IR) -> None:
+        """Give back room that was never used."""
+        self[TOP] = top
 
     def note_address(self, owner: IR, held: IR) -> None:
         """The object at `owner` has been given the address `held`."""

@@ -243,7 +243,8 @@ def known_length(code: Code, iterable: Value) -> IR | None:
 def gather(code: Code, kind: SeqKind, *parts: Value, total: IR | None = None) -> Seq:
     """A new sequence with the items of all `parts`. For a string, those are code points."""
     parts = tuple(present(code, part) for part in parts)
-    if code.is_whole and len(parts) == 1 and is_record_of(parts[0], containers.FrozenSet):
+    is_set = len(parts) == 1 and is_record_of(parts[0], containers.FrozenSet)
+    if is_set and not special_method(code, "iter", parts[0]):
         parts = (_in_order(code, parts[0], containers.ordering.listed),)
     if code.copies_at_once and not any(map(_may_run_code, parts)):
         parts = tuple(sequences.as_tuple(code, p) if _is_list(p) else p for p in parts)

@@ -239,7 +239,8 @@ def _is_view(value: Value) -> bool:
 
 def _as_set(code: Code, value: Value) -> Value:
     """An operand beside a view, whose operators give sets and never frozensets."""
-    return code.inline(containers.loose_set, value) if _is_view(value) or _is_set(value) else value
+    is_like_a_set = _is_view(value) or _is_set(value)
+    return code.inline(containers.unknown_set, value) if is_like_a_set else value
 
 
 def _stored_items(value: Value) -> Value:

@@ -9,7 +9,6 @@ import ast
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import chain
 from operator import is_
 from typing import Any, NamedTuple
 
@@ -21,7 +20,7 @@ from tremaux.compiler.frontend.inputs import Ref
 from tremaux.compiler.frontend.scopes import Scope
 from tremaux.compiler.frontend.source import Definition
 from tremaux.compiler.lowering.checksum import CHECKSUM
-from tremaux.compiler.lowering.flow import CONTEXT, SPENT, Code, Live
+from tremaux.compiler.lowering.flow import CONTEXT, LAST_SPAN, SPENT, Code, Live
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import layout
 from tremaux.compiler.types.inference import (
@@ -42,7 +41,7 @@ SHORT = 100  # nodes of the syntax tree
 LONG = 250  # blocks
 MAX_TRIES = 6  # at one function in one pass
 MAX_COPIES = 64  # of one function, inside one call of it
-_ALWAYS = (TOP, SPENT, CHECKSUM)  # the variables that any call may change
+_ALWAYS = (TOP, LAST_SPAN, SPENT, CHECKSUM)  # the variables that any call may change
 _RESULT, DEPTH = "result", "depth of recursion"
 
 Run = Callable[[Definition, dict[str, Value]], Value]
@@ -83,7 +82,7 @@ class Calls:
         arguments = {name: layout.settle(code, value) for name, value in arguments.items()}
         kinds = tuple(_signature(value.type, code.word) for value in arguments.values())
         key = node, kinds, CHECKSUM in code.variables, code.may_change_state, code.counts_turns
-        key += (code.inside_cache,)  # type: ignore[assignment]
+        key += (code.inside_cache, LAST_SPAN in code.variables)  # type: ignore[assignment]
         if key not in self.routines:
             depth, self.depth = self.depth, 0  # it is not inside its caller
             try:
@@ -313,8 +312,7 @@ class Subprogram:
                 mark = code.mark()
                 result = run(self.node, {**arguments, **self.fixed})
                 live = self._live(self.gives, {_RESULT: result})
-                given = list(chain.from_iterable(code.release(live, mark, mark)))
-                self._return([I64(0), *given])
+                self._return([I64(0), *_leaves_of(code.release(live, mark, mark))])
         self.before = outer
         require_own_values(self.function, self.node)
 
@@ -326,7 +324,7 @@ class Subprogram:
             raise refusal(self.node, "is handed other functions; pass it numbers and lists alone")
         leaves = [code.inputs.address, *(getattr(code, name) for name in CONTEXT)]
         leaves += [code[DEPTH] if DEPTH in code.variables else I64(0)]
-        leaves += [x for _, held in self._live(self.takes, self._named(arguments)) for x in held]
+        leaves += _leaves_of(self._live(self.takes, self._named(arguments)))
         self._require_types(leaves, self.function.ftype.args)
         returned = code.b.call(self.function, leaves)
         status, *parts = (code.b.extract_value(returned, i) for i in range(len(returned.type)))
@@ -372,7 +370,7 @@ class Subprogram:
             leaves[name] = layout.flatten(
                 code, named.get(name) or code.variables[name], types[name]
             )
-        return [(type_, leaves[name]) for name, type_ in types.items()]
+        return {name: (type_, leaves[name]) for name, type_ in types.items()}
 
     def _require_types(self, leaves: list[IR], types: Any) -> None:
         """They differ only in a pass that has learnt something, and so is not the last."""
@@ -405,6 +403,10 @@ class Subprogram:
                 with code.b.goto_block(block):
                     self._return([I64(doubt)])
             yield
+
+
+def _leaves_of(live: Live) -> list[IR]:
+    return [leaf for _, leaves in live.values() for leaf in leaves]
 
 
 def require_own_values(function: ir.Function, node: Definition) -> None:

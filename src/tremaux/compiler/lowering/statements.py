@@ -126,7 +126,8 @@ class Body(Expressions):
             if self.inliner.calls.is_worth_inlining(node):
                 with self.inliner.calls.deeper(node):
                     return self._run(node, arguments)
-            result = self.inliner.calls.out_of_line(node, self.scope, arguments, self._run)
+            with self.code.releasing():
+                result = self.inliner.calls.out_of_line(node, self.scope, arguments, self._run)
             return finish.convert(result) if finish else result
         if not source.is_generator(node):
             self.finish = finish
@@ -362,7 +363,7 @@ class Body(Expressions):
             self.counter = outer
 
         broken = Label(self.code)
-        with suppress(DeadEnd):
+        with suppress(DeadEnd), self.code.releasing(not self.scope.is_own):
             each = iteration.each if self.scope.is_own else iteration.each_unrolled_if_short
             each(self.code, items := self.evaluate(node.iter), turn)
             broken.jump(self.block(node.orelse))
@@ -375,7 +376,7 @@ class Body(Expressions):
             self.code.spend(may_run_away=True)
 
         broken = Label(self.code)
-        with suppress(DeadEnd):
+        with suppress(DeadEnd), self.code.releasing(not self.scope.is_own):
             self.code.loop(turn)
             broken.jump(self.block(node.orelse))
         broken.place()

@@ -33,6 +33,7 @@ Fact = Literal[
     "summed",
     "ordered",
     "tabled",
+    "loose",
     "aliased",
     "hidden",
     "packed",
@@ -230,6 +231,7 @@ class Slot:
         | shared, counts | it may be on `self`; it holds more than flags |
         | summed | only the checksum can see that `undo` restores it |
         | unordered, ordered, tabled | keys of a set; of a dict, or a set, whose order shows |
+        | loose | keys of a set whose order cannot be known |
         | index, direct, hashed | a table's slots; those of a direct index; keys that have none |
         | aliased, hidden | what a generator yields, which may have another name; a cache's keys |
         | packed, wide | it holds characters, several to a word; some may need more than a byte |

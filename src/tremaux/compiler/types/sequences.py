@@ -22,6 +22,7 @@ from tremaux.compiler.types.inference import (
     SeqKind,
     Slot,
     Type,
+    cells_in,
 )
 from tremaux.compiler.types.values import I1, I64, IR, Float, Int, Seq, Value, constant, flag
 
@@ -184,7 +185,7 @@ def _move(code: Code, seq: Seq, data: IR, capacity: IR) -> None:
     if code.is_whole:
         size = code.offset(I64(0), _field(code, seq, CAPACITY), stride(code, seq.cell))
         code.abandon(_field(code, seq, DATA), size)
-        code.note_address(seq.header, data)
+    code.note_address(seq.header, data)
     _set_field(code, seq, DATA, data)
     _set_field(code, seq, CAPACITY, capacity)
 
@@ -358,13 +359,17 @@ def collect(
         return True
 
     add.all = add_all  # type: ignore[attr-defined]
-    produce(add)
+    was_hoarding, code.is_hoarding = code.is_hoarding, bool(cells_in(cell.type))
+    try:
+        produce(add)
+    finally:
+        code.is_hoarding = was_hoarding
     seq, room = so_far(), code[capacity if code.runs_on_lanes else length]
     if most is None and not (code.runs_on_lanes or code.is_whole):  # give back what was not needed
         is_last = code.b.icmp_unsigned(
             "==", code[TOP], code.offset(seq.data, code[capacity], words)
         )
-        code[TOP] = code.b.select(is_last, code.offset(seq.data, seq.length, words), code[TOP])
+        code.lower_top(code.b.select(is_last, code.offset(seq.data, seq.length, words), code[TOP]))
     for name in (data, length, capacity):
         del code.variables[name]
     return replace(_with_header(code, seq, room), is_fresh=True)

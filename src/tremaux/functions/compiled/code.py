@@ -12,29 +12,36 @@ from llvmlite import ir
 
 from tremaux.compiler.backend.emitter import TOP, Doubt, call
 from tremaux.compiler.frontend import data
-from tremaux.compiler.lowering.flow import SPENT, Code, Live
-from tremaux.compiler.types import layout
-from tremaux.compiler.types.inference import (
-    Inference,
-    MaybeType,
-    SeqType,
-    TupleType,
-    Type,
-    cells_in,
-)
-from tremaux.compiler.types.values import I32, I64, IR, NONE, POINTER, Known, Value, Wrapping
-from tremaux.functions.compiled import caching, printing, regions
-from tremaux.functions.compiled.regions import Control
+from tremaux.compiler.lowering.flow import LAST_SPAN, SPENT
+from tremaux.compiler.lowering.releasing import ReleasingCode
+from tremaux.compiler.types.inference import Inference
+from tremaux.compiler.types.values import I32, I64, IR, NONE, POINTER, Known, Value
+from tremaux.functions.compiled import caching, printing
 from tremaux.functions.insides import CACHED
 
 OVERRUN = 64
 """The bytes that code may read and write past the end of its memory."""
 _SHORT = 32  # bytes
-_WORTH_MOVING = 2**15  # bytes
 _LARGE = 2**20  # bytes. When a list this large moves, its old pages go back to the system
 
 
-class FunctionCode(Code):
+class Control(ctypes.Structure):
+    """What lies just before the inputs."""
+
+    _fields_ = tuple(
+        (name, ctypes.c_int64)
+        for name in (
+            *("top", "end", "inputs_end", "last_span"),
+            "max_depth",  # another thread makes it negative to stop the code
+            "stack_bytes",
+            "stack_end",
+            "outputs",  # how many there have been
+            *("skipped", "pause", "batch", "batch_count", "batch_size", "batch_top", "batch_end"),
+        )
+    )
+
+
+class FunctionCode(ReleasingCode):
     """Its data is its own copy, so it may change anything, and no state is older than another."""
 
     is_whole = True
@@ -42,7 +49,6 @@ class FunctionCode(Code):
     def __init__(self, function: ir.Function, inference: Inference) -> None:
         super().__init__(function, inference)
         del self.variables[SPENT]
-        self._allocations = 0
         self._top, self._end = "top", "end"
         characters = data.text_type(inference).cell
         characters.note("packed")
@@ -51,10 +57,15 @@ class FunctionCode(Code):
 
     def __getitem__(self, name: Any) -> IR:
         """The top lies in memory, so that a function that makes nothing need not pass it on."""
-        return self.control(self._top) if name == TOP else super().__getitem__(name)
+        field = self._field_of(name)
+        return self.control(field) if field else super().__getitem__(name)
 
     def __setitem__(self, name: Any, value: IR) -> None:
-        self.set_control(self._top, value) if name == TOP else super().__setitem__(name, value)
+        field = self._field_of(name)
+        self.set_control(field, value) if field else super().__setitem__(name, value)
+
+    def _field_of(self, name: Any) -> str | None:
+        return self._top if name == TOP else "last_span" if name == LAST_SPAN else None
 
     def control(self, name: str) -> IR:
         return self.load(I64, self.inputs.address, _word_of(name))
@@ -66,7 +77,7 @@ class FunctionCode(Code):
         self.store(value, self.inputs.address, _word_of(name))
 
     def allocate(self, count: IR, words: float = 1) -> IR:
-        self._allocations += self._top == "top"
+        self.allocations += self.is_releasing
         address = self[TOP]
         top = self.offset(address, count, words)
         self[TOP] = top = self.b.and_(self.b.add(top, I64(7)), I64(-8)) if words % 1 else top
@@ -97,73 +108,15 @@ class FunctionCode(Code):
         finally:
             self._top, self._end = "top", "end"
 
-    def mark(self) -> Any:
-        return self[TOP], self._allocations
+    @property
+    def is_releasing(self) -> bool:
+        return self._top == "top"
 
-    def release(self, live: Live, mark: Any, first_mark: Any) -> list[list[IR]]:
-        (start, allocations), b = mark, self.b
-        if allocations == self._allocations:
-            return super().release(live, mark, first_mark)
-        held = [x for pair in live for x in layout.possible_addresses(self, *pair)]
-        with self.within("release"):
-            with self.when(
-                self.negate(
-                    self.either(self.is_zero(b.sub(self[TOP], start)), self._any_from(start, held))
-                )
-            ):
-                self._call(regions.release, start)
-            return self._slide(live, first_mark[0])
+    def first_made(self) -> IR:
+        return self.control("inputs_end")
 
-    def _any_from(self, start: IR, addresses: list[IR]) -> IR:
-        b, made = self.b, self.b.sub(self[TOP], start)
-        return self.either(*(b.icmp_unsigned("<", b.sub(x, start), made) for x in addresses))
-
-    def _slide(self, live: Live, start: IR) -> list[list[IR]]:
-        """Move the sequences of numbers that outlast a call down over what it no longer needs."""
-        b, others = self.b, []
-        movable: list[tuple[IR, bool]] = []
-        for type_, leaves in live:
-            found, kinds = layout.possible_addresses(self, type_, leaves), _sequences_in(type_)
-            if len(found) == len(kinds) and not any(cells_in(kind.cell.type) for kind in kinds):
-                movable += [(x, kind.has_header) for x, kind in zip(found, kinds, strict=True)]
-            else:
-                others += found
-        if not movable:
-            return [leaves for _, leaves in live]
-        self["moved from"], self["moved by"] = I64(-1), I64(0)
-        is_much = b.icmp_unsigned(">", b.sub(self[TOP], start), I64(_WORTH_MOVING))
-        with self.when(b.and_(is_much, b.not_(self._any_from(start, others))), is_rare=True):
-            floor = self._call(regions.first_free, start).ir  # type: ignore[attr-defined]
-            top = lowest = self[TOP]
-            for address, has_header in movable:
-                is_new = b.icmp_unsigned(">=", address, floor)
-                items = self.load(I64, b.select(is_new, address, floor)) if has_header else address
-                for x in (address, items):
-                    moves = b.and_(is_new, b.icmp_unsigned(">=", x, floor))
-                    lowest = self.intrinsic("umin", lowest, b.select(moves, x, top))
-            lowest = b.and_(lowest, I64(-8))  # a part of a string may start inside a word
-            gain, size = b.sub(lowest, floor), b.sub(top, lowest)
-            with self.when(b.icmp_unsigned(">", gain, size)):  # so no address is moved twice
-                self._call(regions.release, start)
-                self.copy(floor, lowest, b.lshr(size, I64(3)), 1)
-                self[TOP], self["moved from"], self["moved by"] = b.add(floor, size), lowest, gain
-                for header in (address for address, has_header in movable if has_header):
-                    with self.when(b.icmp_unsigned(">=", header, lowest)):
-                        header = self._moved(header)
-                        self.store(self._moved(self.load(I64, header)), header)
-        moved = {id(address): self._moved(address) for address, _ in movable}
-        del self.variables["moved from"], self.variables["moved by"]
-        return [[moved.get(id(leaf), leaf) for leaf in leaves] for _, leaves in live]
-
-    def _moved(self, address: IR) -> IR:
-        has_moved = self.b.icmp_unsigned(">=", address, self["moved from"])
-        return self.b.select(has_moved, self.b.sub(address, self["moved by"]), address)
-
-    def note_address(self, owner: IR, held: IR) -> None:
-        if self._top != "top":
-            return
-        with self.within("keep"), self.when(self.b.icmp_unsigned(">", held, owner)):
-            self._call(regions.keep, owner, held)
+    def require_room_for_spans(self) -> None:
+        """They have twice the room of the arena."""
 
     def abandon(self, address: IR, size: IR) -> None:
         if sys.platform != "linux":
@@ -197,19 +150,6 @@ class FunctionCode(Code):
     def _max_depth(self) -> IR:
         """Atomic, so that it is read afresh each time."""
         return self.b.load_atomic(self.control_pointer("max_depth"), "monotonic", 8, typ=I64)
-
-    def _call(self, function: Any, *addresses: IR) -> Value:
-        control = self.b.sub(self.inputs.address, I64(ctypes.sizeof(Control)))
-        spans = Wrapping(self.control("spans"), ctypes.c_int64)
-        return self.inline(function, Wrapping(control, Control), spans, *map(Wrapping, addresses))
-
-
-def _sequences_in(type_: Type | None) -> list[SeqType]:
-    if isinstance(type_, TupleType):
-        return [found for item in type_.items for found in _sequences_in(item)]
-    if isinstance(type_, MaybeType):
-        return _sequences_in(type_.inner)
-    return [type_] if isinstance(type_, SeqType) else []
 
 
 def _word_of(name: str) -> int:

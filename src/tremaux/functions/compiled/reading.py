@@ -41,9 +41,9 @@ from tremaux.functions.compiled.writing import (
     interleaved,
     may_change,
 )
-from tremaux.functions.insides import laid_out
 from tremaux.support.background import check_cancelled
 from tremaux.support.memory import without_collections
+from tremaux.support.sets import laid_out
 
 _REAL = {held_as: real for real, held_as in STAND_INS.items()}
 
@@ -205,7 +205,7 @@ class Reader:
             return [held[at:] for held, (at,) in zip(items, self._runs(*others[0]), strict=True)]
         if form_of(type_).is_marked("tabled"):
             if not all(slots := self._runs(*others[0])):
-                raise Unproved("the order of a set from `^` or a display of constants is not known")
+                raise Unproved("the order of this set is not known")
             return list(zip(items, slots, strict=True))
         return list(zip(items, self._runs(*others[1]), strict=True)) if others[1:] else items
 

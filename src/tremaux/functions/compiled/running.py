@@ -13,17 +13,17 @@ from functools import partial
 from typing import Any, cast
 
 from tremaux.compiler.backend.emitter import Doubt
+from tremaux.compiler.library.prelude.spans import SPAN_BYTES
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import layout
 from tremaux.functions.compiled import streaming
-from tremaux.functions.compiled.code import OVERRUN
+from tremaux.functions.compiled.code import OVERRUN, Control
 from tremaux.functions.compiled.program import Program
 from tremaux.functions.compiled.reading import (
     Outcome,
     Reader,
     refill_all,
 )
-from tremaux.functions.compiled.regions import Control
 from tremaux.functions.compiled.writing import Writer
 from tremaux.functions.generators import Items
 from tremaux.functions.variables import Variable
@@ -55,9 +55,9 @@ class Run:
         self.control = control = Control.from_address(self.arena.address)
         control.batch, control.skipped = self.writer.top, world.yielded
         control.batch_end = self.writer.top + streaming.ROOM * program.is_generator
-        control.top = control.inputs_end = self._spans.words[1] = control.batch_end + OVERRUN
+        control.top = control.inputs_end = self._spans.words[3] = control.batch_end + OVERRUN
         control.end = self.arena.address + 4 * words  # so that the spans cannot outgrow theirs
-        control.spans = self._spans.address
+        control.last_span = self._spans.address + SPAN_BYTES  # it covers the inputs
         with suppress(AttributeError, OSError, ValueError):
             self.arena.bytes.obj.madvise(mmap.MADV_HUGEPAGE, _SMALL_PAGES)  # type: ignore[attr-defined]
         self.seconds, self.status = 0.0, cast(int | None, None)

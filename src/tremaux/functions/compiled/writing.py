@@ -26,10 +26,10 @@ from tremaux.compiler.types.inference import (
 )
 from tremaux.functions.compiled import objects
 from tremaux.functions.compiled.shapes import STAND_INS, fields_of, parts_of, stand_in
-from tremaux.functions.insides import slots_of
 from tremaux.functions.world import World
 from tremaux.support.background import check_cancelled
 from tremaux.support.memory import Memory
+from tremaux.support.sets import slots_of
 
 _SHORT = 64  # characters. A longer string that appears twice is copied once
 Columns = list[Sequence[int]]

@@ -11,7 +11,7 @@ from tremaux.compiler.frontend.inputs import Binding, Ref, is_literal
 from tremaux.compiler.lowering.flow import Code
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import layout, wrapping
-from tremaux.compiler.types.inference import Type
+from tremaux.compiler.types.inference import Type, cells_in
 from tremaux.compiler.types.values import IR, Callee, Tuple, Value, Wrapping, constant, flag
 from tremaux.errors import CycleError, DepthError, MemoryLimit
 from tremaux.problem import Solution, State
@@ -97,6 +97,8 @@ class GraphKernel(Kernel):
 
     def emit(self, hooks: Hooks) -> Code:
         code = self.begin()
+        for cell in cells_in(self.unit.state_type):
+            cell.note("loose")  # a key holds the members of a set, but not their order
         code.counts_turns = False  # the searches keep count of their own fuel
         code.arena_start = read(code, Register.ARENA_START)
         code[TOP] = code.fresh = code.arena_base = read(code, Register.ARENA_BASE)

@@ -50,6 +50,8 @@ class Engine(ABC):
     """The widest integer that it holds, if there is a limit."""
     only_step_writes = inspects_defaults = False
     """What its compiler found out: see `Hooks` and `Inputs`."""
+    reorders_sets = False
+    """Whether the hooks change a set in place, and loop over it. No `undo` restores its order."""
 
     def __init__(self, hooks: Hooks, fold: Fold[Any]) -> None:
         self.hooks, self.fold = hooks, fold

@@ -31,6 +31,7 @@ LONG_BUDGET = 0.1  # seconds; a longer slice, as on a cluster, is made of severa
 DEEP = 5_000  # levels that another process would spend its whole slice replaying
 MOST_LOOKED_AT = 64  # tasks, for a lower bound
 STINT = 0.002  # seconds that Python runs after a doubt, or between turns of the compiler
+REORDERED = "`undo` cannot give a set its order back. Loop over sorted(...), or change a copy"
 
 
 class Batch(map):  # type: ignore[type-arg]
@@ -249,6 +250,11 @@ class Walk(Job[Task, Result], Generic[Result]):
         if engine is chooser.python and chooser.is_compiling:
             chooser.give_way()
             budget = min(budget, STINT)
+        if engine.reorders_sets:
+            if not self.hooks.is_claimed:
+                raise self.hooks.breach(REORDERED)
+            chooser.give_up(engine.name, REORDERED)
+            return Slice(self.empty(), [task])
         if engine is not chooser.python:
             self.left_python = True
             self.learn_from(engine)

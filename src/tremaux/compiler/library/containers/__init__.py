@@ -23,9 +23,10 @@ from tremaux.compiler.library.containers.sets import (
     StoredFrozenSet,
     StoredSet,
     lone_set,
-    loose_set,
     new_frozenset,
     new_set,
+    small_set,
+    unknown_set,
 )
 from tremaux.compiler.library.containers.views import Column, Window
 
@@ -53,7 +54,6 @@ __all__ = [
     "index_of",
     "indexed",
     "lone_set",
-    "loose_set",
     "new_bytearray",
     "new_counter",
     "new_deque",
@@ -61,4 +61,6 @@ __all__ = [
     "new_frozenset",
     "new_set",
     "ordering",
+    "small_set",
+    "unknown_set",
 ]

@@ -82,7 +82,7 @@ class Dict(Keyed):
         if at == len(self.known) - 1:
             drop_key(self.known, self.slots, at)
             return self.held.pop()
-        if is_whole() and not order_shows(self.known):
+        if not order_shows(self.known):
             self.held[at], self.held[-1] = self.held[-1], self.held[at]
             drop_key(self.known, self.slots, at)
             return self.held.pop()
@@ -144,6 +144,8 @@ def new_dict(pairs: Any = ()) -> Any:
 @dataclass(frozen=True, eq=False)
 class Mapping(Dict):
     """On `self`, one of a dict's kin, such as an `OrderedDict`, while it is read as a dict is."""
+
+    IS_PLAIN = False
 
     def __eq__(self, other: Any) -> bool:
         raise NotImplementedError

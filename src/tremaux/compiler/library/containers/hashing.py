@@ -42,6 +42,7 @@ _GOLDEN = 0x9E3779B97F4A7C15  # 2**64 over the golden ratio, which spreads neigh
 _STRIDE = 0xD2A1E65DA407D051  # chosen so that the points of a grid are spread evenly too
 SHORT = 6  # up to this many keys, a scan is quicker than hashing
 _SPARSE = 64
+_LONGEST_SCAN = 1024  # with more keys and no room for an index, the interpreter is faster
 SHORT_LIVED = 48  # the same for a copy, which may be dropped before an index has repaid its making
 
 
@@ -166,7 +167,11 @@ def _index(known: list, slots: list[int]) -> None:
     if is_whole() and may_be_grid(known, known[0]) and grids.lay_out(known, slots):
         return
     size = (16 if len(known) < _SPARSE else 2) << len(known).bit_length()
-    refill(slots, size if has_room(slots, size) else 0, -1)
+    if not has_room(slots, size):
+        if len(known) > _LONGEST_SCAN:
+            raise MemoryError
+        size = 0
+    refill(slots, size, -1)
     for position in range(len(known) if slots else 0):
         _enter(slots, position, digest(known[position]))
 

@@ -351,6 +351,23 @@ def remove_all(table: Any, other: Any) -> Any:
     return table
 
 
+def toggle(table: Any, other: Any) -> Any:
+    """`table ^= other`."""
+    if _is(table, other):
+        clear(table)
+    for key in listed(other):
+        if table.slots[at := slot_of(table.known, table.slots, key)] >= 0:
+            drop(table.known, table.slots, at)
+        else:
+            add(table.known, table.slots, key)
+    return table
+
+
+def rebuilt(table: Any) -> Any:
+    """`copy.deepcopy(table)`, which adds the keys to a new set one by one."""
+    return _of_keys(table, listed(table))
+
+
 def keep_only(table: Any, other: Any) -> Any:
     kept, finger = intersection(table, other), table.slots[_size(table.slots) + 1]
     table.known.clear()

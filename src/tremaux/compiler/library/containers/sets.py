@@ -8,8 +8,8 @@ from typing import Any
 from tremaux.compiler.library.containers import ordering
 from tremaux.compiler.library.containers.hashing import Keyed, add_key, drop_key, drop_keys, indexed
 from tremaux.compiler.library.prelude.primitives import (
+    hide_order,
     in_any_order,
-    is_whole,
     keeps_order,
     made_either_way,
     require_key,
@@ -31,7 +31,7 @@ class FrozenSet(Keyed):
         return ordering.position_of(self.known, self.slots, key)
 
     def copy(self) -> Any:
-        return self if is_whole() else self.like(list(self.known))
+        return FrozenSet(self.known, self.slots)
 
     def union(self, *others: Iterable) -> Any:
         def quickly() -> Any:
@@ -80,7 +80,10 @@ class FrozenSet(Keyed):
         )
 
     def __xor__(self, other: Any) -> Any:
-        return self.like((self - other).known + (other - self).known)
+        return made_either_way(
+            lambda: self.like(_without(self, other).known + _without(other, self).known),
+            lambda: ordering.toggle(ordering.update(ordering.started(self.like([])), other), self),
+        )
 
     def __le__(self, other: Any) -> bool:
         return all(other.position(item) >= 0 for item in self.known)
@@ -150,7 +153,7 @@ class Set(FrozenSet):
 
     def __ixor__(self, other: Any) -> Any:
         if keeps_order(self.known):
-            raise NotImplementedError
+            return ordering.toggle(self, other)
         shared = self & other
         return self.__ior__(other).__isub__(shared)
 
@@ -192,10 +195,24 @@ def _add_all(table: Any, items: Iterable) -> Any:
 
 
 def loose_set(items: Any) -> Set:
-    """A set that cannot keep CPython's order. If that should matter, the interpreter takes over."""
     if isinstance(items, (set, frozenset)):
         return indexed(Set(list(items.known), []))  # type: ignore[union-attr]
     return _add_all(Set([], []), items)
+
+
+def unknown_set(items: Any) -> Set:
+    """One that CPython makes in a way that is not written here, so its order must not show."""
+    made = loose_set(items)
+    hide_order(made.known)
+    return made
+
+
+def small_set(items: Any) -> Set:
+    """A display of constants, which CPython copies from a frozenset. None of them collide."""
+    return made_either_way(
+        lambda: loose_set(items),
+        lambda: ordering.copy(ordering.update(ordering.started(Set([], [])), items)),
+    )
 
 
 def new_set(items: Any = ()) -> Set:
@@ -213,7 +230,7 @@ def lone_set(items: Any) -> Set:
 
 
 def new_frozenset(items: Any = ()) -> FrozenSet:
-    if is_whole() and isinstance(items, frozenset):
-        return items  # type: ignore[return-value]
+    if isinstance(items, frozenset):
+        return items.copy()  # type: ignore[return-value]
     made = new_set(items)
     return FrozenSet(made.known, made.slots)

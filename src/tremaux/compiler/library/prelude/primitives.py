@@ -213,6 +213,10 @@ def order_shows(keys: list) -> bool:
     return True
 
 
+def hide_order(keys: list) -> None:
+    """Refuse to compile if the order of the set with these keys shows."""
+
+
 def keep_order(table: Any) -> None:
     """Say that this set must be held as `containers.ordering` describes."""
 

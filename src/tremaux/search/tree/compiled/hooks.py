@@ -9,7 +9,7 @@ from tremaux.compiler.backend.emitter import TOP
 from tremaux.compiler.frontend import data
 from tremaux.compiler.library import builtins, containers, prelude
 from tremaux.compiler.lowering import iteration, objects, operators
-from tremaux.compiler.lowering.flow import Code
+from tremaux.compiler.lowering.flow import LAST_SPAN, Code
 from tremaux.compiler.lowering.statements import Finish
 from tremaux.compiler.refusal import Unproved, Unsupported
 from tremaux.compiler.types import cursors, layout, sequences
@@ -90,6 +90,8 @@ class CompiledHooks:
         self.unit, self.code, self.hooks = unit, code, hooks
         self.is_checked = is_cut and not hooks.is_trusted
         """Whether the code must notice each trace that a replay would miss."""
+        for cell in cells_in(unit.states.type):
+            cell.note("ordered")  # the user may see a state's dicts
 
     def rejects(self, state: Value) -> IR:
         return self._test("reject", state) if "reject" in self.unit.defined else I1(0)
@@ -240,7 +242,8 @@ class CompiledHooks:
     ) -> Value:
         code = self.code
         counted, code.counts_turns = code.counts_turns, True
-        before, since = (code.fresh, code.may_change_state), len(code.uses)
+        before, since = (code.fresh, code.may_change_state, code.may_release), len(code.uses)
+        code.may_release = not is_lazy
         code.may_change_state = not self.is_checked or "undo" in self.unit.defined
         if self._is_only_a_reader(hook):
             code.fresh = code.allocate(I64(0)) if code.runs_on_lanes else code[TOP]
@@ -259,7 +262,9 @@ class CompiledHooks:
             refusal.where = refusal.where or self.hooks.where(hook)
             raise
         finally:
-            code.counts_turns, (code.fresh, code.may_change_state) = counted, before
+            code.counts_turns = counted
+            code.fresh, code.may_change_state, code.may_release = before
+            code.variables.pop(LAST_SPAN, None)
             changed = {
                 x.root for way, x in code.uses[since:] if way == "changed" and isinstance(x, Slot)
             }

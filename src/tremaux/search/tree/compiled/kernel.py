@@ -15,6 +15,7 @@ from tremaux.compiler.backend.machine import ENTRY, MachineCode
 from tremaux.compiler.frontend.data import Image, Misfit, overlap
 from tremaux.compiler.frontend.inputs import Binding
 from tremaux.compiler.lowering.flow import RUNAWAY, Code
+from tremaux.compiler.lowering.releasing import ReleasingCode
 from tremaux.compiler.refusal import Unproved, Unsupported
 from tremaux.compiler.types.values import I64, IR
 from tremaux.search.hooks import Hooks
@@ -113,7 +114,7 @@ class Kernel(ABC):
         binding.watch = watch
         return binding
 
-    def begin(self, kind: type[Code] = Code) -> Code:
+    def begin(self, kind: type[Code] = ReleasingCode) -> Code:
         code = self.unit.function(kind, ENTRY, I64)
         self.unit.inputs.address = read(code, Register.INPUTS)
         with code.hoisted():
@@ -126,6 +127,7 @@ class WalkKernel(Kernel):
     """A walk with one fold."""
 
     name: ClassVar[str]
+    reorders_sets = False
 
     def __init__(self, hooks: Hooks, fold: Fold[Any], bits: int) -> None:
         self._twin, self._variant = _TWINS[type(fold)], fold.variant
@@ -192,6 +194,7 @@ class CompiledEngine(Engine):
         inputs = kernel.unit.inputs
         self.inspects_defaults = inputs.inspects_defaults
         self.only_step_writes = kernel.unit.writers <= {"step", "undo"}
+        self.reorders_sets = kernel.reorders_sets
         self._fuel_per_second = 0.0
         self._idle: list[Workspace] = []
         self.busy: set[Workspace] = set()

@@ -16,7 +16,7 @@ from tremaux.compiler.lowering.flow import SPENT, Code, Label
 from tremaux.compiler.refusal import Doomed, Unsupported
 from tremaux.compiler.types import cursors, layout
 from tremaux.compiler.types.cursors import Cursor
-from tremaux.compiler.types.inference import SeqType
+from tremaux.compiler.types.inference import SeqType, cells_in
 from tremaux.compiler.types.values import I1, I64, IR, Raw, Value
 from tremaux.errors import DepthError
 from tremaux.running.job import Slice
@@ -71,6 +71,8 @@ class NativeKernel(WalkKernel):
         except DeadEnd:
             raise Doomed("every call ends in an error", hooks.where("candidates")) from None
         self.frame_words, self.rank = walk.frame_words, self.bits - code.limits_keys
+        facts = (cell.facts for cell in cells_in(self.unit.states.type))
+        self.reorders_sets = walk.checks_undo and any({"tabled", "stored"} <= f for f in facts)
         return code
 
 
@@ -375,9 +377,9 @@ class _Walk:
 
 
 class _Workspace(Workspace):
-    def __init__(self, **sizes: int) -> None:
+    def __init__(self, arena: Arena, **sizes: int) -> None:
         super().__init__(**sizes)
-        self.arena, self.holds_root = Arena(), False
+        self.arena, self.holds_root = arena, False
 
 
 class NativeEngine(CompiledEngine):
@@ -413,6 +415,7 @@ class NativeEngine(CompiledEngine):
     def new_workspace(self) -> Workspace:
         levels = self._deepest + 2
         return _Workspace(
+            Arena(is_unbroken=not self.kernel.is_cut),
             output=self.kernel.fold.size(levels),
             stack=levels * self.kernel.frame_words,
             levels=2 * levels,
