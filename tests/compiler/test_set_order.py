@@ -95,8 +95,9 @@ def test_asking_for_workers_is_no_error_where_the_order_comes_back():
 
 
 def test_a_merged_state_has_no_order():
-    with pytest.raises(tremaux.InputError, match="merged state"):
-        tremaux.count(Left(), merge=True, engine="native")
+    with pytest.warns(RuntimeWarning, match="merged state"):
+        found = tremaux.count(Left(), merge=True, engine="native")
+    assert found == tremaux.count(Left(), merge=True, engine="python")
 
 
 HOOKS = """

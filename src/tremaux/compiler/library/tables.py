@@ -15,7 +15,7 @@ from tremaux.compiler.lowering import subscripts
 from tremaux.compiler.lowering.flow import Code
 from tremaux.compiler.lowering.iteration import fields_of, gather, is_box, is_record_of, present
 from tremaux.compiler.lowering.operators import sequence_kind
-from tremaux.compiler.refusal import Unsupported
+from tremaux.compiler.refusal import Unproved, Unsupported
 from tremaux.compiler.types import integers, sequences
 from tremaux.compiler.types.inference import (
     BOOL,
@@ -149,12 +149,12 @@ def hold_in_order(table: Any) -> None:
     """Have the sets of this type laid out as `containers.ordering` describes."""
     keys, slots = (part.cell for part in table.items)
     if not _hashes_alike_everywhere(keys.type) or sys.version_info >= (3, 16):
-        raise Unsupported(
+        raise Unproved(
             "the order of a set is known only if it holds integers or tuples of them; loop over "
             "sorted(...)"
         )
     if keys.is_marked("loose"):
-        raise Unsupported(
+        raise Unproved(
             "the order of a set is not known if it comes from a display, a dict's view or a merged "
             "state; loop over sorted(...)"
         )
