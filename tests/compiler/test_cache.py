@@ -196,3 +196,10 @@ def test_machine_code_lives_as_long_as_its_call():
     del code
     gc.collect()
     assert engine() is not None and call(41) == 42
+
+
+def test_a_search_may_run_while_its_module_is_being_imported(tmp_path):
+    (tmp_path / "helper.py").write_text("def is_deep(depth): return depth == 2")
+    (tmp_path / "tree.py").write_text(SOURCE.replace('__name__ == "__main__"', "True"))
+    script = "import faulthandler; faulthandler.dump_traceback_later(60, exit=True); import tree"
+    assert python("-c", script, PYTHONPATH=str(tmp_path)) == "36 36 36\n"

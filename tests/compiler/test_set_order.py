@@ -123,3 +123,28 @@ def test_generated_hook(define, seed):
     kind = define(source + HOOKS)["Logged"]
     with reference.doubts() as doubts:
         assert (tremaux.count(kind(), engine="native"), doubts) == (reference.count(kind()), [])
+
+
+def test_a_root_that_is_also_on_self_is_one_object():
+    class Same(Left):
+        def __init__(self):
+            self.towns = frozenset([3, 17, 40, 64, 100, 9, 25])
+
+        def candidates(self, state):
+            return list(state[0] & self.towns)[:2]
+
+    assert tremaux.count(Same(), engine="native") == reference.count(Same())
+
+
+def test_workers_do_not_cut_a_walk_whose_sets_lose_their_order():
+    class Sorted(InPlace):
+        def candidates(self, state):
+            return sorted(state[0])
+
+        def is_solution(self, state):
+            return len(state[0]) == 4
+
+        def weight(self, state):
+            return state[1] * next(iter(state[0]))
+
+    assert tremaux.count(Sorted(9), workers=2, engine="native") == reference.count(Sorted(9))

@@ -5,18 +5,20 @@ The guards take Tremaux's own code for granted, so that is part of the key.
 """
 
 import contextlib
+import copyreg
 import functools
 import io
 import pickle
 import sys
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 from tremaux.compiler.backend import machine
 from tremaux.support.origins import PACKAGE
 
 VARIANTS = 8  # kernels for one key, which differ in width, in types or in constants
+_NAMED = type, FunctionType, type(functools.cache(id))
 
 
 def load(key: Any) -> list[Any]:
@@ -61,13 +63,25 @@ def _found(module: str, name: str) -> Any:
 
 
 class _Pickler(pickle.Pickler):
+    """Pickle's own way to name code imports its module. If another thread is importing that, as
+    when a search runs at its top level, the two would wait for each other."""
+
     def persistent_id(self, value: Any) -> Any:
-        return value.__name__ if isinstance(value, ModuleType) else None
+        if isinstance(value, ModuleType):
+            return value.__name__
+        is_named = isinstance(value, _NAMED) and type(value) not in copyreg.dispatch_table
+        if not is_named or value.__module__ == "builtins":
+            return None
+        name = value.__module__, value.__qualname__
+        if name[0] not in sys.modules or _found(*name) is not value:
+            raise pickle.PicklingError
+        return "{} {}".format(*name)
 
 
 class _Unpickler(pickle.Unpickler):
     def persistent_load(self, name: str) -> Any:
-        return sys.modules[name]
+        module, _, inside = name.partition(" ")
+        return _found(module, inside) if inside else sys.modules[module]
 
     def find_class(self, module: str, name: str) -> Any:
         return _found(module, name)

@@ -234,6 +234,15 @@ def is_same(code: Code, a: Seq, b: Seq) -> Value:
     return flag(code.negate(code.either(*(code.b.icmp_unsigned("!=", *pair) for pair in ends))))
 
 
+def may_be_copy(code: Code, items: Seq) -> Value:
+    """A search copies its root and each of its tables apart. A function keeps its aliases."""
+    if code.is_whole:
+        return constant(False)
+    b, address = code.b, items.header or items.data
+    made = b.sub(code.arena_end, code.arena_base)
+    return flag(b.icmp_unsigned(">=", b.sub(address, code.arena_base), made))
+
+
 def _table(code: Code, entries: Iterable[tuple[Value | None, Value]]) -> Value:
     table = code.inline(containers.new_dict)
     for key, value in entries:

@@ -37,7 +37,7 @@ STAND_INS: dict[Any, type] = {
     **containers.WITH_DEFAULTS,
 }
 """By class, or for a `defaultdict` by that and its factory."""
-_CHANGEABLE = list, dict, set, deque, bytearray
+_WITH_IDENTITY = list, dict, set, frozenset, deque, bytearray  # `a & a` has an order of its own
 _LONGEST = 4  # a tuple of up to so many items has its length in its type
 
 
@@ -81,7 +81,7 @@ class Shapes:
         found, *others = (self._of_alike(group, place, depth) for group in groups)
         for other in others:
             found = join(found, other, place)
-        if any(issubclass(cls, _CHANGEABLE) for cls in classes):
+        if any(issubclass(cls, _WITH_IDENTITY) for cls in classes):
             names = [id(item) for item in items if item is not None]
             for known in {self._met[name] for name in self._met.keys() & names}:
                 join(known, found, place)  # one object must have one layout, whatever its name

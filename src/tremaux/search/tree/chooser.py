@@ -44,6 +44,7 @@ WORTH_RACING_AGAIN = 2.0  # seconds of one search, if an earlier one of its clas
 MOST_DROPPED = 4  # compiles that a class may begin in vain
 TRIAL = 0.015  # seconds that an engine runs before it is judged
 BEYOND_NATIVE = 2e8  # nodes a second that no scalar loop reaches, so that it need not be tried
+REORDERED = "`undo` cannot give a set its order back. Loop over sorted(...), or change a copy"
 
 
 @dataclass
@@ -143,6 +144,8 @@ class Chooser:
         self._has_raced = not self._may_race
         self.held_back_by: str | None = None
         """What keeps the search in Python though it compiles."""
+        self.reorders_sets = False
+        """If so, a replay would meet a set in another order, so the walk must stay in one piece."""
         self._notice = Notice(hooks)
         is_plain = hooks.has_plain_integers and not self._seen.has_left_lanes
         # The scalar engine compiles sooner, which matters most to a search that may end at once.
@@ -205,6 +208,14 @@ class Chooser:
         else:
             with self._lock:
                 self._ready |= {name: engine} if engine else {}
+                self.check_claim()
+
+    def check_claim(self) -> None:
+        """Under the user's claim there is no unbroken compiled walk to fall back on."""
+        for name, engine in list(self._ready.items()):
+            if engine.reorders_sets and self.hooks.is_claimed:
+                self.reorders_sets = True
+                self.give_up(name, REORDERED)
 
     def forget(self) -> None:
         """The problem's data has changed since the engines copied it."""

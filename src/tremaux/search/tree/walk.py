@@ -21,7 +21,7 @@ from tremaux.search.identity import format_1_identities, identity
 from tremaux.search.surroundings import Watch, surroundings
 from tremaux.search.tasks import Subtrees
 from tremaux.search.tree import saving, witness
-from tremaux.search.tree.chooser import Chooser, refusal_of
+from tremaux.search.tree.chooser import REORDERED, Chooser, refusal_of
 from tremaux.search.tree.engine import Doubted, Engine, Outcome, Task
 from tremaux.search.tree.folds import Best, Fold
 from tremaux.search.tree.sizing import tree_size
@@ -31,7 +31,6 @@ LONG_BUDGET = 0.1  # seconds; a longer slice, as on a cluster, is made of severa
 DEEP = 5_000  # levels that another process would spend its whole slice replaying
 MOST_LOOKED_AT = 64  # tasks, for a lower bound
 STINT = 0.002  # seconds that Python runs after a doubt, or between turns of the compiler
-REORDERED = "`undo` cannot give a set its order back. Loop over sorted(...), or change a copy"
 
 
 class Batch(map):  # type: ignore[type-arg]
@@ -66,6 +65,7 @@ class Walk(Job[Task, Result], Generic[Result]):
             self.settle_roots()
             self.chooser.python.watch = Watch(surroundings(self.hooks.problem, settles=True))
             self.hooks.is_claimed = True
+            self.chooser.check_claim()
             self.chooser.python.notes_examples = True
         return self
 
@@ -127,7 +127,7 @@ class Walk(Job[Task, Result], Generic[Result]):
 
     @property
     def wants_processes(self) -> bool:
-        return self.chooser.stays_in_python and not self._is_deep
+        return self.chooser.stays_in_python and not (self._is_deep or self.chooser.reorders_sets)
 
     def __reduce__(self) -> tuple[Any, ...]:
         hooks, engine = self.hooks, "python" if self.wants_processes else self.chooser.choice
@@ -251,10 +251,7 @@ class Walk(Job[Task, Result], Generic[Result]):
             chooser.give_way()
             budget = min(budget, STINT)
         if engine.reorders_sets:
-            if not self.hooks.is_claimed:
-                raise self.hooks.breach(REORDERED)
-            chooser.give_up(engine.name, REORDERED)
-            return Slice(self.empty(), [task])
+            raise self.hooks.breach(REORDERED)
         if engine is not chooser.python:
             self.left_python = True
             self.learn_from(engine)

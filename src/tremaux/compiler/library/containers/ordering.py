@@ -13,6 +13,7 @@ from typing import Any
 from tremaux.compiler.library.prelude.primitives import (
     is_same,
     keep_order,
+    may_be_copy,
     refill,
     require_key,
     room,
@@ -314,7 +315,15 @@ def union(table: Any, others: tuple) -> Any:
 
 
 def _is(table: Any, other: Any) -> bool:
-    return isinstance(other, (set, frozenset)) and is_same(table.known, other.known)  # type: ignore[union-attr]
+    if not isinstance(other, (set, frozenset)):
+        return False
+    held: Any = other
+    if is_same(table.known, held.known):
+        return True
+    may_be_copies = may_be_copy(table.known) and may_be_copy(held.known)
+    if may_be_copies and len(table) == len(held) > 1 and listed(table) == listed(held):
+        raise NotImplementedError
+    return False
 
 
 def intersection(table: Any, other: Any) -> Any:

@@ -234,6 +234,11 @@ def is_same(a: list, b: list) -> bool:
     return a is b
 
 
+def may_be_copy(items: list) -> bool:
+    """Whether it came from Python, where it may be one object with a list that lies elsewhere."""
+    return False
+
+
 def as_tuple(value: Any) -> Any:
     """The fields of a dataclass; anything else as it is."""
     if not dataclasses.is_dataclass(value):
