@@ -272,6 +272,20 @@ def f(towns, colours, flags):
     flags[1] = 7
     return towns[1], colours[::-1]
 args = [[Town(1), Town(3)], list(Colour), bytearray(2)]
+---
+# many rows, of which one has another name
+def f(graph, rows, same):
+    for key in graph:
+        graph[key][key + 1] = len(graph[key])
+    same.append(3)
+    rows[0].append(len(rows[5]))
+    return sorted(((len(row), i) for i, row in enumerate(rows)), key=lambda pair: -pair[0])
+rows = [[] if i % 3 else [i] for i in range(40)]
+args = [{i: {j: i for j in range(i % 4)} for i in range(40)}, rows, rows[5]]
+---
+# one frozenset twice
+def f(a, b): return list(a & b), list(a | b)
+args = [frozenset([3, 17, 40, 64, 100, 9, 25])] * 2
 """
 
 DOUBTED = """

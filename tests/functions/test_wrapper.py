@@ -18,6 +18,7 @@ import pytest
 
 import tremaux
 from tremaux.functions.history import History
+from tremaux.functions.variables import WRAPPED
 
 UNCOMPILED = "complex(0)"
 SLOW = """
@@ -196,6 +197,103 @@ def test_a_compiled_generator_sees_what_its_caller_does_between_steps(define, me
     plain, fast = define(GENERATOR.replace("@tremaux.jit", "")), define(GENERATOR)
     assert tremaux.explain(fast["words"], [1]).engine == "native"
     assert taken(fast, fast["words"]) == taken(plain, plain["words"])
+
+
+OWNED = """
+def perms(items):
+    if len(items) <= 1:
+        yield items
+    else:
+        for i in range(len(items)):
+            for rest in perms(items[:i] + items[i + 1:]):
+                yield [items[i], *rest]
+def longer(path):
+    if len(path) == 7:
+        yield path
+        return
+    for k in range(3):
+        yield from longer(path + [k])
+def skipping(path, left=10):
+    if not left:
+        yield path
+    else:
+        yield from skipping(path + [left], left - 1)
+        yield from skipping(path, left - 1)
+        yield [len(path)]
+def growing(path):
+    yield path
+    if len(path) < 7:
+        yield from growing(path + [len(path)])
+        yield from growing(path + [0])
+def keeping(path):
+    def go(path, kept):
+        if len(path) == 6:
+            kept.append(path)
+            yield path
+        else:
+            yield from go(path + [len(kept[-1])], kept)
+            yield from go(path + [1], kept)
+    yield from go(path + [], [[0]])
+def by_default(path):
+    def go(n, path=[1]):
+        if n:
+            yield from go(n - 1, path + [n])
+        else:
+            yield path
+    for n in 2, 0, 0:
+        yield from go(n)
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "is_compiled"),
+    [
+        ("perms", [*range(7)], True),
+        ("perms", [1], False),
+        ("longer", [], True),
+        ("longer", [0] * 7, False),
+        *((name, [], None) for name in ("skipping", "growing", "keeping", "by_default")),
+    ],
+)
+def test_a_yielded_list_is_the_callers_to_change(define, name, given, is_compiled):
+    def taken(function):
+        own, found = list(given), []
+        for item in function(own):
+            found.append((item[:], item))
+            item.append(-1) if len(item) < 9 else None
+        return own, found, len({id(item) for _, item in found})
+
+    function = define(OWNED)[name]
+    engine = tremaux.explain(function, list(given)).engine
+    assert is_compiled is None or (engine == "native") == is_compiled
+    assert taken(tremaux.jit(function)) == taken(define(OWNED)[name])
+
+
+@pytest.mark.parametrize("change", ["letters[2] = -1", "LIMIT = 7", "letters.append(2)"])
+def test_a_change_is_still_seen_after_many_items(define, change):
+    def taken(names):
+        names |= {"letters": [1, 2, 3, 6], "LIMIT": 6}
+        items = names["words"](names["letters"])
+        first = list(itertools.islice(items, 3000))
+        exec(change, names)
+        return first + list(itertools.islice(items, 2000))
+
+    plain, fast = define(GENERATOR.replace("@tremaux.jit", "")), define(GENERATOR)
+    assert tremaux.explain(fast["words"], [1]).engine == "native"
+    assert taken(fast) == taken(plain)
+
+
+def test_data_too_large_for_a_snapshot_is_compiled_for_the_next_call(define, monkeypatch):
+    source = """
+    def f(rows, turns):
+        return sum(rows[i % 3][0] for i in range(turns))
+    """
+    f = tremaux.jit(define(source)["f"])
+    history = vars(f)[WRAPPED].history
+    monkeypatch.setattr(history, "snapshot", lambda live: None)
+    while history.patience:
+        assert f([[1], [2], [3]], 9_000_000) == 18_000_000
+    assert f([[1], [2], [3]], 3 * 10**8) == 6 * 10**8
 
 
 def test_a_slow_and_endless_generator_is_overtaken(define):

@@ -13,10 +13,12 @@ from time import perf_counter
 from typing import Any
 
 from tremaux.errors import Timeout
+from tremaux.functions.history import History
 from tremaux.functions.variables import UNSET, Variable, unwrapped
-from tremaux.functions.world import Snapshot
+from tremaux.functions.world import Snapshot, World
 
 MOST_WATCHED = 300  # items in the data that a compiled generator reads
+_MANY = 1000  # items yielded, after which a quicker test of that data repays its making
 Step = Callable[..., Any]
 """`step(function, argument, snapshot=None)` makes a call as `jit` does."""
 
@@ -46,32 +48,39 @@ def interpreted(
 
 
 def resumed(
-    step: Step, generator: Any, take_snapshot: Callable[[], Snapshot | None], timeout: float
+    step: Step, generator: Any, live: World, history: History, timeout: float
 ) -> Generator[Any, Any, Any]:
-    snapshot = take_snapshot()
+    snapshot = history.snapshot(live) if perf_counter() >= history.prepares_at else None
     if snapshot is None or not (watch := Watch(snapshot)).is_possible:
         return (yield from interpreted(step, generator))
     method, given, unchanged = "send", None, watch.is_unchanged
     while method == "send" and given is None and unchanged():
+        began = perf_counter()
         try:
             item = step(next, generator, snapshot)
         except StopIteration as stop:
             return stop.value
         if isinstance(item, Items):
             generator = _Replayed(snapshot, watch)
-            end = perf_counter() + timeout
+            end, repaid_at = (now := perf_counter()) + timeout, 2 * now - began
             for batch in item.batches(lambda: perf_counter() < end):  # noqa: B023
+                if snapshot.yielded < _MANY <= snapshot.yielded + len(batch) and unchanged():
+                    unchanged = watch.quick_test()
                 for each in batch:
                     snapshot.yielded += 1
                     if (given := (yield each)) is not None or not unchanged():
                         return (yield from interpreted(step, generator, "send", given))
                 end = perf_counter() + timeout
+            if perf_counter() > repaid_at:
+                history.forgive()
             if item.is_whole:
                 return None
             if perf_counter() >= end:
                 raise Timeout.after(timeout)
             continue
         snapshot.yielded += 1
+        if snapshot.yielded == _MANY and unchanged():
+            unchanged = watch.quick_test()
         try:
             given = yield item
         except BaseException as error:
@@ -127,6 +136,31 @@ class Watch:
             if len(content) != len(before) or not all(map(is_, content, before)):
                 return False
         return not self.snapshot.watched or self.snapshot.is_intact
+
+    def quick_test(self) -> Callable[[], bool]:
+        """`is_unchanged` with its loops written out, which is several times as fast.
+
+        It is to be made while nothing has changed. Its text holds no word of the user's.
+        """
+        names: dict[str, Any] = {"fully": self.is_unchanged, "content": _content}
+
+        def named(value: Any) -> str:
+            names[name := f"x{len(names)}"] = value
+            return name
+
+        tests = ["True"]
+        for variable, _ in self.variables:
+            read = f"{named(variable.get)}()"
+            if type(variable.holder) is dict:
+                read = f"{named(variable.holder)}.get({named(variable.name)}, {named(UNSET)})"
+            tests += [f"{read} is {named(variable.get())}"]
+        for part, before in self.parts:
+            held = named(part) if type(part) is list else f"content({named(part)})"
+            tests += [f"len(held := {held}) == {len(before)}"]
+            tests += [f"held[{i}] is {named(item)}" for i, item in enumerate(before)]
+        for owner, name, value in self.snapshot.watched.values():
+            tests += [f"vars({named(owner)}).get({named(name)}, {named(UNSET)}) is {named(value)}"]
+        return eval(f"lambda: {' and '.join(tests)} or fully()", names)  # type: ignore[no-any-return]
 
     @contextmanager
     def as_before(self) -> Iterator[None]:

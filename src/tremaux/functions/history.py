@@ -50,13 +50,19 @@ class History:
         except (TooCostly, RecursionError, RuntimeError, TypeError):  # or another thread was busy
             snapshot = None
         self.is_constant = snapshot is not None and snapshot.is_constant
-        self.waste(time.perf_counter() - began)
+        self.waste(seconds := time.perf_counter() - began)
+        if self.patience:  # the compiler will take longer still over so much data
+            self.patience = max(self.patience, 3 * seconds)
         return snapshot
 
     def waste(self, seconds: float) -> None:
         self._wasted, self._wasted_calls = self._wasted + seconds, self._wasted_calls + 1
         if not self.is_young:
             self.prepares_at = time.perf_counter() + _THRIFT * seconds
+
+    def forgive(self) -> None:
+        """What looked like waste has proved worth while, so the next call is prepared."""
+        self.prepares_at = 0.0
 
     def fail(self, seconds: float) -> None:
         """An attempt that took so long came to nothing. The next must wait to be as well earned."""

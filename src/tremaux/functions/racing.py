@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 POLL = 0.02
 _IDLE_POLLS = 100  # then the watcher ends, until the next call starts another
+_LONG = 0.25  # seconds, after which a call that has no snapshot is compiled for the next one
 _SWITCH = 2e-4  # seconds. LLVM and imports give up the GIL often, and must get it back soon
 
 
@@ -102,7 +103,8 @@ def _look_at(call: Call) -> None:
         if call.snapshot is None and history.is_constant and now - call.began >= POLL:
             late = history.snapshot(World(call.function, call.args, call.keywords))
             call.snapshot = late if history.is_constant else None
-        if call.snapshot and not any(rival.call.history is history for rival in list(_rivals)):
+        is_of_use = call.snapshot or (history.patience and now - call.began > _LONG)
+        if is_of_use and not any(rival.call.history is history for rival in list(_rivals)):
             call.rival = Rival(call)
             with suppress(RuntimeError):
                 call.rival.start()
@@ -140,17 +142,24 @@ class Rival(threading.Thread):
 
 
 def race(call: Call, is_wanted: bool = False) -> "Outcome | None":
-    """What compiled code makes of the call, if it gets to the end while that is still of use."""
+    """What compiled code makes of the call, if it gets to the end while that is still of use.
+
+    With no snapshot, the data is no longer what the call was given. So it only compiles.
+    """
     began = time.perf_counter()
-    assert call.snapshot
+    world = call.snapshot or World(call.function, call.args, call.keywords)
     with without_forks():
         from tremaux.functions.compiled.programs import Failure, programs_of
 
     def goes_on() -> bool:
-        return (is_wanted or call.is_open) and time.perf_counter() < call.end
+        return (
+            world is call.snapshot
+            and (is_wanted or call.is_open)
+            and time.perf_counter() < call.end
+        )
 
     try:
-        return programs_of(call.history).run(call.snapshot, call.max_depth, goes_on)
+        return programs_of(call.history).run(world, call.max_depth, goes_on)
     except Failure:
         call.history.fail(time.perf_counter() - began)
         return None

@@ -5,7 +5,7 @@ import enum
 import functools
 import time
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 from types import CodeType, FunctionType, MethodType, ModuleType, NoneType, SimpleNamespace
@@ -15,10 +15,11 @@ from tremaux.compiler.refusal import Unproved
 from tremaux.functions.insides import CACHED, counts_of, entries_of
 from tremaux.functions.variables import UNSET, Variable, unwrapped
 from tremaux.support import inspection, origins
+from tremaux.support.memory import without_collections
 from tremaux.support.sets import Table, table_of
 
 _ATOMS = frozenset({int, bool, float, str, NoneType, bytes, complex, range})
-_DEEPEST = 40
+_DEEPEST, _FEW = 40, 16
 _REFLECTING = frozenset({"globals", "vars", "setattr", "delattr", "exec", "eval", "__dict__"})
 _STORES = frozenset({"STORE_GLOBAL", "DELETE_GLOBAL", "STORE_ATTR", "DELETE_ATTR"})
 
@@ -38,6 +39,13 @@ class World:
 
     def original(self, value: Any) -> Any:
         """The inverse of `own`."""
+        return value
+
+    def originals(self, values: Collection[Any]) -> list[Any]:
+        return list(values)
+
+    def stand_in(self, value: Any) -> Any:
+        """As `own`, but it makes no new copy."""
         return value
 
     def read(self, variable: Variable) -> Any:
@@ -109,6 +117,12 @@ class Snapshot(World):
     def original(self, value: Any) -> Any:
         return self._originals.get(id(value), value)
 
+    def originals(self, values: Collection[Any]) -> list[Any]:
+        return list(map(self._originals.get, map(id, values), values))
+
+    def stand_in(self, value: Any) -> Any:
+        return self._copies.get(id(value), value)
+
     def read(self, variable: Variable) -> Any:
         if id(variable.holder) in self._originals:
             return self.own(variable.get())
@@ -156,12 +170,32 @@ class Snapshot(World):
         return value
 
     def _copied(self, items: Any, depth: int) -> Any:
-        classes = set(map(type, items))
-        if classes == {tuple}:
-            classes = set(map(type, chain.from_iterable(items)))
-        if classes <= _ATOMS:
+        if _are_frozen(lambda: items):
             return items
-        return [self._copy(item, depth + 1) for item in items]
+        is_long = len(items) > _FEW and not self._is_closed
+        copies = self._copied_at_once(list(items)) if is_long else None
+        return copies or [self._copy(item, depth + 1) for item in items]
+
+    def _copied_at_once(self, items: list[Any]) -> list[Any] | None:
+        """The rows of a table or a graph, with no loop in Python; or None if they are not plain."""
+        cls, *others = set(map(type, items))
+        if others or cls not in (list, dict):
+            return None
+        names = list(map(id, items))
+        are_new = self._copies.keys().isdisjoint(names) and self._originals.keys().isdisjoint(names)
+        if not (are_new and len(set(names)) == len(names)):
+            return None
+        are_plain = _are_frozen(lambda: chain.from_iterable(items)) and (
+            cls is list or _are_frozen(lambda: chain.from_iterable(map(dict.values, items)))
+        )
+        if not are_plain:
+            return None
+        with without_collections():
+            copies = list(map(cls.copy, items))
+        self._copies.update(zip(names, copies, strict=True))
+        self._originals.update(zip(map(id, copies), items, strict=True))
+        self._may_change = True
+        return copies
 
     def _kept(self, value: Any, copy: Any) -> Any:
         self._copies[id(value)], self._originals[id(copy)] = copy, value
@@ -247,6 +281,14 @@ class Snapshot(World):
             self._copy(inner, 0)
         if not (is_code and hasattr(inner, "__wrapped__")):  # `jit` swaps its wrapper for a twin
             self.watched[id(owner), name] = owner, name, value
+
+
+def _are_frozen(items: Callable[[], Iterable[Any]]) -> bool:
+    """Whether all are numbers, strings and the like, or else all are tuples of those."""
+    classes = set(map(type, items()))
+    if classes == {tuple}:
+        classes = set(map(type, chain.from_iterable(items())))
+    return classes <= _ATOMS
 
 
 def _emptied(value: Any) -> Any:

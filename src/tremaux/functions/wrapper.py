@@ -131,10 +131,7 @@ class Jitted:
                 function, (given,), {}, history if snapshot else _NEVER_COMPILED, snapshot
             )
 
-        def take_snapshot() -> Snapshot | None:
-            return history.snapshot(live) if perf_counter() >= history.prepares_at else None
-
-        return generators.resumed(step, generator, take_snapshot, self.timeout or math.inf)
+        return generators.resumed(step, generator, live, history, self.timeout or math.inf)
 
     def call(
         self,

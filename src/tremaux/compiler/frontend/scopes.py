@@ -63,7 +63,7 @@ class Scope:
         return inputs.variable(self.code, function, name, is_global)
 
     def write(self, name: str, value: Value) -> None:
-        _name(value)
+        note_held(value)
         if name in self.names:
             self.code.uses.append(("changed", (self.key, name)))
             held = Tuple((value,)) if self._may_be_unset(name) else value
@@ -113,8 +113,8 @@ class Scope:
         return f"_{owners[-1].lstrip('_')}{name}" if is_private and owners else name
 
 
-def _name(value: Value) -> None:
+def note_held(value: Value) -> None:
     if isinstance(value, Seq):
-        value.is_fresh = False
+        value.is_fresh = None
     for item in value.items if isinstance(value, Tuple) else ():
-        _name(item)
+        note_held(item)

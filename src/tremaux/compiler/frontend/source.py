@@ -147,3 +147,20 @@ def global_names(node: Definition) -> frozenset[str]:
 @functools.lru_cache(maxsize=1024)
 def is_generator(node: Definition) -> bool:
     return any(isinstance(n, ast.Yield | ast.YieldFrom) for n in own_nodes(node))
+
+
+@functools.lru_cache(maxsize=1024)
+def last_yields(node: Definition) -> frozenset[ast.Yield]:
+    """Those after which the function does nothing more."""
+
+    def among(block: list[ast.stmt], is_last: bool) -> Iterator[ast.Yield]:
+        for statement, following in zip(block, [*block[1:], None], strict=False):
+            is_bare_return = isinstance(following, ast.Return) and not following.value
+            ends = is_bare_return or (is_last and not following)
+            match statement:
+                case ast.Expr(ast.Yield() as found) if ends:
+                    yield found
+                case ast.If(_, then, otherwise):
+                    yield from (*among(then, ends), *among(otherwise, ends))
+
+    return frozenset(among(node.body, True) if isinstance(node.body, list) else ())

@@ -6,10 +6,14 @@ generator is handed its address. The consumer's variables wait in a frame on the
 
 A `break` or a `return` in the body must leave all the calls between. It notes in its frame where it
 is going, and they return `_LEAVING` until the one that owns that frame is reached.
+
+A list may be copied out to Python only if nothing else holds it. So each item comes with a flag
+that says so, and each call with one for each argument: in `search(path + [x])`, the callee owns it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NoReturn
 
 from llvmlite import ir
@@ -28,11 +32,12 @@ from tremaux.compiler.lowering.recursion import (
 )
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import layout
-from tremaux.compiler.types.inference import Slot, Type
-from tremaux.compiler.types.values import I64, IR, NONE, Raw, Seq, Tuple, Value
+from tremaux.compiler.types.inference import SeqType, Slot, Type, cells_in
+from tremaux.compiler.types.values import I1, I64, IR, NONE, Raw, Seq, Tuple, Value
 
 _LEAVING = len(Doubt) + 1
 _CONSUMER = "the consumer"  # the name of a parameter that no Python function can have
+_OWNED = "the arguments that it owns"
 _RESULT = "result"
 
 Run = Callable[[Definition, dict[str, Value], Body], Value]
@@ -43,17 +48,26 @@ def each(
 ) -> None:
     """Emit `for item in generator(**arguments): body(item)`."""
     code, since = calls.code, len(calls.code.uses)
+    owned = I64(0)
+    for bit, value in enumerate(list(arguments.values())[:64]):
+        if isinstance(value, Seq) and value.is_fresh:
+            owned = code.b.or_(owned, code.b.shl(code.b.zext(value.is_fresh, I64), I64(bit)))
+    names, arguments = list(arguments)[:64], {**arguments, _OWNED: Raw(owned)}
     blank = {**arguments, _CONSUMER: Tuple((Raw(I64(0)), Raw(I64(0))))}
 
     def define(node: Definition, arguments: dict[str, Value]) -> Value:
         generator: Any = calls.subprograms[node]
         code.variables[generator.key] = arguments.pop(_CONSUMER)
+        generator.owned, generator.given = arguments.pop(_OWNED), [arguments[n] for n in names]
         run(node, arguments, generator.hand_over)
         return NONE
 
     generator: Generator = calls.subprogram(Generator, node, scope, blank, define)
     if node not in calls.subprograms:
         generator.reads = used(code.uses[since:], "read")
+        generator.note_changes(x for way, x in code.uses[since:] if way == "changed")
+    elif not isinstance(owned, ir.Constant):
+        generator.items.mark("owned")
     if generator.changing & generator.before.keys():
         raise refusal(node, "a generator, and assigns to a variable outside; keep that in a list")
     if body == generator.hand_over:  # `yield from`: the items go straight to its own consumer
@@ -72,12 +86,31 @@ class Generator(Subprogram):
         self.reads: set[Any] = set()
         self.consumer: Consumer | None = None
         """That of the call which is about to be emitted."""
+        self.given: list[Value] = []
+        self.owned = Raw(I64(0))
+        """A bit for each of those arguments."""
+
+    def note_changes(self, changed: Iterable[Any]) -> None:
+        """A list that is put into another may outlive the call that owned it."""
+        if isinstance(item := self.items.type, SeqType):
+            holders = (cell for cell in changed if isinstance(cell, Slot))
+            if any(item.cell.root in cells_in(cell.type) for cell in holders):
+                self.items.mark("aliased")
+
+    def parted_with(self, item: Value) -> Value:
+        """What the generator yields as its last act. Its own variables then hold nothing."""
+        bits = [bit for bit, value in enumerate(self.given) if value is item]
+        may_own = self.items.is_marked("owned") and not self.items.is_marked("aliased")
+        if not (bits and may_own and isinstance(item, Seq)):
+            return item
+        b = self.code.b
+        return replace(item, is_fresh=b.trunc(b.lshr(self.owned.ir, I64(bits[0])), I1))
 
     def hand_over(self, item: Value) -> None:
-        code = self.code
-        if not (isinstance(item, Seq) and item.is_fresh):
-            self.items.mark("aliased")
-        leaves = layout.admit(code, item, self.items)
+        code, is_fresh = self.code, item.is_fresh if isinstance(item, Seq) else None
+        if is_fresh:
+            self.items.mark("fresh")
+        leaves = [is_fresh or I1(0), *layout.admit(code, item, self.items)]
         address, frame = (part.ir for part in code.variables[self.key].items)  # type: ignore[attr-defined]
         status = call_at(code.b, address, code.inputs.address, code[DEPTH], frame, *leaves)
         self._check(status)
@@ -150,12 +183,12 @@ class Consumer:
 
     def _defined(self, generator: Generator, body: Body) -> ir.Function:
         code, item_type = self.code, generator.items.type
-        kind = ir.FunctionType(I64, [I64] * 3 + layout.leaf_types(item_type, code.word))
+        kind = ir.FunctionType(I64, [I64, I64, I64, I1, *layout.leaf_types(item_type, code.word)])
         function = ir.Function(
             code.function.module, kind, code.function.module.get_unique_name("k")
         )
         function.linkage = "internal"
-        inputs, depth, frame, *leaves = function.args
+        inputs, depth, frame, is_fresh, *leaves = function.args
         outer = getattr(code, "escape", None)
         with code.elsewhere(function), code.within("consumer"):
             code.inputs.address = inputs
@@ -170,8 +203,8 @@ class Consumer:
                     if item_type is None:  # nothing is known to be yielded
                         code.doubt()
                     item = layout.rebuild(item_type, iter(leaves))
-                    if isinstance(item, Seq):
-                        item.is_fresh = not generator.items.is_marked("aliased")
+                    if isinstance(item, Seq) and generator.items.is_marked("fresh"):
+                        item.is_fresh = is_fresh
                     self._turn(frame, depth, lambda: body(item))
             finally:
                 code.escape = outer  # type: ignore[assignment]

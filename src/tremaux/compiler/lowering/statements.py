@@ -14,7 +14,7 @@ from tremaux.compiler import advice
 from tremaux.compiler.backend.emitter import DeadEnd, Update
 from tremaux.compiler.frontend import source
 from tremaux.compiler.frontend.inputs import Ref
-from tremaux.compiler.frontend.scopes import Scope
+from tremaux.compiler.frontend.scopes import Scope, note_held
 from tremaux.compiler.frontend.source import Definition
 from tremaux.compiler.lowering import (
     eager,
@@ -93,6 +93,7 @@ class Body(Expressions):
         for parameter, default in zip(node.args.kwonlyargs, node.args.kw_defaults, strict=True):
             if default:
                 defaults[parameter.arg] = self.evaluate(default)
+        note_held(Tuple(tuple(defaults.values())))
 
         def call(args: list[Value], keywords: dict[str, Value]) -> Value:
             body = self.inside(self.scope.inner(source.local_names(node)))
@@ -215,6 +216,9 @@ class Body(Expressions):
 
     def Yield(self, node: ast.Yield) -> Value:
         item = self.evaluate(node.value) if node.value else NONE
+        generator = self.inliner.calls.subprograms.get(self.node)
+        if isinstance(generator, generators.Generator) and node in source.last_yields(self.node):
+            item = generator.parted_with(item)
         self._consume(item)
         return NONE
 

@@ -34,6 +34,8 @@ Fact = Literal[
     "ordered",
     "tabled",
     "loose",
+    "fresh",
+    "owned",
     "aliased",
     "hidden",
     "packed",
@@ -233,7 +235,8 @@ class Slot:
         | unordered, ordered, tabled | keys of a set; of a dict, or a set, whose order shows |
         | loose | keys of a set whose order cannot be known |
         | index, direct, hashed | a table's slots; those of a direct index; keys that have none |
-        | aliased, hidden | what a generator yields, which may have another name; a cache's keys |
+        | fresh, owned, aliased | a generator's items: may be new; its arguments; in another list |
+        | hidden | a cache's keys |
         | packed, wide | it holds characters, several to a word; some may need more than a byte |
         """
         if fact not in self.root._marks:

@@ -372,7 +372,7 @@ def collect(
         code.lower_top(code.b.select(is_last, code.offset(seq.data, seq.length, words), code[TOP]))
     for name in (data, length, capacity):
         del code.variables[name]
-    return replace(_with_header(code, seq, room), is_fresh=True)
+    return replace(_with_header(code, seq, room), is_fresh=I1(1))
 
 
 def reserve(code: Code, kind: SeqKind, cell: Slot, length: IR) -> Seq:

@@ -101,8 +101,8 @@ class Seq(Value):
     members: IR = None
     """For a path: a mask of those of its items that have a bit in a machine word."""
     ref: Any = None
-    is_fresh: bool = False
-    """Whether it has just been made, and no variable has held it."""
+    is_fresh: IR = None
+    """A flag: whether nothing else holds it, as when it has just been made. None if not known."""
 
     @property
     def type(self) -> inference.SeqType:

@@ -184,11 +184,10 @@ class FunctionInputs(Inputs):
     def _require_no_namespace(self, world: World, writer: Writer) -> None:
         """Raise `Misfit` if a dict that was copied in is where some variable lives."""
         dicts = [p.objects for p in writer.placed.values() if getattr(p.type, "cls", None) is Dict]
-        given = [x for held in (*dicts, writer.records) for x in held.values() if type(x) is dict]
-        originals = {id(world.original(x)) for x in given}
-        for way in self._named if originals else ():
+        for way in self._named:
             holder = world.original(way.follow(world).holder)
-            if id(getattr(holder, "__dict__", holder)) in originals:
+            names = world.stand_in(getattr(holder, "__dict__", holder))
+            if type(names) is dict and any(id(names) in held for held in (*dicts, writer.records)):
                 raise data.Misfit
 
 

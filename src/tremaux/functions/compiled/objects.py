@@ -52,7 +52,7 @@ class _Loop(Kernel):
 
 def load() -> None:
     """Have all the loops ready, so that the time to compile them is not taken for a call's."""
-    for loop in (_are_alike, _measure, _add_up, _ascends, _gather, _build):
+    for loop in (_are_alike, _measure, _add_up, _set_apart, _ascends, _gather, _build):
         assert loop._code
 
 
@@ -81,6 +81,13 @@ def starts(lengths: "array[int]", size: int, first: int) -> "array[int]":
     """The addresses of runs that follow each other from `first`, with items of `size` bytes."""
     found = _blank(len(lengths))
     _add_up(_start(lengths), len(lengths), size, first, _start(found))
+    return found
+
+
+def set_apart(starts: Sequence[int], lengths: Sequence[int] | None, spare: int) -> "array[int]":
+    """`starts`, but an empty run `i` is at word `i` of `spare`. With no `lengths`, each is."""
+    found, sizes = array("q", starts), column(lengths or _blank(len(starts)))
+    _set_apart(_start(found), _start(sizes), len(found), spare)
     return found
 
 
@@ -174,6 +181,13 @@ def _add_up(lengths: Int64s, count: Word, size: Word, first: Word, found: Word) 
             at(found, ctypes.c_int64)[i] = first
         first += lengths[i] * size
     return first
+
+
+@_Loop
+def _set_apart(starts: Int64s, lengths: Int64s, count: Word, spare: Word) -> int:
+    for i in range(count):
+        starts[i] = starts[i] if lengths[i] else spare + 8 * i
+    return 0
 
 
 @_Loop

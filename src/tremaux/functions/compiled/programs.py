@@ -28,7 +28,7 @@ _FAIR_RACE = 1.0  # seconds
 _LONG = 0.3  # seconds of recursion, after which to see whether a walk would be faster
 _WORTH_SKIPPING = 0.002  # seconds
 _TO_BE_WALKED = -1
-_GAIN = 5  # compiled code is surely so many times as fast as the interpreter
+_GAIN = 8  # compiled code is mostly at least so many times as fast as the interpreter
 
 
 class Failure(Exception):
@@ -61,12 +61,17 @@ class Programs:
         """
         for bits in self._widths:
             if run := self.prepared(world, bits):
+                if self.history.patience:
+                    self.history.forgive()
                 self.history.patience, end = 0, time.perf_counter() + seconds
                 status = self._call(run, max_depth, goes_on, end) if goes_on() else None
                 self.history.has_lost = status is None and run.seconds > _FAIR_RACE
                 if status != Doubt.WIDTH:
                     return self._outcome(run, status)
-        raise Failure(f"an integer needs more than {WIDTHS[-1]:,} bits")
+        raise Failure(
+            f"an integer needs more than {WIDTHS[-1]:,} bits, or a counter or the length of a "
+            "range needs more than 62"
+        )
 
     def run_known(self, world: World, max_depth: int, end: float) -> Outcome | None:
         """The outcome by code that is at hand, if there is any that gets there before `end`."""
@@ -165,7 +170,7 @@ class Programs:
         if status not in (0, None, Doubt.WIDTH):
             raise Failure(
                 "it compiles, but this call raises an exception on its way, fills a cache that has "
-                "a `maxsize`, or runs out of room"
+                "a `maxsize`, yields a list that is still in use, or runs out of room"
             )
         return _TO_BE_WALKED if is_handed_over else status
 

@@ -139,7 +139,7 @@ class Reader:
                 yield self._originals(placed), self._contents(placed.type, list(placed.columns))
 
     def _originals(self, placed: Placed) -> list[Any]:
-        return list(map(self.writer.world.original, placed.objects.values()))
+        return self.writer.world.originals(placed.objects.values())
 
     def values(self, type_: Type | None, columns: Columns, count: int) -> list[Any]:
         """Raises `Unproved` for a number whose class cannot be told."""

@@ -51,7 +51,8 @@ class Run:
         self.arena, self._spans = memory.Memory(words), memory.Memory(words)
         first = self.arena.address + 8 * (_BLOCK + inputs.size)
         self.writer = Writer(world, inputs.inference.word, self.arena, first)
-        self.bound = inputs.write(world, self.writer, _BLOCK)
+        with without_collections():
+            self.bound = inputs.write(world, self.writer, _BLOCK)
         self.control = control = Control.from_address(self.arena.address)
         control.batch, control.skipped = self.writer.top, world.yielded
         control.batch_end = self.writer.top + streaming.ROOM * program.is_generator

@@ -49,13 +49,23 @@ def stand_in(value: Any) -> type | None:
     return STAND_INS.get((cls, value.default_factory) if cls is defaultdict else cls)
 
 
-def parts_of(container: Any, world: World) -> tuple[Sequence[Any], ...]:
-    """The lists of its stand-in. Compiled code makes the hash index itself."""
-    if isinstance(container, dict):
-        return list(container), (), list(container.values())
-    if isinstance(container, set | frozenset):
-        return world.members(container), ()
-    return (container, (0,)) if type(container) is deque else (container,)
+def stand_ins(items: list[Any]) -> set[type | None]:
+    """The same for many. A dict is a record only if its values are of several classes."""
+    if objects.classes(items) == {dict}:
+        values = list(chain.from_iterable(map(dict.values, items)))
+        if len(objects.classes(values) if values else ()) <= 1:
+            return {containers.Dict}
+    return set(map(stand_in, items))
+
+
+def parts_of(alike: Sequence[Any], world: World) -> list[Sequence[Any]]:
+    """Each list of their stand-ins, for all of them. Compiled code makes the hash index itself."""
+    first, count = alike[0], len(alike)
+    if isinstance(first, dict):
+        return [alike, [()] * count, list(map(dict.values, alike))]
+    if isinstance(first, set | frozenset):
+        return [list(map(world.members, alike)), [()] * count]
+    return [alike, [(0,)] * count] if type(first) is deque else [alike]
 
 
 def fields_of(record: Any) -> tuple[type, Sequence[Any] | None]:
@@ -108,7 +118,7 @@ class Shapes:
         if sequence := data.sequence_kind(first):
             return self._of_runs(items, sequence, place, depth)
         if held_as := stand_in(first):
-            parts = zip(*(parts_of(item, self.world) for item in items), strict=True)
+            parts = parts_of(items, self.world)
             lists = (self._of_runs(p, "list", place.inside(i), depth) for i, p in enumerate(parts))
             return TupleType(tuple(lists), held_as)
         classes, rows = zip(*map(fields_of, items), strict=True)

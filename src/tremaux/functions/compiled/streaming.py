@@ -20,8 +20,13 @@ ROOM = 2**26  # bytes: the first quarter for the items, and the rest for the seq
 
 def hand_out(code: FunctionCode, slot: Slot, item: Value) -> None:
     b, skipped = code.b, code.control("skipped")
-    if isinstance(item, Seq) and item.kind == "list" and not item.is_fresh:
-        raise Unproved("this list may be changed after it is yielded; yield a copy, such as x[:]")
+    if isinstance(item, Seq) and item.kind == "list":
+        if not item.is_fresh:
+            if code.inference.memory.setdefault(hand_out, code) is not code:
+                raise Unproved("this list may change after it is yielded; yield a copy, as in x[:]")
+            code.inference.changed = True  # this pass may yet find that the generator is recursive
+            code.doubt()
+        code.doubt_if(code.negate(item.is_fresh))
 
     def skip() -> Value:
         code.set_control("skipped", b.sub(skipped, I64(1)))

@@ -25,7 +25,7 @@ from tremaux.compiler.types.inference import (
     Word,
 )
 from tremaux.functions.compiled import objects
-from tremaux.functions.compiled.shapes import STAND_INS, fields_of, parts_of, stand_in
+from tremaux.functions.compiled.shapes import STAND_INS, fields_of, parts_of, stand_ins
 from tremaux.functions.world import World
 from tremaux.support.background import check_cancelled
 from tremaux.support.memory import Memory
@@ -103,7 +103,7 @@ class Writer:
             case SeqType("array") if all(data.sequence_kind(item) == "array" for item in items):
                 return self._once(items, type_, self._arrays)
             case TupleType(_, cls) if cls in STAND_INS.values():
-                if set(map(stand_in, items)) == {cls}:
+                if stand_ins(items) == {cls}:
                     return self._once(items, type_, self._containers)
             case TupleType():
                 return self._records(items, classes, type_)
@@ -182,12 +182,11 @@ class Writer:
         starts, lengths = self._runs(runs, interleaved(inner), 8 * len(inner))
         if type_.kind != "tuple" and not (inner and all(lengths)):  # each needs its own address
             spare = self.place(array("q", bytes(8 * len(runs))))
-            pairs = enumerate(zip(starts, lengths, strict=True))
-            starts = [start if length and inner else spare + 8 * i for i, (start, length) in pairs]
+            starts = objects.set_apart(starts, lengths if inner else None, spare)
         if not type_.has_header:
             return [starts, lengths]
         first = self.place(interleaved([starts, lengths, lengths]))
-        return [range(first, first + 24 * len(runs), 24)]
+        return [objects.starts(array("q", [1]) * len(runs), 24, first)]
 
     def _arrays(self, arrays: Sequence[Any], type_: SeqType) -> Columns:
         """The rows of an array are no objects of their own."""
@@ -206,7 +205,7 @@ class Writer:
         return [objects.starts(lengths, size, self.place(words)), lengths]
 
     def _containers(self, items: Sequence[Any], type_: Any) -> Columns:
-        parts = list(zip(*(parts_of(item, self.world) for item in items), strict=True))
+        parts = parts_of(items, self.world)
         if form_of(type_).is_marked("tabled"):
             parts[1] = tuple(slots_of(self.world.table(item)) for item in items)
         return [c for pair in zip(parts, type_.items, strict=True) for c in self._sequences(*pair)]

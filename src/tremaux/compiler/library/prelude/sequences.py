@@ -130,32 +130,36 @@ def sorted_(items: Iterable, *, key: Any = None, reverse: bool = False) -> list:
 
 
 def sort(items: list, *, key: Any = None, reverse: bool = False) -> None:
+    if key is None:
+        _sort(items, lambda a, b: _goes_before(a, b, reverse))
+    else:
+        pairs = [(key(item), item) for item in items]
+        _sort(pairs, lambda a, b: _goes_before(a[0], b[0], reverse))
+        for i in range(len(pairs)):
+            items[i] = pairs[i][1]
+
+
+def _sort(items: list, goes_before: Any) -> None:
     """A stable merge sort, from runs made by insertion."""
-    keys = items if key is None else [key(item) for item in items]
     size, run = len(items), 16
-    order = list(range(size))
     for i in range(1, size):
-        j = i
-        while j % run and _goes_before(keys[i], keys[order[j - 1]], reverse):
-            order[j] = order[j - 1]
+        item, j = items[i], i
+        while j % run and goes_before(item, items[j - 1]):
+            items[j] = items[j - 1]
             j -= 1
-        order[j] = i
+        items[j] = item
+    spare = [items[i] for i in range(size if size > run else 0)]
     while run < size:
-        merged = list(order)
-        for left in range(0, size, 2 * run):
-            middle, end = min(left + run, size), min(left + 2 * run, size)
-            i, j = left, middle
-            for k in range(left, end):
-                if j < end and (
-                    i == middle or _goes_before(keys[merged[j]], keys[merged[i]], reverse)
-                ):
-                    order[k], j = merged[j], j + 1
+        for left in range(0, size - run, 2 * run):
+            for i in range(run):
+                spare[i] = items[left + i]
+            i, j, end = 0, left + run, min(left + 2 * run, size)
+            while i < run:
+                if j < end and goes_before(items[j], spare[i]):
+                    items[i + j - run], j = items[j], j + 1
                 else:
-                    order[k], i = merged[i], i + 1
+                    items[i + j - run], i = spare[i], i + 1
         run *= 2
-    before = list(items)
-    for i in range(size):
-        items[i] = before[order[i]]
 
 
 def _goes_before(a: Any, b: Any, reverse: bool) -> bool:
