@@ -184,6 +184,10 @@ class Emitter:
     def is_zero(self, value: IR) -> IR:
         return self.b.icmp_unsigned("==", value, value.type(0))
 
+    def shifted(self, name: str, x: IR, by: IR, too_far: IR) -> IR:
+        """`shl` or `lshr`; but 0 if `too_far`, which says that `by` is at least the width."""
+        return self.b.select(too_far, x.type(0), getattr(self.b, name)(x, by))
+
     def resize(self, value: IR, type_: ir.IntType, signed: bool = False) -> IR:
         if value.type.width > type_.width:
             return self.b.trunc(value, type_)

@@ -13,6 +13,7 @@ from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types.inference import Inference, Slot, is_kept_on_lanes
 from tremaux.compiler.types.values import I64, IR
 
+SHIFT = "llvm.lanes."  # and `shl` or `lshr`. Vector instructions give 0 past the width
 ALLOCATE = "allocate"
 READ_LENGTH, READ_ITEMS = "read_length", "read_items"
 WRITE_LENGTH, WRITE_ITEMS = "write_length", "write_items"
@@ -67,6 +68,11 @@ class LaneCode(Code):
         finally:
             self._region = None
 
+    def shifted(self, name: str, x: IR, by: IR, too_far: IR) -> IR:
+        if isinstance(too_far, ir.Constant) or x.type.width != self.word.bits:
+            return super().shifted(name, x, by, too_far)
+        return call(self.b, SHIFT + name, x.type, x, by)
+
     def noted(self, access: IR) -> IR:
         if self._region:
             self.regions[access] = self._region
@@ -95,3 +101,4 @@ class ThreadCode(LaneCode):
     lacks: ClassVar[dict[Ability, str]] = dict.fromkeys(
         ("calls", "addresses", "loops", "lists"), "its threads"
     )
+    shifted = Code.shifted

@@ -127,6 +127,17 @@ class Lanes:
         quotient = self.defined(to_int(b.fdiv(to_float(x, doubles), to_float(y, doubles)), x.type))
         return quotient if name.endswith("div") else b.sub(x, b.mul(quotient, y))
 
+    def shifted(self, name: str, x: IR, by: IR) -> IR:
+        """`shl` or `lshr` of a scalar or a vector, which gives 0 past the width."""
+        b, width = self.code.b, (x.type.element if is_vector(x) else x.type).width
+        way, size = "psllv" if name == "shl" else "psrlv", "d" if width == 32 else "q"
+        if is_vector(x) and has_feature("avx2"):
+            kind = "avx512" if has_feature("avx512f") else "avx2"
+            return call(b, f"llvm.x86.{kind}.{way}.{size}.{width * self.count}", x.type, x, by)
+        limit = ir.IntType(width)(width)
+        too_far = b.icmp_unsigned(">=", by, self.splat(limit) if is_vector(x) else limit)
+        return b.select(too_far, x.type(None), getattr(b, name)(x, by))
+
     def lowest_position(self, mask: IR) -> IR:
         """AVX2 cannot count zeros, but a power of two as a float shows them in its exponent."""
         if has_feature("avx512f") or not has_feature("avx2"):

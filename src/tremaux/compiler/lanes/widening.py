@@ -19,6 +19,7 @@ from tremaux.compiler.lanes.scalar import (
     CHECK_LENGTH,
     READ_ITEMS,
     READ_LENGTH,
+    SHIFT,
     WRITE_ITEMS,
     WRITE_LENGTH,
 )
@@ -356,6 +357,8 @@ class Widening(Lanes):
         if name in (READ_ITEMS, WRITE_ITEMS, CHECK_ITEMS):
             return self._transfer(call, mask)
         family, args = name.split(".")[1], [self._as_held(call, arg) for arg in args]
+        if name.startswith(SHIFT):
+            return self.shifted(name.removeprefix(SHIFT), *args)
         if family == "cttz" and call in self.varying:
             return self.lowest_position(args[0])
         if family in ("abs", "cttz", "ctlz"):

@@ -218,13 +218,16 @@ def _shift_left(code: Emitter, a: Int, k: Int) -> Int:
     if k.power is not None and a.constant is not None and word.holds(lo, hi):
         return Int(b.mul(code.resize(k.power, x.type), x), lo, hi)
     too_far = compare(code, ">=", k, constant(width))
-    result = b.select(too_far, x.type(0), b.shl(x, by))
+    result = code.shifted("shl", x, by, too_far)
     if word.holds(lo, hi):
         return Int(result, lo, hi)
     unsigned = a.lo >= 0 and word.bits <= 64
     wraps = too_far
     if not (unsigned and a.constant == 1):
-        back = (b.lshr if unsigned else b.ashr)(result, b.and_(by, x.type(width - 1)))
+        if unsigned and code.runs_on_lanes:
+            back = code.shifted("lshr", result, by, too_far)
+        else:
+            back = (b.lshr if unsigned else b.ashr)(result, b.and_(by, x.type(width - 1)))
         wraps = code.either(_outside(code, a, unsigned), b.icmp_unsigned("!=", back, x))
     return Int(result, lo, hi, INT, wraps, unsigned)
 
@@ -239,7 +242,7 @@ def _shift_right(code: Emitter, a: Int, k: Int) -> Int:
     too_far = compare(code, ">=", k, constant(width))
     if a.lo < 0:
         return bounded(code, b.ashr(x, b.select(too_far, x.type(width - 1), by)), lo, hi)
-    return bounded(code, b.select(too_far, x.type(0), b.lshr(x, by)), lo, hi)
+    return bounded(code, code.shifted("lshr", x, by, too_far), lo, hi)
 
 
 def needs_long_division(code: Emitter, a: Int, d: Int) -> bool:

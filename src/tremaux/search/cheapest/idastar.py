@@ -6,9 +6,10 @@ can be chosen by how fast the tree grows.
 """
 
 import math
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ from tremaux.support.plain import from_json, to_json
 PROBED_NODES, ENOUGH = 20_000, 100  # to find states beyond a threshold, and how many are wanted
 LEAST_GROWTH, MOST_GROWTH = 2, 16  # from one pass to the next
 QUICKEST = 1e8  # nodes of a pass for each second that the next, which is larger, is sure to take
+SHORT_PASS = 0.015  # seconds of a pass, below which the next would not repay its threads
 FIRST_PASS, BLOWN_UP = 2**22, 64  # nodes, and the growth, after which A* gets a turn
 
 
@@ -179,14 +181,15 @@ class Thresholds:
 
 def cheapest(bounds: Bounds, options: Options, deadline: Deadline, rival: Rival) -> Solution | None:
     plan = _saved_plan(options) or Thresholds(bounds.lower if bounds.lower > -math.inf else 0)
-    most_nodes = 0.0
+    most_nodes = seconds = 0.0
     with partial_as(lambda _: bounds.solution):
         while not rival.is_over:
             ceiling = bounds.solution.cost if bounds.solution else bounds.upper
             plan.threshold = min(plan.threshold, ceiling)
             most_nodes = max(most_nodes, BLOWN_UP * plan.nodes, FIRST_PASS)
+            began, is_short, seconds = time.perf_counter(), 0 < seconds < SHORT_PASS, 0.0
             try:
-                trail, nodes = _pass(bounds, plan, options, deadline, most_nodes)
+                trail, nodes = _pass(bounds, plan, options, deadline, most_nodes, is_short)
             except OddCost as odd:
                 (bounds.costs.of_step if odd.args[1:] else bounds.costs.heuristic)(*odd.args)
                 plan.is_acyclic, plan.serial = True, plan.serial + 1
@@ -198,6 +201,7 @@ def cheapest(bounds: Bounds, options: Options, deadline: Deadline, rival: Rival)
             else:
                 if trail is not None:
                     return bounds.costs.solution_at(trail)
+                seconds = time.perf_counter() - began
                 bounds.raise_to(plan.threshold)
                 if (
                     plan.threshold >= ceiling
@@ -214,7 +218,12 @@ def cheapest(bounds: Bounds, options: Options, deadline: Deadline, rival: Rival)
 
 
 def _pass(
-    bounds: Bounds, plan: Thresholds, options: Options, deadline: Deadline, most_nodes: float
+    bounds: Bounds,
+    plan: Thresholds,
+    options: Options,
+    deadline: Deadline,
+    most_nodes: float,
+    is_short: bool,
 ) -> tuple[Sequence[int] | None, int]:
     """The trail of the first of the cheapest solutions within the threshold, and the work done."""
     hooks = bounds.costs.hooks
@@ -231,8 +240,9 @@ def _pass(
         totals.append(_Saved(walk, plan, bounds.upper, most_nodes))
         return totals[-1]
 
+    settings = replace(settings_of(options), workers=1) if is_short else settings_of(options)
     try:
-        found = asking.answer(walk, settings_of(options), deadline, total_of)
+        found = asking.answer(walk, settings, deadline, total_of)
     except Timeout as timeout:
         if timeout.partial:
             bounds.offer(timeout.partial.trail)

@@ -1,6 +1,9 @@
 """Where the threads of all sites meet at the end of a round, so that they need no new orders."""
 
+import time
 from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from threading import Condition
 
@@ -8,6 +11,7 @@ HAS_EXPLORED, MUST_STOP = 1, 2
 """The bits of a vote."""
 ROLL_CALL = -1
 """In the place of a depth: the vote by which a thread says that it has begun the slice."""
+MOST_OVERTIME = 0.2  # seconds
 Place = tuple[str, int, int]
 """Who meets, "threads" or "sites"; the serial number of a slice; and the depth of a round."""
 
@@ -24,6 +28,24 @@ class Barrier:
     def __init__(self) -> None:
         self._votes: dict[Place, list[int]] = defaultdict(list)
         self._changed = Condition()
+        self._behind: set[int] = set()
+        """The threads that have not yet seen that their slice is over."""
+
+    @contextmanager
+    def working(self, thread: int, deadline: float) -> Iterator[Callable[[], bool]]:
+        """Gives a test of whether to stop. While another thread is held up, as when its table
+        grows, this one works on: the next slice could not begin in any case."""
+
+        def is_time_up() -> bool:
+            if (late := time.perf_counter() - deadline) > 0:
+                self._behind.discard(thread)
+            return late > (MOST_OVERTIME if self._behind else 0)
+
+        self._behind.add(thread)
+        try:
+            yield is_time_up
+        finally:
+            self._behind.discard(thread)
 
     def vote(self, place: Place, vote: int) -> tuple[int, int]:
         """Returns how many have voted there, and all the bits of their votes."""

@@ -255,15 +255,16 @@ class Site:
                 self._begin_round(depth)
         hand = self._aimed(thread, depth + 1)
         hand.prepare(terms)
-        while not self._is_crowded and not report.is_done:
-            if shard := self._claim(hand, thread):
-                with shard.lock:
-                    self._work_on(shard, hand, report, deadline)
-            elif not self._assist(hand, thread, report):
-                hand.flush()
-                report.is_done = True
-            if time.perf_counter() > deadline or len(report.digests) > 1:
-                break
+        with self._barrier.working(thread, deadline) as is_time_up:
+            while not self._is_crowded and not report.is_done:
+                if shard := self._claim(hand, thread):
+                    with shard.lock:
+                        self._work_on(shard, hand, report, is_time_up)
+                elif not self._assist(hand, thread, report):
+                    hand.flush()
+                    report.is_done = True
+                if is_time_up() or len(report.digests) > 1:
+                    break
         hand.check()
         report.steps = homes.thinned(report.steps)
         report.in_tables = sum(shard.table.size for shard in list(self._shards.values()))
@@ -305,7 +306,9 @@ class Site:
         read = self._taken if layout.is_resident else self.bags.copies
         return Shard(number, self.depth - 1, table, read((layout.serial, SEEN), number))
 
-    def _work_on(self, shard: Shard, hand: Hand, report: Report, deadline: float) -> None:
+    def _work_on(
+        self, shard: Shard, hand: Hand, report: Report, is_time_up: Callable[[], bool]
+    ) -> None:
         layout, is_done = self.layout, False
         while not (is_done or self._is_crowded):
             if shard.depth < self.depth:
@@ -320,7 +323,7 @@ class Site:
             shards = [shard] if self._has_one_each else list(self._shards.values())
             self._absorb_early(hand, shards, self.depth)
             self.bags.relieve()
-            if time.perf_counter() > deadline or shard.depth > self.depth:
+            if is_time_up() or shard.depth > self.depth:
                 break
         if not is_done:
             with self._lock:

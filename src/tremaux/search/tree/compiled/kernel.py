@@ -128,6 +128,8 @@ class WalkKernel(Kernel):
 
     name: ClassVar[str]
     reorders_sets = False
+    fuel_per_second = 0.0
+    """In the last slice of any search."""
 
     def __init__(self, hooks: Hooks, fold: Fold[Any], bits: int) -> None:
         self._twin, self._variant = _TWINS[type(fold)], fold.variant
@@ -178,6 +180,11 @@ class Workspace:
     def __setitem__(self, register: Register, value: int) -> None:
         self.registers.words[register] = value
 
+    def was_left_at(self, task: Any) -> bool:
+        """Whether `task` begins where the last slice here paused."""
+        paused = self.paused
+        return isinstance(paused, Subtrees) and paused.nexts == getattr(task, "nexts", None)
+
     def rest_of(self, task: Subtrees) -> Subtrees:
         """What is left of `task`, from the next and the end that a kernel gave for each level."""
         levels = self.memory["levels"].words[: 2 * self[Register.LEVEL_COUNT]]
@@ -195,7 +202,7 @@ class CompiledEngine(Engine):
         self.inspects_defaults = inputs.inspects_defaults
         self.only_step_writes = kernel.unit.writers <= {"step", "undo"}
         self.reorders_sets = kernel.reorders_sets
-        self._fuel_per_second = 0.0
+        self._fuel_per_second = kernel.fuel_per_second / 4  # this problem may be slower
         self._idle: list[Workspace] = []
         self.busy: set[Workspace] = set()
 
@@ -256,7 +263,8 @@ class CompiledEngine(Engine):
         if space.status < Status.DONE:  # the output is spoilt
             space.memory["output"] = Memory(len(space.memory["output"].words))
         elif space.status == Status.PAUSED and space[Register.FUEL] > fuel // 8:
-            self._fuel_per_second = space[Register.FUEL] / (time.perf_counter() - began + 1e-6)
+            rate = space[Register.FUEL] / (time.perf_counter() - began + 1e-6)
+            self._fuel_per_second = self.kernel.fuel_per_second = rate
         return space.status
 
     @contextmanager

@@ -37,10 +37,12 @@ class OrderedEngine(LaneEngine):
 
     def load(self, task: Subtrees, space: Workspace) -> None:
         out = Walk.from_buffer(space.memory["walk"].bytes)
-        is_paused_here, space.paused = space.paused is task, None
-        if not is_paused_here:
+        is_here, paused, space.paused = space.was_left_at(task), space.paused, None
+        if paused is not task:
             self._load_frames(task, space)
-            out.deepest, out.waiting, out.sized, out.rested = task.height - 1, 0, 0, 0
+            out.deepest, out.waiting = task.height - 1, 0
+            if not is_here:  # else only its end has been cut off, and the guesses still hold
+                out.sized = out.rested = 0
         fuel, out.nodes, out.is_full = space[Register.FUEL], 0, 0
         out.until, out.trip = out.clock + fuel, min(fuel // OVERRUN, TRIP)
         out.room = min(max(fuel // ROUNDS, LEAST_ROOM), ROOM)
