@@ -56,6 +56,8 @@ class Table(Structure):
     offsets       the bits of a slot that hold an entry
     states        how many entries the hash table holds
     most_states   with `most_bytes`, the point at which Python must make room
+    sieve         the address of `sieve_bits` bits. Each is for the short key that spells its
+                  number, and is set only if the table has that key
     rehashed      the entries from here to `end` are not yet in the hash table
     node          the entry to explore next
     layer_end     in a breadth-first search, the entry after the last one at that depth
@@ -64,7 +66,7 @@ class Table(Structure):
 
     _fields_ = (
         *numbers("heap end payload grain slots slot_bits offsets states most_states most_bytes"),
-        *numbers("most_slot_bits rehashed node layer_end"),
+        *numbers("most_slot_bits sieve sieve_bits rehashed node layer_end"),
         ("notes", Pile),
         ("old_notes", Pile),
     )
@@ -232,6 +234,12 @@ def digest_of(key: int, length: int) -> Any:
     while length > 8:
         digest, key, length = _mix(digest ^ load(key, 8)), key + 8, length - 8
     return _mix(digest ^ _tail(key, length)) * 0xD6E8FEB86659FD93
+
+
+def sieve_bit(row: Row, bits: int) -> Any:
+    """That of its key, or `bits` if it has none. No key begins with another, so none share one."""
+    number = _tail(row.key, row.length) if row.length < 8 else bits
+    return number if number < bits else bits
 
 
 def _difference(part: int, key: int, length: int) -> Any:

@@ -23,7 +23,7 @@ from tremaux.support.memory import Memory
 SCRATCH_WORDS, MOST_STAGED = 2**24, 2**20
 HUGE_PAGES = getattr(mmap, "MADV_HUGEPAGE", None)
 WORTH_HUGE_PAGES = 2**21  # bytes
-FEWEST_SLOT_BITS = 10
+FEWEST_SLOT_BITS, SIEVED_SLOT_BITS = 10, 16
 CALL_SECONDS, MOST_FUEL = 0.004, 2**19
 Fields = TypeVar("Fields", bound=ctypes.Structure)
 _DOUBTS = frozenset(Doubt)
@@ -54,7 +54,9 @@ class TableMemory:
     def clear(self) -> None:
         fields = self.fields
         fields.end = fields.node = fields.layer_end = FIRST_ENTRY
-        fields.states = fields.most_bytes = 0
+        fields.states = fields.most_bytes = fields.sieve_bits = 0
+        self._sieve: Memory | None = None
+        """It is so small a part of the quota that it is not counted."""
         fields.notes, fields.old_notes = (_pile(held, 1) for held in self._notes)
         self._new_slots(FEWEST_SLOT_BITS, FIRST_ENTRY)
 
@@ -96,6 +98,9 @@ class TableMemory:
                 bits,
             )
         fields.slots, fields.slot_bits = self._slots.address, bits
+        if bits >= SIEVED_SLOT_BITS and (size := 2 << max(bits, 20)) < self.quota // 32:
+            self._sieve = self._sieve or Memory(self.quota // 32 // 8 + 1, HUGE_PAGES)
+            fields.sieve, fields.sieve_bits = self._sieve.address, 8 * size
         fields.most_states, fields.rehashed = 3 << bits - 2, first_hashed
 
     def payload(self, entry: int, start: int, size: int) -> int:

@@ -1,6 +1,5 @@
 """A thread's work on shards, in machine code. `site.Hand` says what each method does."""
 
-import struct
 from array import array
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -238,7 +237,8 @@ class CompiledHand:
             totals += layers[column + 2 :: 2].tolist()
         if not self.rule.keeps_notes:
             report.samples += self.space.pile("samples")
-        report.steps += struct.iter_unpack("qqq", self.space.pile("edges"))
+        edges = self.space.pile("edges")
+        report.steps += zip(*(homes.thinned(edges[i::3]) for i in range(3)), strict=True)
         self.rule.collect(self.hooks, self.space, table, report.findings)
         return status == DONE
 

@@ -219,7 +219,9 @@ def _take_in(graph: Graph, steps: Steps) -> None:
     unknown, size = _second_stage(graph), work.staged
     known = known_end = unknown + 8 * size
     is_sifted = not steps.forgets or work.shards > 1
-    if is_sifted:
+    if _suits_the_sieve(graph, steps):
+        size = _strain(graph, unknown)
+    elif is_sifted:
         size, known_end = _sift(graph, steps, unknown, known)
         for index in range(size if table.offsets >> FEW_TAG_BITS else word(0)):
             finder.peek_further(_listed(unknown + 8 * index))
@@ -244,6 +246,32 @@ def _take_in(graph: Graph, steps: Steps) -> None:
 
 def _listed(place: int) -> Any:
     return at(word(load(place, 8)), Row)
+
+
+def _suits_the_sieve(graph: Graph, steps: Steps) -> Any:
+    """Whether a row that the table has can simply be dropped, and the keys look short."""
+    if steps.forgets or steps.keeps_notes or (steps.has_notes and not graph.work.is_ordered):
+        return False
+    bits, last = graph.table.sieve_bits, graph.row(graph.work.staged - 1)
+    return tables.sieve_bit(graph.row(0), bits) < bits and tables.sieve_bit(last, bits) < bits
+
+
+def _strain(graph: Graph, unknown: int) -> Any:
+    """List and aim the rows whose bits are not yet set, set those, and return how many they are."""
+    sieve, bits, start = graph.table.sieve, graph.table.sieve_bits, graph.work.stage
+    end, count = start + graph.work.staged * ROW, word(0)
+    for address in range(start, end, ROW):
+        at(address, Row).entry = bit = tables.sieve_bit(at(address, Row), bits)
+        prefetch(sieve + (bit >> 3))
+    for address in range(start, end, ROW):
+        bit = at(address, Row).entry
+        store(unknown + 8 * count, 8, address)
+        count += ~word(load(sieve + (bit >> 3), 1)) >> (bit & 7) & 1
+    for index in range(count):
+        tables.finder(graph.table).aim(row := _listed(unknown + 8 * index))
+        place = sieve + (row.entry >> 3)
+        store(place, 1, load(place, 1) | word(row.entry < bits) << (row.entry & 7))
+    return count
 
 
 def _sift(graph: Graph, steps: Steps, unknown: int, known: int) -> tuple[Any, Any]:
