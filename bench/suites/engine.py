@@ -70,13 +70,14 @@ UNCOMPILED = [
 ]
 
 FRESH = """
-import resource, time, tremaux
+import time, tremaux
 from bench.problems import *
 began = time.perf_counter()
 tremaux.explain({0})
 print(time.perf_counter() - began)
 tremaux.count({0})
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+# `ru_maxrss` would start from the peak of the process that runs the benchmark.
+print(int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) / 1024)
 """
 
 

@@ -304,3 +304,41 @@ def test_many_cycles_that_cost_nothing_but_for_rounding(define, engine, more):
         found = tremaux.cheapest(hill, engine=engine)
         assert found.cost == pytest.approx((hill.z[-1] - hill.z[0]) / 10)
         assert more or len(set(found.path)) == len(found.path)
+
+
+class Refuelling(tremaux.Problem):
+    """Each lap of a ring pays `price`, and saves fuel until none is owed."""
+
+    def __init__(self, price):
+        self.price = price
+
+    def start(self):
+        return 0, 3000
+
+    def candidates(self, state):
+        return ["lap"] + ["leave"] * (state[1] == 0)
+
+    def step(self, state, move):
+        return (-1, 0) if move == "leave" else (1 - state[0], max(state[1] - 1, 0))
+
+    def step_cost(self, state, move):
+        return self.price
+
+    def heuristic(self, state):
+        return -(10**9)
+
+    def is_solution(self, state):
+        return state[0] == -1
+
+    def merge_key(self, state):
+        return state[0]
+
+    def resources(self, state):
+        return state[1:]
+
+
+@pytest.mark.parametrize("engine", ["python", "native"])
+def test_a_cycle_may_save_resources_but_not_cost(engine):
+    assert tremaux.cheapest(Refuelling(0), "astar", engine=engine).cost == 0
+    with pytest.raises(tremaux.ProblemError, match="has a negative cost"):
+        tremaux.cheapest(Refuelling(-1), "astar", engine=engine)

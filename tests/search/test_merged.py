@@ -8,6 +8,7 @@ from problems import Chain, Derangements, Latin
 import tremaux
 from examples.tilings import Dominoes
 from tremaux import graph
+from tremaux.search.states import compiling
 from tremaux.search.states.workspace import TableMemory
 
 ENGINES = ["python", "native"]
@@ -128,3 +129,39 @@ def test_the_table_is_freed_with_no_help_from_the_collector():
         assert not [kept for kept in gc.get_objects() if isinstance(kept, TableMemory)]
     finally:
         gc.enable()
+
+
+def test_many_short_searches_are_compiled(monkeypatch):
+    class Short(Dominoes):
+        pass
+
+    monkeypatch.setattr(compiling, "PATIENCE", 60)
+    monkeypatch.setattr(compiling, "COMPILING", 0)
+    assert tremaux.count(Short(8, 8), merge=True) == 12988816
+    assert Short not in compiling._compiled
+    assert tremaux.count(Short(8, 8), merge=True) == 12988816
+    assert Short in compiling._compiled
+
+
+class Scattered(tremaux.Problem):
+    """Enough states for the sieve. Every hundredth has a key that is too long for it."""
+
+    def start(self):
+        return 0
+
+    def candidates(self, number):
+        return 0, 1, 2
+
+    def step(self, number, choice):
+        child = (number % 2**40 * (3, 5, 1)[choice] + choice + 1) % 150_001
+        return child + 2**40 * (child % 100 == 1)
+
+    def is_solution(self, number):
+        return number == 77_777
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_short_and_long_keys_agree_with_the_interpreter(workers):
+    for question in tremaux.layers, tremaux.shortest:
+        expected = question(Scattered(), engine="python")
+        assert question(Scattered(), engine="native", workers=workers) == expected

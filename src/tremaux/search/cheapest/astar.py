@@ -45,12 +45,23 @@ class AStar(ABC):
             self._next_check = 2 * self.expanded
             if len(newest := self.newest_trail()) > self.hooks.max_depth:
                 raise DepthError.at(self.hooks.max_depth)
-            if len(newest) > keys + 1 and not self.costs.has_resources:
+            if len(newest) > keys + 1 and self._has_gained(newest):
                 state = reprlib.repr(replay.state_at(self.hooks, newest))
                 raise ProblemError(
                     f"in {self.hooks.name}, a cycle on the way to {state} has a negative cost, so "
                     "no path is the cheapest."
                 )
+
+    def _has_gained(self, trail: list[int]) -> bool:
+        """For a trail that comes back to some key. With resources, it may only have saved those."""
+        costs, state, cost, latest = self.costs, self.hooks.root(), 0, dict[Any, Mark]()
+        for index in trail if costs.has_resources else ():
+            child = next(each for each in costs.children(state, cost) if each.index == index)
+            state, cost, mark = child.state, child.cost, costs.mark(child)
+            before, latest[key] = latest.get(key := costs.key(state)), mark
+            if before and cost < before.cost and mark.dominates(before):
+                return True
+        return not costs.has_resources
 
 
 @dataclass(slots=True, eq=False)

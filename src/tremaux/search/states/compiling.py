@@ -18,6 +18,7 @@ from tremaux.support.background import awaited, without_forks
 
 WATCH_EVERY = 0.02
 BRIEF = 0.0005  # seconds in Python, before setting up a kernel that this process has
+COMPILING = 0.5  # seconds, about
 COPY_SHARE = 4  # times as long as a search has lasted, which copying its tables may take
 
 Bound = tuple[Any, Any]
@@ -25,6 +26,8 @@ Bound = tuple[Any, Any]
 _compiled: WeakKeyDictionary[type, dict[Any, float | None]] = WeakKeyDictionary()
 """The searches that this process has compiled for each class of problems. Each has the seconds that
 it last took to copy a problem's tables, unless those were mixed with the compiler's."""
+_credit: WeakKeyDictionary[type, dict[Any, float]] = WeakKeyDictionary()
+"""The seconds that short searches have run in Python, less what attempts to compile them cost."""
 
 
 class Kernels:
@@ -71,12 +74,17 @@ class Kernels:
             return False
         known = _compiled.get(self.hooks.kind, {})
         exceeds = partial(gt, last) if (last := known.get(search)) else self._copy_time.exceeds
-        began, patience = time.perf_counter(), BRIEF if search in known else 2 * PATIENCE
+        credit = _credit.setdefault(self.hooks.kind, {})
+        is_earned = search not in known and credit.get(search, 0.0) > COMPILING
+        patience = BRIEF if search in known or is_earned else 2 * PATIENCE
+        began = time.perf_counter()
         for step in interpreted:
             yield step
             spent = time.perf_counter() - began
             if spent > patience and not exceeds(max(COPY_SHARE * spent, LIGHT)):
+                credit[search] = -10 * COMPILING  # in case the compiler refuses
                 return False
+        credit[search] = credit.get(search, 0.0) + time.perf_counter() - began
         return True
 
     def widening(
