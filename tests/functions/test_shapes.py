@@ -283,12 +283,25 @@ def f(graph, rows, same):
 rows = [[] if i % 3 else [i] for i in range(40)]
 args = [{i: {j: i for j in range(i % 4)} for i in range(40)}, rows, rows[5]]
 ---
+# a key that reads a copy of the list
+def f(a):
+    b = a[:]
+    b.sort(key=lambda x: a.count(x))
+    return b, sorted(a, key=a.count), sorted(a, key=lambda x: -len(a) * x)
+args = [[3, 3, 3, 2, 2, 1]]
+---
 # one frozenset twice
 def f(a, b): return list(a & b), list(a | b)
 args = [frozenset([3, 17, 40, 64, 100, 9, 25])] * 2
 """
 
 DOUBTED = """
+def f(a): a.sort(key=lambda x: -a.count(x))
+args = [[1, 2, 2, 3, 3, 3]]
+---
+def f(a): a.sort(key=a.count)
+args = [[3, 3, 3, 2, 2, 1]]
+---
 def f(n): return 0 if n else 0.0
 args = [1]
 ---

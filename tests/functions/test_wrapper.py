@@ -234,6 +234,21 @@ def keeping(path):
             yield from go(path + [len(kept[-1])], kept)
             yield from go(path + [1], kept)
     yield from go(path + [], [[0]])
+def outer(path, n=2, box=None):
+    box = box or [[9]]
+    if n < 0:
+        box[0] = path
+    else:
+        yield from inner(path + [1], n, box)
+        yield box[0][:]
+def inner(path, n, box):
+    if n:
+        yield from inner(path + [1], n - 1, box)
+    else:
+        yield from outer(path, -1, box)
+        yield path
+def twice(path):
+    yield from ([len(path)],) * 2
 def by_default(path):
     def go(n, path=[1]):
         if n:
@@ -252,7 +267,10 @@ def by_default(path):
         ("perms", [1], False),
         ("longer", [], True),
         ("longer", [0] * 7, False),
-        *((name, [], None) for name in ("skipping", "growing", "keeping", "by_default")),
+        *(
+            (name, [], None)
+            for name in ("skipping", "growing", "keeping", "by_default", "outer", "twice")
+        ),
     ],
 )
 def test_a_yielded_list_is_the_callers_to_change(define, name, given, is_compiled):
@@ -332,7 +350,13 @@ def test_print_under_another_name_prints_once(define, capsys, say):
     assert capsys.readouterr().out == "begun\n"
 
 
-@pytest.mark.parametrize("change", ["Base.step = 5", "Sub.step = 5", "more.__defaults__ = (7,)"])
+@pytest.mark.parametrize(
+    "change",
+    [
+        *("Base.step = 5", "Sub.step = 5", "more.__defaults__ = (7,)", "abs = lambda n: 9"),
+        "more.__code__ = (lambda total, extra=0: 3).__code__",
+    ],
+)
 def test_a_generator_sees_a_change_of_code_between_steps(define, change):
     source = """
     class Base: step = 1
@@ -341,7 +365,7 @@ def test_a_generator_sees_a_change_of_code_between_steps(define, change):
     def totals(owner):
         total = 0
         for _ in range(6):
-            total = more(total) + owner.step
+            total = more(total) + abs(owner.step)
             yield total
     """
 

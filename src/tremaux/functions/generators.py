@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from itertools import islice
 from operator import is_
 from time import perf_counter
+from types import CellType
 from typing import Any
 
 from tremaux.errors import Timeout
@@ -125,7 +126,9 @@ class Watch:
         self.is_possible &= not any(hasattr(x, "__slots__") for x in snapshot.copied)
         self.snapshot = snapshot
         self.parts = [(part, _content(part)) for part in parts] if self.is_possible else []
-        self.variables = [(v, v.get()) for v in snapshot.variables]
+        owners = [x for x in snapshot.copied if hasattr(x, "__dict__")] if self.is_possible else []
+        own = [Variable(x, name) for x in owners for name in ("__class__", "__dict__")]
+        self.variables = [(v, v.get()) for v in (*snapshot.variables, *own)]
 
     def is_unchanged(self) -> bool:
         for variable, value in self.variables:
@@ -150,10 +153,15 @@ class Watch:
 
         tests = ["True"]
         for variable, _ in self.variables:
-            read = f"{named(variable.get)}()"
-            if type(variable.holder) is dict:
-                read = f"{named(variable.holder)}.get({named(variable.name)}, {named(UNSET)})"
-            tests += [f"{read} is {named(variable.get())}"]
+            holder, name = named(variable.holder), named(variable.name)
+            if type(variable.holder) is not dict:
+                is_cell = type(variable.holder) is CellType
+                read = f"{named(variable.get)}()" if is_cell else f"getattr({holder}, {name})"
+                tests += [f"{read} is {named(variable.get())}"]
+            elif variable.get() is UNSET:
+                tests += [f"{name} not in {holder}"]
+            else:
+                tests += [f"{name} in {holder} and {holder}[{name}] is {named(variable.get())}"]
         for part, before in self.parts:
             held = named(part) if type(part) is list else f"content({named(part)})"
             tests += [f"len(held := {held}) == {len(before)}"]

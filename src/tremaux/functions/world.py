@@ -1,5 +1,6 @@
 """All that one call can reach: as it is now, or as it was when the call began."""
 
+import builtins
 import dis
 import enum
 import functools
@@ -250,9 +251,11 @@ class Snapshot(World):
             variable = Variable.of(function, name)
             if variable.key not in self._saved:
                 self._saved[variable.key] = value = variable.get()
-                if value is not UNSET:
+                if value is not UNSET or hasattr(builtins, name):
                     self.variables.append(variable)
+                if value is not UNSET:
                     self._saved[variable.key] = self._copy(value, 0)
+        self.variables.append(Variable(function, "__code__"))
         if function.__defaults__:
             self.variables.append(Variable(function, "__defaults__"))
         for default in (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()):

@@ -2,7 +2,7 @@
 
 import enum
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from types import SimpleNamespace
@@ -90,6 +90,8 @@ class Emitter:
         self.allocates = False
         self.latches: dict[ir.Block, ir.Block] = {}
         """For the head of each loop, the block that goes back to it."""
+        self.on_value: Callable[[Any], None] = lambda _: None
+        """It is shown the value of each expression."""
         self.uses: list[Use] = []
         """What has been done so far to each variable, and to the sequences of each cell."""
         self.updates: list[Update] = []

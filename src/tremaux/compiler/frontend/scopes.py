@@ -9,7 +9,7 @@ from typing import Any
 from tremaux.compiler.frontend.inputs import outer_variable
 from tremaux.compiler.lowering.flow import Code
 from tremaux.compiler.refusal import Unsupported
-from tremaux.compiler.types.values import NONE, Broken, Known, Maybe, Seq, Tuple, Value
+from tremaux.compiler.types.values import NONE, Broken, Known, Maybe, Tuple, Value, note_held
 from tremaux.support.origins import PACKAGE
 
 _UNSET = "may be unset"
@@ -111,10 +111,3 @@ class Scope:
         owners = [a for a, b in pairwise(path) if "<locals>" not in (a, b)]
         is_private = name.startswith("__") and not name.endswith("__")
         return f"_{owners[-1].lstrip('_')}{name}" if is_private and owners else name
-
-
-def note_held(value: Value) -> None:
-    if isinstance(value, Seq):
-        value.is_fresh = None
-    for item in value.items if isinstance(value, Tuple) else ():
-        note_held(item)

@@ -139,6 +139,7 @@ FUNCTIONS: dict[Any, Emit] = {
     prelude.primitives.with_slots: tables.with_slots,
     prelude.primitives.is_same: tables.is_same,
     prelude.primitives.may_be_copy: tables.may_be_copy,
+    prelude.primitives.call_without: tables.call_without,
     prelude.primitives.as_tuple: tables.as_tuple,
     prelude.primitives.has_room: sequences.has_room,
     prelude.primitives.may_be_grid: tables.may_be_grid,

@@ -10,11 +10,11 @@ from tremaux.compiler import advice
 from tremaux.compiler.backend.emitter import Doubt
 from tremaux.compiler.frontend import classes, records
 from tremaux.compiler.frontend.inputs import Ref, literal
-from tremaux.compiler.library import containers
+from tremaux.compiler.library import containers, prelude
 from tremaux.compiler.lowering import subscripts
 from tremaux.compiler.lowering.flow import Code
 from tremaux.compiler.lowering.iteration import fields_of, gather, is_box, is_record_of, present
-from tremaux.compiler.lowering.operators import sequence_kind
+from tremaux.compiler.lowering.operators import sequence_kind, truth
 from tremaux.compiler.refusal import Unproved, Unsupported
 from tremaux.compiler.types import integers, sequences
 from tremaux.compiler.types.inference import (
@@ -241,6 +241,24 @@ def may_be_copy(code: Code, items: Seq) -> Value:
     b, address = code.b, items.header or items.data
     made = b.sub(code.arena_end, code.arena_base)
     return flag(b.icmp_unsigned(">=", b.sub(address, code.arena_base), made))
+
+
+def call_without(code: Code, items: Seq, function: Value, argument: Value) -> Value:
+    caller, before = code.function, code.on_value
+
+    def on_value(value: Value) -> None:
+        before(value)
+        value = getattr(value, "inner", value)
+        if isinstance(value, Seq) and value.kind == "list" and value.cell.root is items.cell.root:
+            if code.function is not caller:
+                raise Unproved("this `key` may read the list that is being sorted; use sorted(...)")
+            code.doubt_if(truth(code, is_same(code, items, value)))
+
+    code.on_value = on_value
+    try:
+        return code.inline(prelude.functions.apply, function, argument)
+    finally:
+        code.on_value = before
 
 
 def _table(code: Code, entries: Iterable[tuple[Value | None, Value]]) -> Value:

@@ -104,7 +104,8 @@ class Expressions(ABC):
             method: Callable[[ast.expr], Value] | None = getattr(self, type(node).__name__, None)
             if method is None:
                 raise Unsupported(f"`{ast.unparse(node)}` is not compiled")
-            return method(node)
+            self.code.on_value(value := method(node))
+            return value
 
     def condition(self, node: ast.expr) -> IR:
         """The truth of `node`. The operands of `and` and `or` need then have no common type."""

@@ -11,7 +11,7 @@ A list may be copied out to Python only if nothing else holds it. So each item c
 that says so, and each call with one for each argument: in `search(path + [x])`, the callee owns it.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NoReturn
@@ -32,7 +32,7 @@ from tremaux.compiler.lowering.recursion import (
 )
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types import layout
-from tremaux.compiler.types.inference import SeqType, Slot, Type, cells_in
+from tremaux.compiler.types.inference import Slot, Type, cells_in
 from tremaux.compiler.types.values import I1, I64, IR, NONE, Raw, Seq, Tuple, Value
 
 _LEAVING = len(Doubt) + 1
@@ -65,7 +65,7 @@ def each(
     generator: Generator = calls.subprogram(Generator, node, scope, blank, define)
     if node not in calls.subprograms:
         generator.reads = used(code.uses[since:], "read")
-        generator.note_changes(x for way, x in code.uses[since:] if way == "changed")
+        _note_stores(code, since)
     elif not isinstance(owned, ir.Constant):
         generator.items.mark("owned")
     if generator.changing & generator.before.keys():
@@ -79,6 +79,13 @@ def each(
     consumer.come_back()
 
 
+def _note_stores(code: Code, since: int) -> None:
+    """A list that is put into another may outlive the call that owned it."""
+    for way, holder in code.uses[since:] if code.is_whole else ():
+        for cell in cells_in(holder.type) if way == "changed" and isinstance(holder, Slot) else ():
+            cell.mark("aliased")
+
+
 class Generator(Subprogram):
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
@@ -90,18 +97,11 @@ class Generator(Subprogram):
         self.owned = Raw(I64(0))
         """A bit for each of those arguments."""
 
-    def note_changes(self, changed: Iterable[Any]) -> None:
-        """A list that is put into another may outlive the call that owned it."""
-        if isinstance(item := self.items.type, SeqType):
-            holders = (cell for cell in changed if isinstance(cell, Slot))
-            if any(item.cell.root in cells_in(cell.type) for cell in holders):
-                self.items.mark("aliased")
-
     def parted_with(self, item: Value) -> Value:
         """What the generator yields as its last act. Its own variables then hold nothing."""
         bits = [bit for bit, value in enumerate(self.given) if value is item]
-        may_own = self.items.is_marked("owned") and not self.items.is_marked("aliased")
-        if not (bits and may_own and isinstance(item, Seq)):
+        is_passed_on = bits and self.items.is_marked("owned")
+        if not (is_passed_on and isinstance(item, Seq)) or item.cell.is_marked("aliased"):
             return item
         b = self.code.b
         return replace(item, is_fresh=b.trunc(b.lshr(self.owned.ir, I64(bits[0])), I1))

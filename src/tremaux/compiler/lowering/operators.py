@@ -56,6 +56,7 @@ from tremaux.compiler.types.values import (
     Wrapping,
     constant,
     flag,
+    note_held,
 )
 
 
@@ -169,6 +170,7 @@ def binary(code: Code, op: str, a: Value, b: Value, in_place: bool = False) -> V
         a, b, kind = b, a, sequence_kind(b)
     if op == "*" and kind and isinstance(b, Int) and b.kinds <= PYTHON_KINDS:
         if isinstance(a, Tuple) and b.constant is not None and len(a.items) * b.lo <= 16:
+            note_held(a)
             return Tuple(a.items * b.lo)
         items = code.inline(prelude.sequences.repeated, _stored_items(a), b)
         return gather(code, kind, items, total=_repeated_length(code, a, b))

@@ -14,7 +14,7 @@ from tremaux.compiler import advice
 from tremaux.compiler.backend.emitter import DeadEnd, Update
 from tremaux.compiler.frontend import source
 from tremaux.compiler.frontend.inputs import Ref
-from tremaux.compiler.frontend.scopes import Scope, note_held
+from tremaux.compiler.frontend.scopes import Scope
 from tremaux.compiler.frontend.source import Definition
 from tremaux.compiler.lowering import (
     eager,
@@ -29,7 +29,18 @@ from tremaux.compiler.lowering.expressions import SYMBOLS, Expressions
 from tremaux.compiler.lowering.flow import Code, Label
 from tremaux.compiler.lowering.recursion import Calls
 from tremaux.compiler.refusal import Unsupported
-from tremaux.compiler.types.values import I64, NONE, Callee, Int, Known, Lazy, Seq, Tuple, Value
+from tremaux.compiler.types.values import (
+    I64,
+    NONE,
+    Callee,
+    Int,
+    Known,
+    Lazy,
+    Seq,
+    Tuple,
+    Value,
+    note_held,
+)
 
 MAX_BLOCKS = 40_000
 _QUIET_MODULES = ("bisect", "collections", "copy", "functools", "heapq", "itertools", "math", "sys")

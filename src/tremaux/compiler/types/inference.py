@@ -235,8 +235,8 @@ class Slot:
         | unordered, ordered, tabled | keys of a set; of a dict, or a set, whose order shows |
         | loose | keys of a set whose order cannot be known |
         | index, direct, hashed | a table's slots; those of a direct index; keys that have none |
-        | fresh, owned, aliased | a generator's items: may be new; its arguments; in another list |
-        | hidden | a cache's keys |
+        | fresh, owned | what a generator yields may be new; may be an argument that is its own |
+        | aliased, hidden | a generator may put such a list into another; a cache's keys |
         | packed, wide | it holds characters, several to a word; some may need more than a byte |
         """
         if fact not in self.root._marks:

@@ -237,3 +237,11 @@ def flag(condition: IR, kinds: Kinds = BOOL) -> Int:
     if isinstance(condition, ir.Constant):
         return constant(condition.constant, kinds)
     return Int(condition, 0, 1, kinds)
+
+
+def note_held(value: Value) -> None:
+    """From now on it may be reached in a second way."""
+    if isinstance(value, Seq):
+        value.is_fresh = None
+    for item in value.items if isinstance(value, Tuple) else ():
+        note_held(item)

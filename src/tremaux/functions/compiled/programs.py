@@ -169,8 +169,8 @@ class Programs:
             raise Failure(f"there is no room for its stack: {error}") from None
         if status not in (0, None, Doubt.WIDTH):
             raise Failure(
-                "it compiles, but this call raises an exception on its way, fills a cache that has "
-                "a `maxsize`, yields a list that is still in use, or runs out of room"
+                "it compiles, but this call meets a case that only the interpreter runs, such as "
+                "an exception, a full `lru_cache`, or a list that is yielded or sorted while in use"
             )
         return _TO_BE_WALKED if is_handed_over else status
 

@@ -154,3 +154,7 @@ def transposed(rows: Any) -> Iterator:
     rows = [indexable(row) for row in rows]
     for i in range(min((len(row) for row in rows), default=0)):
         yield tuple([row[i] for row in rows])
+
+
+def apply(function: Any, argument: Any) -> Any:
+    return function(argument)

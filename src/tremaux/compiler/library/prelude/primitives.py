@@ -239,6 +239,11 @@ def may_be_copy(items: list) -> bool:
     return False
 
 
+def call_without(items: list, function: Any, argument: Any) -> Any:
+    """`function(argument)`, which must not look at `items`: CPython empties a list to sort it."""
+    return function(argument)
+
+
 def as_tuple(value: Any) -> Any:
     """The fields of a dataclass; anything else as it is."""
     if not dataclasses.is_dataclass(value):

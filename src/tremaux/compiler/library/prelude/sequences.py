@@ -7,6 +7,7 @@ from typing import Any
 
 from tremaux.compiler.library.prelude.primitives import (
     built_in,
+    call_without,
     drop_first,
     in_any_order,
     seek,
@@ -133,7 +134,7 @@ def sort(items: list, *, key: Any = None, reverse: bool = False) -> None:
     if key is None:
         _sort(items, lambda a, b: _goes_before(a, b, reverse))
     else:
-        pairs = [(key(item), item) for item in items]
+        pairs = [(call_without(items, key, item), item) for item in items]
         _sort(pairs, lambda a, b: _goes_before(a[0], b[0], reverse))
         for i in range(len(pairs)):
             items[i] = pairs[i][1]
