@@ -24,7 +24,7 @@ from tremaux.support.origins import belongs_to_user, is_users
 Named = tuple[str, Any]
 """An object, after the name by which a message can call it."""
 
-HASHING = 4e-6  # seconds for each key
+HASHING = 1e-6  # seconds for each key
 
 _UNSET = object()
 _BY_NAME = {"getattr", "setattr", "vars", "attrgetter", "__dict__"}

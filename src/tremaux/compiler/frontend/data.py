@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterable, Sequence, Sized
 from contextlib import suppress
 from functools import partial
 from itertools import accumulate, chain, combinations
-from operator import countOf
+from operator import countOf, itemgetter
 from types import MappingProxyType
 from typing import Any
 
 from tremaux.compiler import advice
-from tremaux.compiler.frontend import classes, records
+from tremaux.compiler.frontend import classes, records, samples
+from tremaux.compiler.frontend.samples import MOST_DIRECT
 from tremaux.compiler.library import containers
 from tremaux.compiler.refusal import TooWide, Unsupported
 from tremaux.compiler.types import kinds, layout
@@ -39,7 +40,7 @@ from tremaux.support.background import check_cancelled
 from tremaux.support.sets import slots_of, table_of
 
 WORD_MASK = 2**64 - 1
-MOST_DIRECT = 64
+_SHORT_TEXT = 24  # characters. A longer string that appears twice is copied once
 _SEQUENCES: dict[type, SeqKind] = {tuple: "tuple", list: "list", str: "str"}
 _TABLES: dict[type, Any] = {
     dict: containers.Dict,
@@ -47,6 +48,11 @@ _TABLES: dict[type, Any] = {
     defaultdict: containers.StoredDefaultDict,
     OrderedDict: containers.Mapping,
     MappingProxyType: containers.Mapping,
+}
+_PLAIN: dict[type, Any] = {
+    dict: containers.Dict,
+    set: containers.StoredSet,
+    frozenset: containers.StoredFrozenSet,
 }
 
 
@@ -164,7 +170,7 @@ def type_of(value: Any, place: Place, shared: bool, longest: int, depth: int = 0
     if kind := _plain_numbers(value):
         cell.accept(number_type(*_extremes(value), kind, word))
     else:
-        for item in _samples(value):
+        for item in samples.covering(value):
             cell.accept(type_of(item, place.inside("item"), shared, 4, depth + 1))
     return SeqType(sequence, cell)
 
@@ -210,19 +216,6 @@ def _are_mixed(items: Iterable[Any]) -> bool:
     return len({"number" if number_kind(x) else type(x) for x in items if x is not None}) > 1
 
 
-def _samples(items: Any) -> Any:
-    """A few items whose types cover those of all, where that is quick to tell."""
-    found = set(map(type, items))
-    if found == {str}:
-        return items[:1]
-    if len(items) > 1000 and found in ({list}, {tuple}):
-        cells, cls = list(chain.from_iterable(items)), found.pop()
-        if _plain_numbers(cells):
-            lengths = sorted({min(length, 5) for length in set(map(len, items))})
-            return [cls([cell] * length) for cell in _extremes(cells) for length in lengths]
-    return items
-
-
 def _plain_numbers(items: Any) -> str | None:
     """The kind of all of `items`, if they are numbers of one class: the quick way for a table."""
     if sequence_kind(items) == "array":
@@ -252,7 +245,9 @@ def _as_words(numbers: Any, code: str) -> "array[int]":
 
 
 def _code_points(text: str) -> "array[int]":
-    return array("Q", map(ord, text))
+    halves = array("I", bytes(8 * len(text)))
+    halves[::2] = array("I", text.encode("utf-32-le", "surrogatepass"))
+    return array("Q", halves.tobytes())
 
 
 def _interleaved(columns: list["array[int]"]) -> "array[int]":
@@ -375,23 +370,27 @@ class Image:
                 self.words(extreme, type_)
             code = "d" if isinstance(type_, FloatType) else "q" if type_.lo < 0 else "Q"
             return [_as_words(items, code)]
-        found, are_apart = set(map(type, items)), len(set(map(id, items))) == len(items)
+        found = set(map(type, items))
         match type_:
-            case SeqType("str") if found == {str} and are_apart:
+            case SeqType("str") if found == {str} and (
+                sum(map(len, items)) <= _SHORT_TEXT * len(items) or _are_apart(items)
+            ):
                 return self._runs(_code_points("".join(items)), items, 1)
             case SeqType("tuple" | "list" as kind, cell) if (
                 {_SEQUENCES.get(cls) for cls in found} == {kind}
-                and are_apart
                 and self.shared
                 and not (type_.has_header or cell.is_marked("stored"))  # else identity matters
+                and _are_apart(items)
             ):
                 inner = self._columns(list(chain.from_iterable(items)), cell.type)
                 return self._runs(_interleaved(inner), items, len(inner))
             case TupleType(types, cls) if found == {cls} and _is_bare_tuple(cls):
                 if set(map(len, items)) != {len(types)}:
                     raise Misfit
-                parts = zip(zip(*items, strict=True), types, strict=True)
-                return [column for part in parts for column in self._columns(*part)]
+                fields = (list(map(itemgetter(i), items)) for i in range(len(types)))
+                return [c for part in zip(fields, types, strict=True) for c in self._columns(*part)]
+            case TupleType(types) if self.shared and (lists := _plain_tables(items, type_)):
+                return [c for part in zip(lists, types, strict=True) for c in self._columns(*part)]
         are_rows = (
             sequence_kind(items) == "array" == getattr(type_, "kind", None) and items.ndim > 1
         )
@@ -407,6 +406,25 @@ class Image:
 
     def _size(self, type_: Type | None) -> int:
         return layout.words(type_, self.word)
+
+
+def _are_apart(items: Any) -> bool:
+    return len(set(map(id, items))) == len(items)
+
+
+def _plain_tables(items: Any, type_: Any) -> list[list[Any]] | None:
+    """Each field of many shared sets or dicts, if nothing but their keys decides their layout."""
+    if len(items) <= samples.MANY or set(map(_PLAIN.get, set(map(type, items)))) != {type_.cls}:
+        return None
+    known = type_.items[0].cell
+    if known.is_marked("tabled") or not known.is_marked("hashed") or not _are_apart(items):
+        return None
+    lists = [keys := list(map(list, items)), list(map(containers.index_of, keys))]
+    if type_.cls is containers.Dict:
+        lists.append(list(map(list, map(dict.values, items))))
+        if samples.may_be_records(*(list(chain.from_iterable(part)) for part in lists[::2])):
+            return None
+    return lists
 
 
 def _is_bare_tuple(cls: type) -> bool:

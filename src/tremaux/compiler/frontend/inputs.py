@@ -44,6 +44,7 @@ from tremaux.compiler.types.values import (
 )
 from tremaux.support import keeping
 from tremaux.support.inspection import is_plain_object, is_written
+from tremaux.support.memory import without_collections
 
 
 @dataclass(frozen=True)
@@ -128,6 +129,7 @@ class Inputs:
             return self._switch(code, ref, len(found))
         return self.field(code, ref, found, longest)
 
+    @without_collections()
     def type_of(self, ref: Ref, found: Any, longest: int) -> Type:
         return data.type_of(found, Place(self.inference, ref), shared=True, longest=longest)
 
@@ -185,6 +187,7 @@ class Inputs:
         names = self.value(code, ref.then(tuple), longest=0)
         return Tuple((names, Tuple(functions)), containers.Switch)
 
+    @without_collections()
     def bind(self, problem: object) -> Binding | None:
         """The inputs of `problem` in memory, or None if it needs other code.
 

@@ -137,24 +137,24 @@ class PythonAStar(AStar):
     def _add(self, parent: Node, child: Child) -> None:
         mark, key = self.costs.mark(child), self.costs.key(child.state)
         rivals = self._useful.setdefault(key, [])
-        if any(rival.mark.dominates(mark) for rival in rivals):
-            return
-        above = [self._root] * (key == self._root_key and not mark.resources) + [
-            r for r in rivals if not r.is_open
-        ]
-        if any(self._gains_only_by_rounding(mark, rival.mark) for rival in above):
-            return
-        for rival in [rival for rival in rivals if mark.dominates(rival.mark)]:
-            rival.is_open = False
-            rivals.remove(rival)
+        for rival in rivals:
+            if rival.mark.dominates(mark):
+                return
+        if self._has_been_negative and type(mark.cost) is float:
+            above = [self._root] * (key == self._root_key and not mark.resources)
+            above += [rival for rival in rivals if not rival.is_open]
+            if any(self._gains_only_by_rounding(mark, rival.mark) for rival in above):
+                return
+        for rival in rivals.copy():
+            if mark.dominates(rival.mark):
+                rival.is_open = False
+                rivals.remove(rival)
         rivals.append(node := Node(child.state, mark, parent, child.index))
         self.added += 1
         heapq.heappush(self._queue, (child.estimate, -self.added, node))
 
     def _gains_only_by_rounding(self, mark: Mark, rival: Mark) -> bool:
         """A cycle that costs nothing may seem to gain. So that is no reason to reopen a state."""
-        if type(mark.cost) is not float or not self._has_been_negative:
-            return False
         is_close = 0 < rival.cost - mark.cost <= ROUNDING * self._largest
         return is_close and rival.dominates(Mark(rival.cost, mark.resources))
 

@@ -7,6 +7,7 @@ import math
 import reprlib
 from collections.abc import Iterator, Sequence
 from numbers import Integral, Rational, Real
+from operator import le
 from typing import Any, NamedTuple
 
 from tremaux.errors import DepthError, ProblemError
@@ -30,8 +31,7 @@ class Mark(NamedTuple):
                 f"`resources` gave {self.resources} and {other.resources} for states with one key. "
                 "Give as many numbers for each."
             )
-        pairs = zip(self.resources, other.resources, strict=True)
-        return bool(self.cost <= other.cost) and all(ours <= theirs for ours, theirs in pairs)
+        return bool(self.cost <= other.cost) and all(map(le, self.resources, other.resources))
 
 
 class Child(NamedTuple):

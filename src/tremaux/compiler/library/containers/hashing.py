@@ -8,7 +8,9 @@ A few tables have a `direct` index instead, or one of the `grids`.
 
 # mypy: allow-any-generics, no-warn-return-any
 import enum
+from collections.abc import Iterable
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 from tremaux.compiler.library.containers import grids
@@ -98,11 +100,25 @@ def index_of(keys: list) -> list[int]:
     if len(keys) <= SHORT:
         return []
     slots = [-1] * (2 << len(keys).bit_length())
-    for position, mark in enumerate(map(digest, keys)):
+    for position, mark in enumerate(_all_absorbed([0] * len(keys), keys)):
         if not position & 1023:
             check_cancelled()
-        _enter(slots, position, mark)
+        _enter(slots, position, mark >> 34)
     return slots
+
+
+def _all_absorbed(values: Iterable[int], keys: list) -> Iterable[int]:
+    """`_absorbed` for each pair. It spares the tests of each key's class, if all have one."""
+    classes = set(map(type, keys))
+    if classes == {int} and max(keys) <= _WORD:
+        return map(_mix, values, map((1).__add__, keys))
+    if classes == {str}:
+        return map(_mix, values, map(text_number, keys))
+    if classes != {tuple} or len(set(map(len, keys))) > 1 or len(keys[0]) > _SPARSE:
+        return map(_absorbed, values, keys)
+    for field in range(len(keys[0])):
+        values = _all_absorbed(values, list(map(itemgetter(field), keys)))
+    return values
 
 
 @dataclass(frozen=True, eq=False)
