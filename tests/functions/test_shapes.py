@@ -290,17 +290,26 @@ def f(a):
     return b, sorted(a, key=a.count), sorted(a, key=lambda x: -len(a) * x)
 args = [[3, 3, 3, 2, 2, 1]]
 ---
+# a key that sees its list empty
+A = [3, 1, 2]
+def f(n, a, b, c):
+    if not n: return len(A)
+    a.sort(key=lambda x: -a.count(x))
+    b.sort(key=b.count)
+    held = (c,)
+    c.sort(key=lambda x: x * len(*held))
+    A.sort(key=lambda x: x * f(0, a, b, c))
+    return 1
+args = [1, [1, 2, 2, 3, 3, 3], [3, 3, 3, 2, 2, 1], [2, 1]]
+---
 # one frozenset twice
 def f(a, b): return list(a & b), list(a | b)
 args = [frozenset([3, 17, 40, 64, 100, 9, 25])] * 2
 """
 
 DOUBTED = """
-def f(a): a.sort(key=lambda x: -a.count(x))
-args = [[1, 2, 2, 3, 3, 3]]
----
-def f(a): a.sort(key=a.count)
-args = [[3, 3, 3, 2, 2, 1]]
+def f(a): a.sort(key=lambda x: a.append(x) or x)
+args = [[2, 1]]
 ---
 def f(n): return 0 if n else 0.0
 args = [1]

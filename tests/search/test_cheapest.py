@@ -342,3 +342,25 @@ def test_a_cycle_may_save_resources_but_not_cost(engine):
     assert tremaux.cheapest(Refuelling(0), "astar", engine=engine).cost == 0
     with pytest.raises(tremaux.ProblemError, match="has a negative cost"):
         tremaux.cheapest(Refuelling(-1), "astar", engine=engine)
+
+
+class Lapping(Refuelling):
+    """A ring of steps, each with a price and a change in the fuel that is owed."""
+
+    def __init__(self, *loops):
+        self.loops = loops
+
+    def candidates(self, state):
+        return [state[0] % len(self.loops)] + [-1] * (state[1] == 0)
+
+    def step(self, state, loop):
+        owed = max(state[1] + self.loops[loop][1], 0)
+        return (-1, 0) if loop < 0 else ((state[0] + 1) % len(self.loops), owed)
+
+    def step_cost(self, state, loop):
+        return 5 if loop < 0 else self.loops[loop][0]
+
+
+def test_rounding_on_a_cycle_that_saves_resources_is_no_error():
+    found = tremaux.cheapest(Lapping((0.3, 0), (-0.1, 0), (-0.2, -1)), "astar", engine="python")
+    assert found.cost == pytest.approx(5)

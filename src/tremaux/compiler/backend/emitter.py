@@ -91,7 +91,7 @@ class Emitter:
         self.latches: dict[ir.Block, ir.Block] = {}
         """For the head of each loop, the block that goes back to it."""
         self.on_value: Callable[[Any], None] = lambda _: None
-        """It is shown the value of each expression."""
+        """It is shown the value of each expression, and None at a call of a recursive function."""
         self.uses: list[Use] = []
         """What has been done so far to each variable, and to the sequences of each cell."""
         self.updates: list[Update] = []

@@ -14,7 +14,7 @@ from tremaux.compiler.library import containers, prelude
 from tremaux.compiler.lowering import subscripts
 from tremaux.compiler.lowering.flow import Code
 from tremaux.compiler.lowering.iteration import fields_of, gather, is_box, is_record_of, present
-from tremaux.compiler.lowering.operators import sequence_kind, truth
+from tremaux.compiler.lowering.operators import sequence_kind
 from tremaux.compiler.refusal import Unproved, Unsupported
 from tremaux.compiler.types import integers, sequences
 from tremaux.compiler.types.inference import (
@@ -27,6 +27,7 @@ from tremaux.compiler.types.inference import (
     SeqType,
     TupleType,
     Type,
+    cells_in,
     describe,
 )
 from tremaux.compiler.types.values import (
@@ -243,16 +244,23 @@ def may_be_copy(code: Code, items: Seq) -> Value:
     return flag(b.icmp_unsigned(">=", b.sub(address, code.arena_base), made))
 
 
-def call_without(code: Code, items: Seq, function: Value, argument: Value) -> Value:
-    caller, before = code.function, code.on_value
+def call_beside(code: Code, items: Seq, function: Value, argument: Value) -> Value:
+    before = code.on_value
 
-    def on_value(value: Value) -> None:
+    def reaches(value: Value | None) -> bool:
+        match value:
+            case Seq(_, cell):
+                return items.cell.root in {cell.root, *cells_in(cell.type)}
+            case Tuple(parts):
+                return any(map(reaches, parts))
+            case Maybe(_, Value() as inner):
+                return reaches(inner)
+        return value is None
+
+    def on_value(value: Value | None) -> None:
         before(value)
-        value = getattr(value, "inner", value)
-        if isinstance(value, Seq) and value.kind == "list" and value.cell.root is items.cell.root:
-            if code.function is not caller:
-                raise Unproved("this `key` may read the list that is being sorted; use sorted(...)")
-            code.doubt_if(truth(code, is_same(code, items, value)))
+        if reaches(value):
+            items.cell.mark("peeked")
 
     code.on_value = on_value
     try:

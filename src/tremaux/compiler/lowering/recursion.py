@@ -226,6 +226,7 @@ class Calls:
         self, kind: Any, node: Definition, scope: Scope, arguments: dict[str, Value], run: Run
     ) -> Any:
         self.code.need("calls", "call a recursive function")
+        self.code.on_value(None)
         if scope.function.ref.args[1:] == ("__wrapped__",) and scope.parent is None:
             raise refusal(node, "is cached; fill a table in __init__ instead")
         if node in self.subprograms:

@@ -36,6 +36,7 @@ Fact = Literal[
     "loose",
     "fresh",
     "owned",
+    "peeked",
     "aliased",
     "hidden",
     "packed",
@@ -237,6 +238,7 @@ class Slot:
         | index, direct, hashed | a table's slots; those of a direct index; keys that have none |
         | fresh, owned | what a generator yields may be new; may be an argument that is its own |
         | aliased, hidden | a generator may put such a list into another; a cache's keys |
+        | peeked | the `key` of a sort may look at such a list |
         | packed, wide | it holds characters, several to a word; some may need more than a byte |
         """
         if fact not in self.root._marks:

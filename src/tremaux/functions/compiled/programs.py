@@ -170,7 +170,7 @@ class Programs:
         if status not in (0, None, Doubt.WIDTH):
             raise Failure(
                 "it compiles, but this call meets a case that only the interpreter runs, such as "
-                "an exception, a full `lru_cache`, or a list that is yielded or sorted while in use"
+                "an exception, a full `lru_cache`, or a list that is yielded while in use"
             )
         return _TO_BE_WALKED if is_handed_over else status
 

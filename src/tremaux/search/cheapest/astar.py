@@ -53,14 +53,21 @@ class AStar(ABC):
                 )
 
     def _has_gained(self, trail: list[int]) -> bool:
-        """For a trail that comes back to some key. With resources, it may only have saved those."""
-        costs, state, cost, latest = self.costs, self.hooks.root(), 0, dict[Any, Mark]()
+        """For a trail that comes back to some key. With resources, it may only have saved those.
+
+        Each visit to a key is compared with an earlier one, which moves on ever more seldom.
+        """
+        costs, state, cost, largest = self.costs, self.hooks.root(), 0, 0
+        anchors: dict[Any, tuple[Mark, int]] = {}
         for index in trail if costs.has_resources else ():
             child = next(each for each in costs.children(state, cost) if each.index == index)
             state, cost, mark = child.state, child.cost, costs.mark(child)
-            before, latest[key] = latest.get(key := costs.key(state)), mark
-            if before and cost < before.cost and mark.dominates(before):
+            before, visits = anchors.get(key := costs.key(state), (mark, 0))
+            largest = max(largest, abs(cost))
+            rounding = ROUNDING * largest * visits if type(cost) is float else 0
+            if before.cost - cost > rounding and mark.dominates(before):
                 return True
+            anchors[key] = before if visits & visits - 1 else mark, visits + 1
         return not costs.has_resources
 
 

@@ -239,8 +239,12 @@ def may_be_copy(items: list) -> bool:
     return False
 
 
-def call_without(items: list, function: Any, argument: Any) -> Any:
-    """`function(argument)`, which must not look at `items`: CPython empties a list to sort it."""
+def is_peeked_at(items: list) -> bool:
+    return True
+
+
+def call_beside(items: list, function: Any, argument: Any) -> Any:
+    """`function(argument)`. If that may reach `items`, then `is_peeked_at` holds from now on."""
     return function(argument)
 
 

@@ -7,9 +7,10 @@ from typing import Any
 
 from tremaux.compiler.library.prelude.primitives import (
     built_in,
-    call_without,
+    call_beside,
     drop_first,
     in_any_order,
+    is_peeked_at,
     seek,
     shift,
     truncate,
@@ -134,10 +135,23 @@ def sort(items: list, *, key: Any = None, reverse: bool = False) -> None:
     if key is None:
         _sort(items, lambda a, b: _goes_before(a, b, reverse))
     else:
-        pairs = [(call_without(items, key, item), item) for item in items]
+        pairs = _keyed(items, key)
         _sort(pairs, lambda a, b: _goes_before(a[0], b[0], reverse))
         for i in range(len(pairs)):
             items[i] = pairs[i][1]
+
+
+def _keyed(items: list, key: Any) -> list:
+    """CPython empties a list while it sorts it, which shows if `key` can reach the list."""
+    if not is_peeked_at(items):
+        return [(call_beside(items, key, item), item) for item in items]
+    held = list(items)
+    items.clear()
+    pairs = [(key(item), item) for item in held]
+    if items:
+        raise ValueError
+    items.extend(held)
+    return pairs
 
 
 def _sort(items: list, goes_before: Any) -> None:
