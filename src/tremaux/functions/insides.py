@@ -5,7 +5,7 @@ import functools
 import gc
 from typing import Any
 
-CACHED = type(functools.cache(len))
+from tremaux.support.inspection import CACHED
 
 
 def entries_of(cached: Any) -> dict[Any, Any]:

@@ -13,9 +13,10 @@ from types import CodeType, FunctionType, MethodType, ModuleType, NoneType, Simp
 from typing import Any
 
 from tremaux.compiler.refusal import Unproved
-from tremaux.functions.insides import CACHED, counts_of, entries_of
+from tremaux.functions.insides import counts_of, entries_of
 from tremaux.functions.variables import UNSET, Variable, unwrapped
 from tremaux.support import inspection, origins
+from tremaux.support.inspection import CACHED
 from tremaux.support.memory import without_collections
 from tremaux.support.sets import Table, table_of
 
@@ -45,7 +46,7 @@ class World:
     def originals(self, values: Collection[Any]) -> list[Any]:
         return list(values)
 
-    def stand_in(self, value: Any) -> Any:
+    def copy_of(self, value: Any) -> Any:
         """As `own`, but it makes no new copy."""
         return value
 
@@ -121,7 +122,7 @@ class Snapshot(World):
     def originals(self, values: Collection[Any]) -> list[Any]:
         return list(map(self._originals.get, map(id, values), values))
 
-    def stand_in(self, value: Any) -> Any:
+    def copy_of(self, value: Any) -> Any:
         return self._copies.get(id(value), value)
 
     def read(self, variable: Variable) -> Any:

@@ -18,12 +18,12 @@ from tremaux import questions
 from tremaux.errors import InputError, Timeout
 from tremaux.functions import depth, generators, racing, sums
 from tremaux.functions.history import History
-from tremaux.functions.insides import CACHED
 from tremaux.functions.racing import Call, Counting, Interrupted, Watcher, calls, interpreting
 from tremaux.functions.variables import WRAPPED, Variable, unwrapped
 from tremaux.functions.world import Snapshot, World
 from tremaux.running import Progress
 from tremaux.support.deadline import Deadline
+from tremaux.support.inspection import CACHED
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _SLACK = 50  # calls that the wrapper, or a built-in function at the deepest point, may add

@@ -15,10 +15,11 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from tremaux.compiler.backend import machine
+from tremaux.support.inspection import CACHED
 from tremaux.support.origins import PACKAGE
 
 VARIANTS = 8  # kernels for one key, which differ in width, in types or in constants
-_NAMED = type, FunctionType, type(functools.cache(id))
+_NAMED = type, FunctionType, CACHED
 
 
 def load(key: Any) -> list[Any]:

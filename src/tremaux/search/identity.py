@@ -36,6 +36,7 @@ from tremaux.compiler.frontend import source
 from tremaux.compiler.refusal import Unsupported
 from tremaux.errors import InputError
 from tremaux.problem import GRAPH_HOOKS, Choice, Problem, Wrapper
+from tremaux.support.inspection import CACHED
 from tremaux.support.origins import file_of, is_generated, is_own, is_users
 
 _IGNORED_FIELDS = {"annotation", "returns", "type_comment", "type_params", "kind", "ctx"}
@@ -389,7 +390,7 @@ class _WithoutAnnotations(ast.NodeTransformer):
 
 def _function_in(member: Any) -> FunctionType | None:
     """The function that a member of a class is, or wraps."""
-    if isinstance(member, staticmethod | classmethod | type(functools.cache(len))):
+    if isinstance(member, staticmethod | classmethod | CACHED):
         member = member.__wrapped__
     return member if isinstance(member, FunctionType) else None
 

@@ -25,6 +25,7 @@ _CODE = (type, ModuleType, FunctionType, MethodType, BuiltinFunctionType)
 _FIXED: tuple[type, ...] = (*ATOMS, numbers.Number, enum.Enum, *_CODE)
 _COLLECTIONS = (list, tuple, deque, set, frozenset)
 _MIXINS = ("typing", "abc", "collections.abc")
+CACHED = type(functools.cache(len))
 BUILT_IN: frozenset[type] = frozenset({list, tuple, dict, set, frozenset})
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from tremaux.functions.insides import CACHED
+from tremaux.support.inspection import CACHED
 from tremaux.support.origins import is_users
 
 listeners: list[Callable[[Any, tuple[Any, ...], dict[str, Any], Any], None]] = []

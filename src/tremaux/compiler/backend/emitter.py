@@ -188,7 +188,7 @@ class Emitter:
 
     def shifted(self, name: str, x: IR, by: IR, too_far: IR) -> IR:
         """`shl` or `lshr`; but 0 if `too_far`, which says that `by` is at least the width."""
-        return self.b.select(too_far, x.type(0), getattr(self.b, name)(x, by))
+        return self.b.select(too_far, x.type(None), getattr(self.b, name)(x, by))
 
     def resize(self, value: IR, type_: ir.IntType, signed: bool = False) -> IR:
         if value.type.width > type_.width:

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from tremaux.compiler.frontend.source import digest_of
 from tremaux.compiler.refusal import Unproved
-from tremaux.support.inspection import is_written
+from tremaux.support.inspection import CACHED, is_written
 from tremaux.support.origins import is_generated
 
 ARITHMETIC = {
@@ -30,7 +30,6 @@ ARITHMETIC = {
     "^": "xor",
 }
 COMPARISONS = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "==": "eq"}
-CACHED = type(functools.cache(len))
 METACLASSES = (type, abc.ABCMeta, enum.EnumType, type(typing.Protocol))
 
 

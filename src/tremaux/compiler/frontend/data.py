@@ -14,7 +14,7 @@ from typing import Any
 
 from tremaux.compiler import advice
 from tremaux.compiler.frontend import classes, records, samples
-from tremaux.compiler.frontend.samples import MOST_DIRECT
+from tremaux.compiler.frontend.samples import LONGEST_FIXED, MOST_DIRECT
 from tremaux.compiler.library import containers
 from tremaux.compiler.refusal import TooWide, Unsupported
 from tremaux.compiler.types import kinds, layout
@@ -153,7 +153,10 @@ def type_of(value: Any, place: Place, shared: bool, longest: int, depth: int = 0
     if items is not None:
         admit_class(type(value), place.inference)
     if items is not None and (type(value) is not tuple or is_fixed(items, longest)):
-        parts = [type_of(x, place.inside(i), shared, 4, depth + 1) for i, x in enumerate(items)]
+        parts = [
+            type_of(x, place.inside(i), shared, LONGEST_FIXED, depth + 1)
+            for i, x in enumerate(items)
+        ]
         if isinstance(value, containers.Keyed):
             _consider_direct(value.known, parts[0], place)
         return TupleType(tuple(parts), type(value))
@@ -171,7 +174,7 @@ def type_of(value: Any, place: Place, shared: bool, longest: int, depth: int = 0
         cell.accept(number_type(*_extremes(value), kind, word))
     else:
         for item in samples.covering(value):
-            cell.accept(type_of(item, place.inside("item"), shared, 4, depth + 1))
+            cell.accept(type_of(item, place.inside("item"), shared, LONGEST_FIXED, depth + 1))
     return SeqType(sequence, cell)
 
 
@@ -419,11 +422,12 @@ def _plain_tables(items: Any, type_: Any) -> list[list[Any]] | None:
     known = type_.items[0].cell
     if known.is_marked("tabled") or not known.is_marked("hashed") or not _are_apart(items):
         return None
+    is_dict = type_.cls is containers.Dict
+    if is_dict and samples.may_be_records(items):
+        return None
     lists = [keys := list(map(list, items)), list(map(containers.index_of, keys))]
-    if type_.cls is containers.Dict:
+    if is_dict:
         lists.append(list(map(list, map(dict.values, items))))
-        if samples.may_be_records(*(list(chain.from_iterable(part)) for part in lists[::2])):
-            return None
     return lists
 
 

@@ -136,7 +136,7 @@ class Lanes:
             return call(b, f"llvm.x86.{kind}.{way}.{size}.{width * self.count}", x.type, x, by)
         limit = ir.IntType(width)(width)
         too_far = b.icmp_unsigned(">=", by, self.splat(limit) if is_vector(x) else limit)
-        return b.select(too_far, x.type(None), getattr(b, name)(x, by))
+        return self.code.shifted(name, x, by, too_far)
 
     def lowest_position(self, mask: IR) -> IR:
         """AVX2 cannot count zeros, but a power of two as a float shows them in its exponent."""

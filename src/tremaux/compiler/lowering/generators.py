@@ -65,7 +65,8 @@ def each(
     generator: Generator = calls.subprogram(Generator, node, scope, blank, define)
     if node not in calls.subprograms:
         generator.reads = used(code.uses[since:], "read")
-        _note_stores(code, since)
+        if code.is_whole:
+            _note_stores(code, since)
     elif not isinstance(owned, ir.Constant):
         generator.items.mark("owned")
     if generator.changing & generator.before.keys():
@@ -81,9 +82,10 @@ def each(
 
 def _note_stores(code: Code, since: int) -> None:
     """A list that is put into another may outlive the call that owned it."""
-    for way, holder in code.uses[since:] if code.is_whole else ():
-        for cell in cells_in(holder.type) if way == "changed" and isinstance(holder, Slot) else ():
-            cell.mark("aliased")
+    for way, holder in code.uses[since:]:
+        if way == "changed" and isinstance(holder, Slot):
+            for cell in cells_in(holder.type):
+                cell.mark("aliased")
 
 
 class Generator(Subprogram):

@@ -36,6 +36,7 @@ from tremaux.compiler.types.values import (
     Wrapping,
     constant,
 )
+from tremaux.support.inspection import CACHED
 from tremaux.support.origins import is_generated, is_standard
 
 
@@ -154,7 +155,7 @@ def call(code: Code, callee: Value, args: list[Value], keywords: dict[str, Value
         return allowed.invoke(allowed.FUNCTIONS[function], function.__name__, code, args, keywords)
     if function is dataclasses.replace and args:
         return _replaced(args[0], args[1:], keywords)
-    if isinstance(function, classes.CACHED):
+    if isinstance(function, CACHED):
         return _uncached(code, callee, part("__wrapped__"), args, keywords)
     if isinstance(function, FunctionType) and not is_standard(function.__code__.co_filename):
         return code.inline(callee, *args, **keywords)

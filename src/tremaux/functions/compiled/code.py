@@ -17,7 +17,7 @@ from tremaux.compiler.lowering.releasing import ReleasingCode
 from tremaux.compiler.types.inference import Inference
 from tremaux.compiler.types.values import I32, I64, IR, NONE, POINTER, Known, Value
 from tremaux.functions.compiled import caching, printing
-from tremaux.functions.insides import CACHED
+from tremaux.support.inspection import CACHED
 
 OVERRUN = 64
 """The bytes that code may read and write past the end of its memory."""

@@ -184,9 +184,9 @@ class FunctionInputs(Inputs):
     def _require_no_namespace(self, world: World, writer: Writer) -> None:
         """Raise `Misfit` if a dict that was copied in is where some variable lives."""
         dicts = [p.objects for p in writer.placed.values() if getattr(p.type, "cls", None) is Dict]
-        for way in self._named:
+        for way in self._named if dicts or writer.records else ():
             holder = world.original(way.follow(world).holder)
-            names = world.stand_in(getattr(holder, "__dict__", holder))
+            names = world.copy_of(getattr(holder, "__dict__", holder))
             if type(names) is dict and any(id(names) in held for held in (*dicts, writer.records)):
                 raise data.Misfit
 

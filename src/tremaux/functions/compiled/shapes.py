@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import Any
 
 from tremaux.compiler import advice
-from tremaux.compiler.frontend import data, records
+from tremaux.compiler.frontend import data, records, samples
 from tremaux.compiler.library import containers
 from tremaux.compiler.refusal import Unsupported
 from tremaux.compiler.types.inference import (
@@ -38,7 +38,6 @@ STAND_INS: dict[Any, type] = {
 }
 """By class, or for a `defaultdict` by that and its factory."""
 _WITH_IDENTITY = list, dict, set, frozenset, deque, bytearray  # `a & a` has an order of its own
-_LONGEST = 4  # a tuple of up to so many items has its length in its type
 
 
 def stand_in(value: Any) -> type | None:
@@ -50,11 +49,9 @@ def stand_in(value: Any) -> type | None:
 
 
 def stand_ins(items: list[Any]) -> set[type | None]:
-    """The same for many. A dict is a record only if its values are of several classes."""
-    if objects.classes(items) == {dict}:
-        values = list(chain.from_iterable(map(dict.values, items)))
-        if len(objects.classes(values) if values else ()) <= 1:
-            return {containers.Dict}
+    """The same for many."""
+    if objects.classes(items) == {dict} and not samples.may_be_records(items):
+        return {containers.Dict}
     return set(map(stand_in, items))
 
 
@@ -113,7 +110,11 @@ class Shapes:
             return text
         if cls is range and len(items) == 1:
             return data.type_of(first, place, True, 0)
-        if cls is tuple and len(set(map(len, items))) == 1 and data.is_fixed(first, _LONGEST):
+        if (
+            cls is tuple
+            and len(set(map(len, items))) == 1
+            and data.is_fixed(first, samples.LONGEST_FIXED)
+        ):
             return self._of_records(items, cls, place, depth)
         if sequence := data.sequence_kind(first):
             return self._of_runs(items, sequence, place, depth)

@@ -57,9 +57,11 @@ class AStar(ABC):
 
         Each visit to a key is compared with an earlier one, which moves on ever more seldom.
         """
+        if not self.costs.has_resources:
+            return True
         costs, state, cost, largest = self.costs, self.hooks.root(), 0, 0
         anchors: dict[Any, tuple[Mark, int]] = {}
-        for index in trail if costs.has_resources else ():
+        for index in trail:
             child = next(each for each in costs.children(state, cost) if each.index == index)
             state, cost, mark = child.state, child.cost, costs.mark(child)
             before, visits = anchors.get(key := costs.key(state), (mark, 0))
@@ -68,7 +70,7 @@ class AStar(ABC):
             if before.cost - cost > rounding and mark.dominates(before):
                 return True
             anchors[key] = before if visits & visits - 1 else mark, visits + 1
-        return not costs.has_resources
+        return False
 
 
 @dataclass(slots=True, eq=False)

@@ -180,11 +180,6 @@ class Workspace:
     def __setitem__(self, register: Register, value: int) -> None:
         self.registers.words[register] = value
 
-    def was_left_at(self, task: Any) -> bool:
-        """Whether `task` begins where the last slice here paused."""
-        paused = self.paused
-        return isinstance(paused, Subtrees) and paused.nexts == getattr(task, "nexts", None)
-
     def rest_of(self, task: Subtrees) -> Subtrees:
         """What is left of `task`, from the next and the end that a kernel gave for each level."""
         levels = self.memory["levels"].words[: 2 * self[Register.LEVEL_COUNT]]

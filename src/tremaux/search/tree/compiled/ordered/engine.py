@@ -37,11 +37,12 @@ class OrderedEngine(LaneEngine):
 
     def load(self, task: Subtrees, space: Workspace) -> None:
         out = Walk.from_buffer(space.memory["walk"].bytes)
-        is_here, paused, space.paused = space.was_left_at(task), space.paused, None
+        paused, space.paused = space.paused, None
         if paused is not task:
             self._load_frames(task, space)
             out.deepest, out.waiting = task.height - 1, 0
-            if not is_here:  # else only its end has been cut off, and the guesses still hold
+            # If only its end has been cut off, the guesses still hold.
+            if not (isinstance(paused, Subtrees) and paused.nexts == task.nexts):
                 out.sized = out.rested = 0
         fuel, out.nodes, out.is_full = space[Register.FUEL], 0, 0
         out.until, out.trip = out.clock + fuel, min(fuel // OVERRUN, TRIP)
